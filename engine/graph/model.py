@@ -1,0 +1,97 @@
+"""An imported network."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx_ir as ir
+
+from engine.errors import InputError
+from engine.graph.ancestry import SourceLayer, sources_of
+from engine.graph.runtime import Arrays, FloatSession, checked_inputs
+from engine.graph.values import Shape, name_of, shape_of
+
+# The domain of a node that stands for a source layer that nothing can run yet. It keeps the
+# graph whole, so that such a model can still be checked and drawn.
+UNKNOWN_DOMAIN = "npu_studio.unknown"
+
+
+class Model:
+    """A float network, with the names and layers of the file that it came from.
+
+    Importers hand over a graph in topological order, with unique names, weights as initializers,
+    ancestry on every node, and a type and static shape on every value whose shape does not
+    depend on the data.
+    """
+
+    def __init__(
+        self,
+        onnx_model: ir.Model,
+        layers: Iterable[SourceLayer],
+        format: str,
+        path: Path,
+        has_weights: bool = True,
+    ) -> None:
+        self.onnx_model = onnx_model
+        self.layers = {layer.name: layer for layer in layers}
+        self.format = format
+        self.path = path
+        self.has_weights = has_weights  # if not, initializers have the right shapes only
+
+    @property
+    def graph(self) -> ir.Graph:
+        return self.onnx_model.graph
+
+    @property
+    def inputs(self) -> dict[str, Shape]:
+        return {name_of(value): shape_of(value) for value in self.graph.inputs}
+
+    @property
+    def outputs(self) -> dict[str, Shape]:
+        """Shapes by name; a dimension that depends on the data is -1."""
+        return {
+            name_of(value): tuple(d if isinstance(d, int) else -1 for d in value.shape or ())
+            for value in self.graph.outputs
+        }
+
+    def run(self, inputs: Mapping[str, np.ndarray]) -> Arrays:
+        """The float reference: the outputs, by name, for one set of inputs."""
+        return self._session.run(self.checked(inputs))
+
+    def checked(self, inputs: Mapping[str, np.ndarray]) -> Arrays:
+        expected = {
+            name_of(value): (shape_of(value), (value.dtype or ir.DataType.FLOAT).numpy())
+            for value in self.graph.inputs
+        }
+        return checked_inputs(inputs, expected)
+
+    def copy(self) -> "Model":
+        """A model whose graph can be rewritten. The weights' memory is shared."""
+        layers = self.layers.values()
+        return Model(self.onnx_model.clone(), layers, self.format, self.path, self.has_weights)
+
+    def require_runnable(self) -> None:
+        unknown = [
+            f"{node.op_type} ('{sources_of(node)[0]}')"
+            for node in self.graph
+            if node.domain == UNKNOWN_DOMAIN
+        ]
+        if unknown:
+            raise InputError(f"nothing can run these layers: {', '.join(unknown)}", self.path)
+        if not self.has_weights:
+            raise InputError("the weights are needed: name the .caffemodel file", self.path)
+
+    def session(self, tensors: Iterable[str] = ()) -> FloatSession:
+        """A float session that gives these inner tensors too."""
+        self.require_runnable()
+        proto = ir.to_proto(self.onnx_model)
+        listed = {output.name for output in proto.graph.output}
+        extra = [name for name in dict.fromkeys(tensors) if name not in listed]
+        proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in extra)
+        return FloatSession(proto.SerializeToString())
+
+    @cached_property
+    def _session(self) -> FloatSession:
+        return self.session()

@@ -1,0 +1,44 @@
+"""Small questions about the graph's values and nodes."""
+
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+
+OPSET = 27
+IR_VERSION = 13
+
+Shape = tuple[int, ...]
+
+
+def name_of(value: ir.Value | None) -> str:
+    assert value is not None and value.name
+    return value.name
+
+
+def has_static_shape(value: ir.Value) -> bool:
+    return value.shape is not None and value.shape.is_static()
+
+
+def shape_of(value: ir.Value | None) -> Shape:
+    assert value is not None and value.shape is not None
+    return value.shape.numpy()
+
+
+def is_constant(value: ir.Value | None) -> bool:
+    return value is not None and value.const_value is not None
+
+
+def constant_input(node: ir.Node, index: int) -> np.ndarray | None:
+    """The array behind an input, or None if the input is absent or computed at run time."""
+    value = node.inputs[index] if index < len(node.inputs) else None
+    return None if value is None or value.const_value is None else value.const_value.numpy()
+
+
+def variable_inputs(node: ir.Node) -> list[ir.Value]:
+    return [value for value in node.inputs if value is not None and not is_constant(value)]
+
+
+def attribute(node: ir.Node, name: str, default: Any = None) -> Any:
+    found = node.attributes.get(name)
+    return default if found is None else found.value

@@ -1,0 +1,1 @@
+"""Projects that open and run as they are."""

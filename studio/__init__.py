@@ -1,0 +1,1 @@
+"""The desktop application. It shows what `engine` computes, and computes nothing."""
