@@ -30,7 +30,8 @@ class FloatSession:
             )
         except Exception as error:  # its exceptions share no base class of their own
             raise InputError(f"the network cannot be run in float: {error}") from None
-        self.outputs: list[str] = [output.name for output in self._session.get_outputs()]
+        self.inputs: list[str] = [value.name for value in self._session.get_inputs()]
+        self.outputs: list[str] = [value.name for value in self._session.get_outputs()]
 
     def run(self, inputs: Mapping[str, np.ndarray], names: Sequence[str] | None = None) -> Arrays:
         wanted = self.outputs if names is None else list(names)

@@ -1,0 +1,1 @@
+"""The quantized network as plain data, and the file that stores it."""

@@ -1,0 +1,164 @@
+"""The closed set of layers that an NPU runs.
+
+A network is first planned in these same classes with `Real` codings and a `FloatFinish`. An
+arithmetic then replaces the numbers and keeps the geometry.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from engine.graph.values import Shape
+from engine.net.coding import Coding, PerChannel
+from engine.net.finish import Finish, Rescale
+from engine.net.record import Record
+
+
+class Tensor(Record, frozen=True):
+    """A value of the float graph in one coding. The same value may exist in several."""
+
+    name: str
+    shape: Shape
+    coding: Coding
+
+
+class Constant(Record, frozen=True):
+    codes: np.ndarray
+    coding: Coding | PerChannel
+
+    def decode(self) -> np.ndarray:
+        return self.coding.decode(self.codes)
+
+
+def as_image(shape: Shape) -> tuple[int, int, int, int]:
+    """The N, C, H, W that windows slide over: a sequence is one row, and a vector one pixel."""
+    batch, channels, *space = shape
+    height, width = [1] * (2 - len(space)) + space
+    return batch, channels, height, width
+
+
+class Window(Record, frozen=True):
+    """Pairs are (y, x). Pads are top, left, bottom, right, and a negative one crops."""
+
+    kernel: tuple[int, int] = (1, 1)
+    stride: tuple[int, int] = (1, 1)
+    dilation: tuple[int, int] = (1, 1)
+    pads: tuple[int, int, int, int] = (0, 0, 0, 0)
+
+
+class Layer(Record, frozen=True, kw_only=True):
+    name: str
+    kind: str  # in the words of a target file: "depthwise", "max_pool"
+    sources: tuple[str, ...]  # the user's layers that it stands for
+    inputs: tuple[Tensor, ...]
+    output: Tensor
+
+
+class Convolution(Layer, frozen=True, kw_only=True):
+    window: Window
+    groups: int = 1
+    # A transposed convolution is a plain one over an input spread out with zeros.
+    spread: tuple[int, int] = (1, 1)
+    weights: Constant  # (outputs, inputs / groups, height, width), with no zero point
+    bias: np.ndarray  # in the units of the sums: int64, or float32 with a FloatFinish
+    finish: Finish
+
+
+class Dense(Layer, frozen=True, kw_only=True):
+    """From (rows, inputs) to (rows, outputs)."""
+
+    weights: Constant  # (outputs, inputs), with no zero point
+    bias: np.ndarray
+    finish: Finish
+
+
+class Pool(Layer, frozen=True, kw_only=True):
+    operation: Literal["max", "average"]
+    window: Window
+    # The part of the padding that an average counts as zeros; it leaves out the rest.
+    counted_pads: tuple[int, int, int, int] = (0, 0, 0, 0)
+    finish: Finish
+
+
+class Mean(Layer, frozen=True, kw_only=True):
+    """Each channel's mean over all positions. An IntegerFinish gets the sum, and divides it."""
+
+    finish: Finish
+
+
+class Elementwise(Layer, frozen=True, kw_only=True):
+    """Two operands of the output's rank, broadcast: two inputs, or an input and the constant."""
+
+    operation: Literal["add", "subtract", "multiply", "max", "min"]
+    constant: Constant | None = None
+    alignment: tuple[Rescale, ...] = ()  # if any, one per operand, to bring them to one scale
+    finish: Finish
+
+
+class Recode(Layer, frozen=True, kw_only=True):
+    """A finish alone: a change of coding, a ReLU of any kind, or both."""
+
+    finish: Finish
+
+
+class Lookup(Layer, frozen=True, kw_only=True):
+    table: np.ndarray  # the output's code for each input code, from the lowest of its type up
+
+
+class Blend(Record, frozen=True):
+    """Output i is input[first[i]] * weights[0, i] + input[second[i]] * weights[1, i]."""
+
+    first: np.ndarray
+    second: np.ndarray
+    weights: np.ndarray  # float32, or int64 with an IntegerFinish
+
+
+class Resize(Layer, frozen=True, kw_only=True):
+    """Bilinear: rows are blended first, then columns."""
+
+    rows: Blend
+    columns: Blend
+    finish: Finish
+
+
+class Function(Layer, frozen=True, kw_only=True):
+    """A layer whose inner arithmetic is not public: float on its decoded inputs, then encoded."""
+
+    onnx: bytes  # takes the inputs in order
+    pointwise: bool = False  # if so it takes any shape, and can become a Lookup
+
+
+class Move(Layer, frozen=True, kw_only=True):
+    """Codes change places only, so inputs and output have one coding."""
+
+
+class Reshape(Move, frozen=True, kw_only=True):
+    pass
+
+
+class Transpose(Move, frozen=True, kw_only=True):
+    order: tuple[int, ...]
+
+
+class Slice(Move, frozen=True, kw_only=True):
+    starts: tuple[int, ...]
+    steps: tuple[int, ...]
+
+
+class Gather(Move, frozen=True, kw_only=True):
+    """Picks these positions along each axis. Nearest-neighbour resizing is one case."""
+
+    indices: tuple[np.ndarray, ...]
+
+
+class Concat(Move, frozen=True, kw_only=True):
+    axis: int
+
+
+class Pad(Move, frozen=True, kw_only=True):
+    before: tuple[int, ...]
+    value: float = 0.0
+
+
+Finished = Convolution | Dense | Pool | Mean | Elementwise | Recode | Resize
+AnyLayer = Finished | Lookup | Function | Reshape | Transpose | Slice | Gather | Concat | Pad

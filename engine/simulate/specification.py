@@ -1,0 +1,225 @@
+"""What each layer computes, in plain NumPy. Every kernel must give these very codes.
+
+Integers are summed in int64. Floats are summed in float32, one term at a time, in the order
+written here.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, reduce, singledispatch
+
+import numpy as np
+
+from engine.graph.runtime import FloatSession
+from engine.net import layers
+from engine.net.coding import Coding, Linear, PerChannel
+from engine.net.finish import Finish, FloatFinish, along_channels
+from engine.net.layers import Window, as_image
+
+Inputs = Sequence[np.ndarray]
+
+OPERATIONS = {
+    "add": np.add,
+    "subtract": np.subtract,
+    "multiply": np.multiply,
+    "max": np.maximum,
+    "min": np.minimum,
+}
+
+
+@singledispatch
+def compute(layer: layers.Layer, inputs: Inputs) -> np.ndarray:
+    """The codes of the layer's output, from the codes of its inputs."""
+    raise TypeError(f"{type(layer).__name__} has no specification")
+
+
+def operand(codes: np.ndarray, coding: Coding | PerChannel, finish: Finish) -> np.ndarray:
+    """The numbers that a layer sums: real values, or codes less their zero point."""
+    if isinstance(finish, FloatFinish):
+        return coding.decode(codes)
+    return codes.astype(np.int64) - (coding.zero_point if isinstance(coding, Linear) else 0)
+
+
+def _image(layer: layers.Finished, inputs: Inputs) -> np.ndarray:
+    source = layer.inputs[0]
+    return operand(inputs[0], source.coding, layer.finish).reshape(as_image(source.shape))
+
+
+def _finished(layer: layers.Finished, sums: np.ndarray) -> np.ndarray:
+    return layer.finish.apply(sums.reshape(layer.output.shape), layer.output.coding)
+
+
+def padded(image: np.ndarray, pads: Sequence[int], value: float = 0) -> np.ndarray:
+    top, left, bottom, right = pads
+    widths = [(0, 0), (0, 0), (max(top, 0), max(bottom, 0)), (max(left, 0), max(right, 0))]
+    image = np.pad(image, widths, constant_values=value)
+    rows = slice(max(-top, 0), image.shape[2] - max(-bottom, 0))
+    columns = slice(max(-left, 0), image.shape[3] - max(-right, 0))
+    return image[:, :, rows, columns]
+
+
+def taps(image: np.ndarray, window: Window, output: layers.Tensor) -> Iterator[np.ndarray]:
+    """For each cell of the kernel, row by row: what it sees of a padded image at every output."""
+    height, width = as_image(output.shape)[2:]
+    for row, column in np.ndindex(window.kernel):
+        top, left = row * window.dilation[0], column * window.dilation[1]
+        seen = image[:, :, top :: window.stride[0], left :: window.stride[1]]
+        yield seen[:, :, :height, :width]
+
+
+def _accumulate(sums: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
+    """sums (..., outputs, places) += weights (..., outputs, terms) @ values (..., terms, places)"""
+    if sums.dtype.kind == "i":
+        sums += np.einsum("...ot,...tp->...op", weights, values)
+        return
+    for term in range(weights.shape[-1]):
+        sums += weights[..., term, None] * values[..., None, term, :]
+
+
+def convolution_sums(layer: layers.Convolution, image: np.ndarray) -> np.ndarray:
+    """Sums with the bias, from an image of operands that already has its padding."""
+    weights = operand(layer.weights.codes, layer.weights.coding, layer.finish)
+    batch, channels, height, width = as_image(layer.output.shape)
+    grouped = weights.reshape(layer.groups, channels // layer.groups, weights.shape[1], -1)
+    sums = np.zeros((batch, *grouped.shape[:2], height * width), weights.dtype)
+    for cell, seen in enumerate(taps(image, layer.window, layer.output)):
+        _accumulate(sums, grouped[..., cell], seen.reshape(batch, layer.groups, -1, height * width))
+    return sums.reshape(batch, channels, height, width) + along_channels(layer.bias, 4)
+
+
+@compute.register
+def _convolution(layer: layers.Convolution, inputs: Inputs) -> np.ndarray:
+    image = _image(layer, inputs)
+    (batch, channels, height, width), (down, across) = image.shape, layer.spread
+    shape = (batch, channels, (height - 1) * down + 1, (width - 1) * across + 1)
+    spread = np.zeros(shape, image.dtype)
+    spread[:, :, ::down, ::across] = image
+    return _finished(layer, convolution_sums(layer, padded(spread, layer.window.pads)))
+
+
+@compute.register
+def _dense(layer: layers.Dense, inputs: Inputs) -> np.ndarray:
+    rows = operand(inputs[0], layer.inputs[0].coding, layer.finish)
+    weights = operand(layer.weights.codes, layer.weights.coding, layer.finish)
+    sums = np.zeros(layer.output.shape[::-1], weights.dtype)
+    _accumulate(sums, weights, rows.T)
+    return _finished(layer, sums.T + layer.bias)
+
+
+def average_divisors(layer: layers.Pool) -> np.ndarray:
+    """How many cells each output averages, as (1, 1, height, width)."""
+    cells = np.ones((1, 1, *as_image(layer.inputs[0].shape)[2:]), np.int64)
+    left_out = np.subtract(layer.window.pads, layer.counted_pads).tolist()
+    cells = padded(padded(cells, layer.counted_pads, 1), left_out)
+    return np.maximum(reduce(np.add, taps(cells, layer.window, layer.output)), 1)
+
+
+@compute.register
+def _pool(layer: layers.Pool, inputs: Inputs) -> np.ndarray:
+    image, window, coding = _image(layer, inputs), layer.window, layer.inputs[0].coding
+    if layer.operation == "max":
+        lowest = -np.inf if image.dtype.kind == "f" else -(2**17)
+        seen = taps(padded(image, window.pads, lowest), window, layer.output)
+        return _finished(layer, reduce(np.maximum, seen))
+    sums = reduce(np.add, taps(padded(image, window.pads), window, layer.output))
+    count = average_divisors(layer)
+    if isinstance(layer.finish, FloatFinish):
+        return _finished(layer, sums / count.astype(np.float32))
+    # LiteRT averages the stored codes, so it is their sign that settles a tie.
+    assert isinstance(coding, Linear)
+    stored = sums + coding.zero_point * count
+    average = np.sign(stored) * ((np.abs(stored) + count // 2) // count)
+    return _finished(layer, average - coding.zero_point)
+
+
+@compute.register
+def _mean(layer: layers.Mean, inputs: Inputs) -> np.ndarray:
+    image = _image(layer, inputs)
+    places = image.reshape(*image.shape[:2], -1)
+    sums = np.add.accumulate(places, axis=2)[:, :, -1]
+    if isinstance(layer.finish, FloatFinish):
+        sums = sums / np.float32(places.shape[2])
+    return _finished(layer, sums)
+
+
+@compute.register
+def _elementwise(layer: layers.Elementwise, inputs: Inputs) -> np.ndarray:
+    operands = [
+        operand(codes, tensor.coding, layer.finish)
+        for codes, tensor in zip(inputs, layer.inputs, strict=True)
+    ]
+    if layer.constant is not None:
+        operands.append(operand(layer.constant.codes, layer.constant.coding, layer.finish))
+    if layer.alignment:
+        operands = [step.apply(x) for step, x in zip(layer.alignment, operands, strict=True)]
+    return _finished(layer, OPERATIONS[layer.operation](*operands))
+
+
+@compute.register
+def _recode(layer: layers.Recode, inputs: Inputs) -> np.ndarray:
+    return _finished(layer, operand(inputs[0], layer.inputs[0].coding, layer.finish))
+
+
+@compute.register
+def _lookup(layer: layers.Lookup, inputs: Inputs) -> np.ndarray:
+    return layer.table[inputs[0].astype(np.int64) - np.iinfo(inputs[0].dtype).min]
+
+
+@compute.register
+def _resize(layer: layers.Resize, inputs: Inputs) -> np.ndarray:
+    image = _image(layer, inputs)
+    for blend in (layer.rows, layer.columns):
+        image = image.swapaxes(2, 3)
+        near, far = blend.weights
+        image = image[..., blend.first] * near + image[..., blend.second] * far
+    return _finished(layer, image)
+
+
+@lru_cache(maxsize=256)
+def _session(onnx: bytes) -> FloatSession:
+    return FloatSession(onnx, threads=1)
+
+
+def evaluate(layer: layers.Function, values: Inputs) -> np.ndarray:
+    """A Function's real result, from real inputs."""
+    session = _session(layer.onnx)
+    (result,) = session.run(dict(zip(session.inputs, values, strict=True))).values()
+    return result
+
+
+@compute.register
+def _function(layer: layers.Function, inputs: Inputs) -> np.ndarray:
+    values = [t.coding.decode(codes) for t, codes in zip(layer.inputs, inputs, strict=True)]
+    return layer.output.coding.encode(evaluate(layer, values)).reshape(layer.output.shape)
+
+
+@compute.register
+def _reshape(layer: layers.Reshape, inputs: Inputs) -> np.ndarray:
+    return inputs[0].reshape(layer.output.shape)
+
+
+@compute.register
+def _transpose(layer: layers.Transpose, inputs: Inputs) -> np.ndarray:
+    return inputs[0].transpose(layer.order)
+
+
+@compute.register
+def _slice(layer: layers.Slice, inputs: Inputs) -> np.ndarray:
+    onward = [slice(a, None, step) for a, step in zip(layer.starts, layer.steps, strict=True)]
+    return inputs[0][tuple(onward)][tuple(slice(size) for size in layer.output.shape)]
+
+
+@compute.register
+def _gather(layer: layers.Gather, inputs: Inputs) -> np.ndarray:
+    return inputs[0][np.ix_(*layer.indices)].reshape(layer.output.shape)
+
+
+@compute.register
+def _concat(layer: layers.Concat, inputs: Inputs) -> np.ndarray:
+    return np.concatenate(inputs, layer.axis)
+
+
+@compute.register
+def _pad(layer: layers.Pad, inputs: Inputs) -> np.ndarray:
+    after = np.subtract(layer.output.shape, inputs[0].shape) - layer.before
+    fill = layer.output.coding.encode(np.array([layer.value], np.float32))[0]
+    return np.pad(inputs[0], list(zip(layer.before, after, strict=True)), constant_values=fill)
