@@ -1,0 +1,62 @@
+"""Which instruction set this process's kernels use."""
+
+import os
+from functools import cache
+
+from engine.errors import InputError
+
+VARIABLE = "NPU_STUDIO_KERNELS"
+PATHS = ("vnni", "avx2", "portable")  # the fastest first
+TITLES = {"vnni": "AVX-512 VNNI", "avx2": "AVX2", "portable": "any CPU"}
+NEEDS = {
+    "vnni": ("avx2", "fma", "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni"),
+    "avx2": ("avx2", "fma"),
+    "portable": (),
+}
+
+_chosen: str | None = None
+_settled = False
+
+
+@cache
+def available_paths() -> tuple[str, ...]:
+    """The paths that this CPU can run, the fastest first."""
+    from llvmlite.binding import get_host_cpu_features
+
+    features = get_host_cpu_features()
+    return tuple(name for name in PATHS if all(features.get(need) for need in NEEDS[name]))
+
+
+def _resolve(name: str) -> str:
+    name = name.strip().lower() or "auto"
+    if name == "auto":
+        return available_paths()[0]
+    if name not in PATHS:
+        raise InputError(f"'{name}' is not a kernel path; choose from auto, {', '.join(PATHS)}")
+    if name not in available_paths():
+        raise InputError(
+            f"this CPU lacks {TITLES[name]}, which the '{name}' kernels need; "
+            f"choose from auto, {', '.join(available_paths())}"
+        )
+    return name
+
+
+def path() -> str:
+    """The path in use: the one chosen, else the one in NPU_STUDIO_KERNELS, else the fastest."""
+    return _chosen or _resolve(os.environ.get(VARIABLE, "auto"))
+
+
+def choose_path(name: str) -> None:
+    """Use "auto" or one of PATHS. Once the kernels are loaded, the path cannot change."""
+    global _chosen
+    wanted = _resolve(name)
+    if _settled and wanted != _chosen:
+        raise InputError(f"the '{_chosen}' kernels are already loaded; restart to use '{wanted}'")
+    _chosen = wanted
+
+
+def settle_path() -> str:
+    """Fix the path for the rest of the process."""
+    global _chosen, _settled
+    _chosen, _settled = path(), True
+    return _chosen
