@@ -1,0 +1,73 @@
+"""The result of a run. Field names are the keys of the command line's JSON."""
+
+from typing import Literal
+
+import msgspec
+
+from engine.graph.values import Shape
+
+
+class Error(msgspec.Struct, frozen=True):
+    """A quantized tensor against its float original, over all samples."""
+
+    cosine: float
+    sqnr_db: float  # within +-200, so that JSON can hold "exact" and "no signal"
+    largest_error: float
+
+
+class LayerReport(msgspec.Struct, frozen=True):
+    index: int  # its place in Network.layers()
+    name: str
+    kind: str
+    sources: tuple[str, ...]
+    placement: Literal["npu", "cpu"]
+    reason: str | None  # why it is on the CPU
+    tensor: str
+    shape: Shape
+    coding: str
+    # None where the float model has no such tensor.
+    accumulated: Error | None = None  # with the error of all layers before it
+    alone: Error | None = None  # from exact float inputs
+
+
+class Guess(msgspec.Struct, frozen=True):
+    index: int
+    label: str
+    score: float
+
+
+class Prediction(msgspec.Struct, frozen=True):
+    """A classifier's five best classes for one sample."""
+
+    sample: str
+    expected: int | None
+    expected_label: str | None
+    reference: tuple[Guess, ...]
+    quantized: tuple[Guess, ...]
+
+
+class Classification(msgspec.Struct, frozen=True):
+    """Shares run from 0 to 1. Top-1 is None unless the samples have labels."""
+
+    predictions: tuple[Prediction, ...]
+    agreement: float
+    float_top1: float | None
+    quantized_top1: float | None
+
+
+class SampleName(msgspec.Struct, frozen=True):
+    name: str
+    picture: str | None  # its file, if it is one
+
+
+class Report(msgspec.Struct, frozen=True):
+    job: str
+    model: str
+    target: str
+    kernels: str
+    compiled_file: str | None
+    samples: tuple[SampleName, ...]
+    outputs: dict[str, Error]
+    layers: tuple[LayerReport, ...]
+    classification: Classification | None
+    warnings: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""Settings: the typed Job, and the files that parse to it."""

@@ -1,0 +1,142 @@
+"""One conversion's settings. Titles and descriptions here are what forms and docs show."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, PositiveInt
+
+Calibrator = Literal["minmax", "percentile", "kl", "mse"]
+Precision = Literal["8", "16"]
+
+MODEL, SAMPLES, PREPROCESSING, QUANTIZATION, OUTPUT = GROUPS = (
+    "Model",
+    "Samples",
+    "Preprocessing",
+    "Quantization",
+    "Output",
+)
+
+
+def setting(default: Any, group: str, title: str, help: str, **limits: Any) -> Any:
+    return Field(
+        default, title=title, description=help, json_schema_extra={"group": group}, **limits
+    )
+
+
+class Feed(BaseModel):
+    """Where one input's data comes from, and how it is prepared."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    shape: tuple[PositiveInt, ...] | None = setting(
+        None, MODEL, "Input shape", "Pins dimensions that the model leaves open: 1, 3, 224, 224."
+    )
+    calibration: Path | None = setting(
+        None,
+        SAMPLES,
+        "Calibration samples",
+        "Typical inputs, from which ranges are measured: a folder, a list file, a picture, "
+        "or a .npy, .npz or raw tensor file.",
+    )
+    samples: Path | None = setting(
+        None,
+        SAMPLES,
+        "Test samples",
+        "Inputs to simulate and compare with float, in the same forms. "
+        "Without them the calibration samples are used.",
+    )
+    raw_type: Literal["float32", "uint8", "int8", "uint16", "int16", "int32"] = setting(
+        "float32", SAMPLES, "Raw element type", "The little-endian type of .raw and .bin files."
+    )
+    color: Literal["RGB", "BGR"] = setting(
+        "RGB", PREPROCESSING, "Colour order", "What the network expects. Most Caffe nets take BGR."
+    )
+    layout: Literal["auto", "NCHW", "NHWC"] = setting(
+        "auto", PREPROCESSING, "Layout", "Where the input has its channels."
+    )
+    resize: Literal["stretch", "shorter_side", "none"] = setting(
+        "stretch",
+        PREPROCESSING,
+        "Resize",
+        "Stretch a picture, scale it until its shorter side fits, or leave it. "
+        "The input is then cropped from its centre.",
+    )
+    resize_to: tuple[PositiveInt, ...] | None = setting(
+        None,
+        PREPROCESSING,
+        "Size before the crop",
+        "One number, or height and width. By default it is the input's own size.",
+        min_length=1,
+        max_length=2,
+    )
+    mean: tuple[FiniteFloat, ...] = setting(
+        (0.0,),
+        PREPROCESSING,
+        "Mean",
+        "Subtracted from pixels of 0 to 255: one number, or one per channel in the network's order.",
+        min_length=1,
+    )
+    scale: tuple[FiniteFloat, ...] = setting(
+        (1.0,),
+        PREPROCESSING,
+        "Scale",
+        "Multiplies each pixel after the mean is subtracted: one number, or one per channel.",
+        min_length=1,
+    )
+
+
+class Job(Feed):
+    """Paths are absolute here. The Feed settings hold for every input that `inputs` leaves out."""
+
+    name: str = setting("main", OUTPUT, "Job name", "Names the job's files.", min_length=1)
+    model: Path = setting(..., MODEL, "Model", "An .onnx file or a Caffe .prototxt.")
+    weights: Path | None = setting(None, MODEL, "Weights", "The .caffemodel of a Caffe net.")
+    inputs: dict[str, Feed] = setting(
+        {}, MODEL, "Inputs", "Settings for single inputs, by name. They override the job's."
+    )
+    labels: Path | None = setting(
+        None, SAMPLES, "Labels", "A classifier's class names, one on each line."
+    )
+    calibration_count: PositiveInt | None = setting(
+        None, SAMPLES, "Calibration limit", "Use no more than this many calibration samples."
+    )
+    sample_count: PositiveInt = setting(
+        32, SAMPLES, "Test limit", "Simulate and compare no more than this many test samples."
+    )
+    target: str | None = setting(
+        None, QUANTIZATION, "Target", "A built-in target or a target file. The default is int8."
+    )
+    precision: Precision = setting("8", QUANTIZATION, "Precision", "Bits of each activation.")
+    calibrator: Calibrator = setting(
+        "mse",
+        QUANTIZATION,
+        "Calibrator",
+        "How a range is chosen: the extremes, a percentile, the least KL divergence, "
+        "or the least squared error.",
+    )
+    percentile: float = setting(
+        99.999,
+        QUANTIZATION,
+        "Percentile",
+        "The share of values that the percentile calibrator keeps in range.",
+        ge=90,
+        le=100,
+    )
+    output: Path | None = setting(
+        None, OUTPUT, "Compiled file", "By default build/NAME.npu in the project's folder."
+    )
+    log_level: int = setting(
+        0,
+        OUTPUT,
+        "Log level",
+        "0 main steps, 1 files and settings, 2 each layer, 3 everything.",
+        ge=0,
+        le=3,
+    )
+
+    def feed(self, input_name: str) -> Feed:
+        """The settings in force for one input."""
+        values = {key: getattr(self, key) for key in Feed.model_fields}
+        if own := self.inputs.get(input_name):
+            values |= {key: getattr(own, key) for key in own.model_fields_set}
+        return Feed(**values)
