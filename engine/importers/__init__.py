@@ -1,0 +1,101 @@
+"""Reading a user's model file into a float graph."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+
+from engine.errors import InputError
+from engine.files import read_bytes
+from engine.graph.model import Model
+from engine.graph.values import Shape
+from engine.importers.onnx import load_onnx
+
+MODEL_SUFFIXES = (".onnx", ".prototxt")
+
+_HEAD_BYTES = 4096
+_EXPORT = "which is not read: export the network to ONNX"
+_ONNX = "an ONNX model: give its name the ending .onnx"
+_CAFFE_TEXT = "a Caffe network: give its name the ending .prototxt"
+_CAFFE_WEIGHTS = "a Caffe weights file: open its .prototxt, and give this file as the weights"
+_TFLITE = f"a TFLite model, {_EXPORT}"
+_TENSORFLOW = f"a TensorFlow model, {_EXPORT}"
+_TENGINE = f"a Tengine model, {_EXPORT}"
+
+# How files begin. The first match counts.
+_CONTENTS = {
+    rb"version https://git-lfs": "a Git LFS pointer, not the model itself: run `git lfs pull`",
+    rb"\s*<(?i:!doctype|html)": "a web page, not a model: download the raw file",
+    rb".{4}TFL3": _TFLITE,
+    rb".{4}ORTM": "a model in ONNX Runtime's own format: open the .onnx that it was made from",
+    rb"PK\x03\x04": f"a zip archive or a PyTorch checkpoint, {_EXPORT}",
+    rb"\x80[\x02-\x05]": f"a pickle or a PyTorch checkpoint, {_EXPORT}",
+    rb"\x89HDF": f"a Keras (HDF5) model, {_EXPORT}",
+    rb"\x1f\x8b": "a gzip archive: unpack it first",
+    rb"\x02\x00.\x00.\x00": _TENGINE,
+    rb"\x08[\x03-\x1f][\x12\x1a\x22\x28\x32\x3a]": _ONNX,
+    rb"(\x0a|\x08\x01\x12).*\x12(\x0bPlaceholder|\x05Const)": _TENSORFLOW,
+    rb"(\x0a|\xa2\x06).*\x12(\x0bConvolution|\x0cInnerProduct|\x05Input|\x04Data)": _CAFFE_WEIGHTS,
+    rb"([^\x00]*\s)?layers?\s*:?\s*\{": _CAFFE_TEXT,
+}
+_SUFFIXES = {
+    ".onnx": _ONNX,
+    ".prototxt": _CAFFE_TEXT,
+    ".caffemodel": _CAFFE_WEIGHTS,
+    ".tflite": _TFLITE,
+    ".pb": _TENSORFLOW,
+    ".tmfile": _TENGINE,
+}
+
+
+def load(
+    path: str | os.PathLike[str],
+    weights: str | os.PathLike[str] | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+) -> Model:
+    """Import an ONNX model, or a Caffe network with its weights. `shapes` pins inputs by name."""
+    path = Path(path)
+    pinned = _checked_shapes({} if shapes is None else shapes, path)
+    _require_model(path)
+    if path.suffix.lower() == ".prototxt":
+        from engine.importers.caffe import load_caffe
+
+        return load_caffe(path, None if weights is None else Path(weights), pinned)
+    if weights is not None:
+        raise InputError("an ONNX model holds its own weights: leave the weights file out", path)
+    return load_onnx(path, pinned)
+
+
+def _require_model(path: Path) -> None:
+    """Refuse a file that no reader takes, calling it what it is."""
+    head = _head(path)
+    if not head:
+        raise InputError("the file is empty", path)
+    suffix = path.suffix.lower()
+    named = _SUFFIXES.get(suffix)
+    found = next((kind for start, kind in _CONTENTS.items() if re.match(start, head, re.S)), named)
+    if found is None:
+        raise InputError(f"a model's name must end in {' or '.join(MODEL_SUFFIXES)}", path)
+    if found != named or suffix not in MODEL_SUFFIXES:
+        raise InputError(f"this is {found}", path)
+
+
+def _head(path: Path) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return stream.read(_HEAD_BYTES)
+    except OSError:
+        return read_bytes(path)[:_HEAD_BYTES]  # fails in turn, with the cause in words
+
+
+def _checked_shapes(shapes: Mapping[str, Sequence[int]], path: Path) -> dict[str, Shape]:
+    if not isinstance(shapes, Mapping):
+        raise InputError(f"shapes are given as {{input name: shape}}, not as {shapes!r}", path)
+    for name, shape in shapes.items():
+        if not hasattr(shape, "__len__") or not all(
+            isinstance(size, Integral) and 0 < int(size) < 2**31 for size in shape
+        ):
+            message = f"the shape of '{name}' must be a list of positive whole numbers"
+            raise InputError(f"{message}, not {shape!r}", path)
+    return {name: tuple(map(int, shape)) for name, shape in shapes.items()}
