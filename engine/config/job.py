@@ -17,10 +17,27 @@ MODEL, SAMPLES, PREPROCESSING, QUANTIZATION, OUTPUT = GROUPS = (
 )
 
 
-def setting(default: Any, group: str, title: str, help: str, **limits: Any) -> Any:
-    return Field(
-        default, title=title, description=help, json_schema_extra={"group": group}, **limits
-    )
+PICTURE_SUFFIXES = (
+    ".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".pgm", ".tif", ".tiff", ".webp", ".gif",
+)  # fmt: skip
+TENSOR_SUFFIXES = (".npy", ".npz", ".raw", ".bin")
+_SAMPLE_PICKER = {
+    "kind": "samples",
+    "patterns": [f"*{suffix}" for suffix in (".txt", *TENSOR_SUFFIXES, *PICTURE_SUFFIXES)],
+}
+
+
+def setting(
+    default: Any,
+    group: str,
+    title: str,
+    help: str,
+    form: dict[str, Any] | None = None,
+    **limits: Any,
+) -> Any:
+    """`form` adds what a type cannot say: labels of choices, a picker's kind and patterns."""
+    extra = {"group": group, **(form or {})}
+    return Field(default, title=title, description=help, json_schema_extra=extra, **limits)
 
 
 class Feed(BaseModel):
@@ -29,7 +46,11 @@ class Feed(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     shape: tuple[PositiveInt, ...] | None = setting(
-        None, MODEL, "Input shape", "Pins dimensions that the model leaves open: 1, 3, 224, 224."
+        None,
+        MODEL,
+        "Input shape",
+        "Pins dimensions that the model leaves open: 1, 3, 224, 224.",
+        min_length=1,
     )
     calibration: Path | None = setting(
         None,
@@ -37,6 +58,7 @@ class Feed(BaseModel):
         "Calibration samples",
         "Typical inputs, from which ranges are measured: a folder, a list file, a picture, "
         "or a .npy, .npz or raw tensor file.",
+        _SAMPLE_PICKER,
     )
     samples: Path | None = setting(
         None,
@@ -44,6 +66,7 @@ class Feed(BaseModel):
         "Test samples",
         "Inputs to simulate and compare with float, in the same forms. "
         "Without them the calibration samples are used.",
+        _SAMPLE_PICKER,
     )
     raw_type: Literal["float32", "uint8", "int8", "uint16", "int16", "int32"] = setting(
         "float32", SAMPLES, "Raw element type", "The little-endian type of .raw and .bin files."
@@ -52,7 +75,17 @@ class Feed(BaseModel):
         "RGB", PREPROCESSING, "Colour order", "What the network expects. Most Caffe nets take BGR."
     )
     layout: Literal["auto", "NCHW", "NHWC"] = setting(
-        "auto", PREPROCESSING, "Layout", "Where the input has its channels."
+        "auto",
+        PREPROCESSING,
+        "Layout",
+        "Where the input has its channels.",
+        {
+            "labels": {
+                "auto": "Automatic",
+                "NCHW": "Channels first (NCHW)",
+                "NHWC": "Channels last (NHWC)",
+            }
+        },
     )
     resize: Literal["stretch", "shorter_side", "none"] = setting(
         "stretch",
@@ -60,6 +93,13 @@ class Feed(BaseModel):
         "Resize",
         "Stretch a picture, scale it until its shorter side fits, or leave it. "
         "The input is then cropped from its centre.",
+        {
+            "labels": {
+                "stretch": "Stretch",
+                "shorter_side": "Fit the shorter side",
+                "none": "Crop only",
+            }
+        },
     )
     resize_to: tuple[PositiveInt, ...] | None = setting(
         None,
@@ -89,13 +129,25 @@ class Job(Feed):
     """Paths are absolute here. The Feed settings hold for every input that `inputs` leaves out."""
 
     name: str = setting("main", OUTPUT, "Job name", "Names the job's files.", min_length=1)
-    model: Path = setting(..., MODEL, "Model", "An .onnx file or a Caffe .prototxt.")
-    weights: Path | None = setting(None, MODEL, "Weights", "The .caffemodel of a Caffe net.")
+    model: Path = setting(
+        ...,
+        MODEL,
+        "Model",
+        "An .onnx file or a Caffe .prototxt.",
+        {"patterns": ["*.onnx", "*.prototxt"]},
+    )
+    weights: Path | None = setting(
+        None, MODEL, "Weights", "The .caffemodel of a Caffe net.", {"patterns": ["*.caffemodel"]}
+    )
     inputs: dict[str, Feed] = setting(
         {}, MODEL, "Inputs", "Settings for single inputs, by name. They override the job's."
     )
     labels: Path | None = setting(
-        None, SAMPLES, "Labels", "A classifier's class names, one on each line."
+        None,
+        SAMPLES,
+        "Labels",
+        "A classifier's class names, one on each line.",
+        {"patterns": ["*.txt", "*.names"]},
     )
     calibration_count: PositiveInt | None = setting(
         None, SAMPLES, "Calibration limit", "Use no more than this many calibration samples."
@@ -106,13 +158,27 @@ class Job(Feed):
     target: str | None = setting(
         None, QUANTIZATION, "Target", "A built-in target or a target file. The default is int8."
     )
-    precision: Precision = setting("8", QUANTIZATION, "Precision", "Bits of each activation.")
+    precision: Precision = setting(
+        "8",
+        QUANTIZATION,
+        "Precision",
+        "Bits of each activation.",
+        {"labels": {"8": "8 bits", "16": "16 bits"}},
+    )
     calibrator: Calibrator = setting(
         "mse",
         QUANTIZATION,
         "Calibrator",
         "How a range is chosen: the extremes, a percentile, the least KL divergence, "
         "or the least squared error.",
+        {
+            "labels": {
+                "minmax": "Minimum and maximum",
+                "percentile": "Percentile",
+                "kl": "Least KL divergence",
+                "mse": "Least squared error",
+            }
+        },
     )
     percentile: float = setting(
         99.999,
@@ -123,7 +189,11 @@ class Job(Feed):
         le=100,
     )
     output: Path | None = setting(
-        None, OUTPUT, "Compiled file", "By default build/NAME.npu in the project's folder."
+        None,
+        OUTPUT,
+        "Compiled file",
+        "By default build/NAME.npu in the project's folder.",
+        {"kind": "save_file", "patterns": ["*.npu"]},
     )
     log_level: int = setting(
         0,

@@ -1,0 +1,182 @@
+"""The table of a Job's settings, and their values as people type and read them."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from engine.config.job import GROUPS, Feed, Job
+from engine.errors import InputError
+
+Kind = Literal[
+    "text", "integer", "number", "numbers", "boolean", "choice", "file", "samples", "save_file"
+]
+PATH_KINDS = ("file", "samples", "save_file")
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class FieldSpec:
+    key: str
+    title: str
+    help: str
+    group: str
+    kind: Kind  # "samples" is a file or a folder
+    choices: tuple[tuple[str, str], ...] = ()  # (value, label for people)
+    default: Any = None
+    required: bool = False
+    patterns: tuple[str, ...] = ()  # for file pickers: "*.onnx"
+    allowed: str = ""  # the valid values, in words
+
+
+def _range_in_words(schema: dict[str, Any]) -> str:
+    if "maximum" in schema:
+        return f" from {schema['minimum']:g} to {schema['maximum']:g}"
+    return f" above {schema['exclusiveMinimum']:g}" if "exclusiveMinimum" in schema else ""
+
+
+def _kind_and_allowed(schema: dict[str, Any]) -> tuple[Kind, str]:
+    nouns = {"integer": "whole number", "number": "number"}
+    if "enum" in schema:
+        return "choice", f"{', '.join(schema['enum'][:-1])} or {schema['enum'][-1]}"
+    if schema.get("format") == "path":
+        return schema.get("kind", "file"), "a path"
+    if schema["type"] == "array":
+        most = f"up to {schema['maxItems']} " if "maxItems" in schema else ""
+        item = schema["items"]
+        return "numbers", f"{most}{nouns[item['type']]}s{_range_in_words(item)}"
+    if schema["type"] in nouns:
+        return schema["type"], f"a {nouns[schema['type']]}{_range_in_words(schema)}"
+    return ("boolean", "true or false") if schema["type"] == "boolean" else ("text", "text")
+
+
+def _describe(key: str, schema: dict[str, Any]) -> FieldSpec:
+    schema = schema | schema.get("anyOf", [{}])[0]  # an optional setting is "its type or null"
+    field = Job.model_fields[key]
+    kind, allowed = _kind_and_allowed(schema)
+    labels = schema.get("labels", {})
+    return FieldSpec(
+        key=key,
+        title=schema["title"],
+        help=schema["description"],
+        group=schema["group"],
+        kind=kind,
+        choices=tuple((value, labels.get(value, value)) for value in schema.get("enum", ())),
+        default=None if field.is_required() else field.default,
+        required=field.is_required(),
+        patterns=tuple(schema.get("patterns", ())),
+        allowed=allowed,
+    )
+
+
+def _job_fields() -> tuple[FieldSpec, ...]:
+    schemas = Job.model_json_schema()["properties"]
+    specs = [_describe(key, schema) for key, schema in schemas.items() if key != "inputs"]
+    # Within a group, files come before the settings that qualify them.
+    return tuple(sorted(specs, key=lambda s: (GROUPS.index(s.group), s.kind not in PATH_KINDS)))
+
+
+JOB_FIELDS = _job_fields()
+_SPECS = {spec.key: spec for spec in JOB_FIELDS}
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing if no known word is close."""
+    close = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""
+
+
+def split_key(key: str) -> tuple[str, ...]:
+    """("mean",) or ("inputs", NAME, "mean"). An input's name may hold dots itself."""
+    if match := re.fullmatch(r"inputs\.(.+)\.([^.]+)", key):
+        return ("inputs", *match.groups())
+    return (key,)
+
+
+def field_spec(key: str) -> FieldSpec:
+    *input_path, name = split_key(key)
+    if name.partition(".")[0] == "inputs":
+        raise InputError(f"'{key}' is not a setting: one input's are named inputs.NAME.KEY")
+    if name not in _SPECS:
+        raise InputError(f"unknown setting '{key}'.{did_you_mean(name, _SPECS)}")
+    if input_path and name not in Feed.model_fields:
+        raise InputError(f"'{name}' holds for the whole job, and cannot be set for one input")
+    return _SPECS[name]
+
+
+def parse_value(key: str, text: str) -> Any:
+    """The checked value of a setting typed in a form or after --set. Empty text gives None."""
+    return check_value(key, text)
+
+
+def check_value(key: str, value: Any) -> Any:
+    """The value as the Job holds it, from text or from data. None stands for "not set"."""
+    spec = field_spec(key)
+    if isinstance(value, str):
+        value = value.strip() or None
+    if value is None:
+        return None
+    if spec.kind in PATH_KINDS and re.search(r"[\x00-\x1f]", str(value)):
+        raise InputError(
+            f"{key} holds a control character: {str(value)!r}. Between double quotes a backslash "
+            "starts an escape, so write the path with / or between single quotes"
+        )
+    try:
+        job = Job.model_validate({"model": "", spec.key: _interpret(spec, value)})
+    except (ValidationError, ValueError, ArithmeticError):
+        raise InputError(
+            f"{key} cannot be '{format_value(key, value)}': it takes {spec.allowed}"
+        ) from None
+    return getattr(job, spec.key)
+
+
+def _interpret(spec: FieldSpec, value: Any) -> Any:
+    if spec.kind == "numbers":
+        if isinstance(value, str):
+            value = re.findall(r"[^\s,，x×X]+", re.sub(r"\s*/\s*", "/", value.strip("[]()")))
+        return [_number(item) for item in (value if isinstance(value, list | tuple) else [value])]
+    if spec.kind in ("integer", "number"):
+        return _number(value)
+    if not isinstance(value, str):
+        return value
+    if spec.kind in PATH_KINDS:
+        return value.strip('"').replace("\\", "/")  # Windows' "Copy as path" adds the quotes
+    if spec.kind == "boolean":
+        return _BOOLEANS.get(value.lower(), value)
+    for choice, label in spec.choices:
+        if value.lower() in (choice.lower(), label.lower()):
+            return choice
+    return value
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("pydantic would take true as 1")
+    if not isinstance(value, str):
+        return value
+    numerator, slash, denominator = value.partition("/")
+    return float(numerator) / float(denominator) if slash else float(value)
+
+
+def format_value(key: str, value: Any) -> str:
+    """Text that `parse_value` reads back as the same value."""
+    if value is None:
+        return ""
+    if isinstance(value, list | tuple):
+        return ", ".join(format_value(key, item) for item in value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Path):
+        return value.as_posix()
+    if not isinstance(value, float):
+        return str(value)
+    plain = str(value).removesuffix(".0")
+    if key.endswith("scale") and 0 < value < 1 and len(plain) > 8:
+        divisor = f"{1 / value:g}"
+        if 1 / float(divisor) == value:
+            return f"1/{divisor}"
+    return plain

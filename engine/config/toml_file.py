@@ -1,0 +1,62 @@
+"""A TOML file that can be edited without disturbing what its author typed."""
+
+import uuid
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import ParseError, TOMLKitError
+
+from engine.errors import InputError
+from engine.files import Text, read_typed_file, write_atomically
+
+
+class TomlFile:
+    def __init__(self, path: Path, text: Text) -> None:
+        self.path = path
+        self._stored = text
+        self._line_end = "\r\n" if "\r\n" in text.content else "\n"
+        try:
+            self.document: Any = tomlkit.parse(text.content.replace("\r\n", "\n"))
+        except ParseError as error:
+            reason = str(error).rpartition(" at line ")[0]
+            if "\\" in "".join(text.content.split("\n")[error.line - 1 : error.line]):
+                reason += ". Write paths with / or between single quotes"
+            raise InputError(f"not valid TOML: {reason}", path, error.line) from None
+        except TOMLKitError as error:
+            raise InputError(f"not valid TOML: {error}", path) from None
+        self._saved = self.document.as_string()
+
+    @classmethod
+    def read(cls, path: Path) -> "TomlFile":
+        return cls(path, read_typed_file(path))
+
+    @property
+    def modified(self) -> bool:
+        return bool(self.document.as_string() != self._saved)
+
+    def save(self) -> None:
+        content = self.document.as_string()
+        text = self._stored._replace(content=content.replace("\n", self._line_end))
+        write_atomically(self.path, text.encode())
+        self._saved = content
+
+    def error(self, message: str, *keys: str | int) -> InputError:
+        """An error at the line of the value that these keys lead to."""
+        return InputError(message, self.path, self._line_of(keys) if keys else None)
+
+    def _line_of(self, keys: tuple[str | int, ...]) -> int | None:
+        # tomlkit keeps no positions, so mark the value in a copy and find the mark.
+        copy = tomlkit.parse(self.document.as_string())
+        table: Any = copy
+        for key in keys[:-1]:
+            table = table[key]
+        mark = uuid.uuid4().hex
+        if isinstance(table[keys[-1]], dict):
+            if not isinstance(table[keys[-1]], tomlkit.items.Table):
+                return None
+            table[keys[-1]].comment(mark)
+        else:
+            table[keys[-1]] = mark
+        before, found, _ = copy.as_string().partition(mark)
+        return before.count("\n") + 1 if found else None

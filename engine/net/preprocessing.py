@@ -1,0 +1,19 @@
+"""How pictures become one input's values."""
+
+from typing import Literal
+
+import numpy as np
+
+from engine.net.record import Record
+
+
+class Preprocessing(Record, frozen=True):
+    """Resize, crop the centre, order the channels, then (pixel - mean) * scale."""
+
+    color: Literal["RGB", "BGR", "grey"]
+    layout: Literal["NCHW", "NHWC"] | None  # None: the input takes tensors, but no pictures
+    resize: Literal["stretch", "shorter_side", "none"]
+    resize_to: tuple[int, int] | None  # height and width before the crop; None: the input's own
+    mean: np.ndarray  # float32, broadcasts over CHW
+    scale: np.ndarray  # float32, broadcasts over CHW
+    raw_type: str  # a NumPy type name
