@@ -1,0 +1,153 @@
+"""What a lowering function works with: one layer's inputs and weights, and a way to add nodes."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+
+from engine.errors import InputError
+from engine.graph.ancestry import set_sources
+from engine.graph.values import Shape, shape_of
+from engine.importers.caffe.network import Layer
+from engine.importers.caffe.weights import Weights
+from engine.importers.caffe.wiring import Names
+
+MAX_ELEMENTS = 2**31 - 1  # Caffe's own limits on a blob
+MAX_AXES = 32
+
+Operand = ir.Value | np.ndarray | float | None
+
+
+def check_shape(layer: Layer, shape: Shape) -> None:
+    if len(shape) > MAX_AXES:
+        raise layer.error(f"it needs a blob of {len(shape)} axes, and the limit is {MAX_AXES}")
+    if min(shape, default=1) < 1:
+        raise layer.error(f"it needs a blob of shape {list(shape)}, which has a size below 1")
+    if math.prod(shape) > MAX_ELEMENTS:
+        limit = f"over the limit of {MAX_ELEMENTS:,} elements"
+        raise layer.error(f"it needs a blob of shape {list(shape)}, which is {limit}")
+
+
+def new_value(name: str, shape: Shape | None, dtype: ir.DataType = ir.DataType.FLOAT) -> ir.Value:
+    dims = None if shape is None else ir.Shape(shape)
+    return ir.Value(name=name, shape=dims, type=ir.TensorType(dtype))
+
+
+class GraphUnderway:
+    """What all layers of one import share."""
+
+    def __init__(self, graph: ir.Graph, weights: Weights, value_names: Names) -> None:
+        self.graph = graph
+        self.weights = weights
+        self.value_names = value_names
+        self.node_names = Names()
+
+
+class Builder:
+    def __init__(
+        self, net: GraphUnderway, layer: Layer, name: str, inputs: Sequence[ir.Value]
+    ) -> None:
+        self.net = net
+        self.layer = layer
+        self.name = name  # the layer's, made unique
+        self.inputs = inputs
+        self._has_nodes = False
+
+    @property
+    def x(self) -> ir.Value:
+        return self.inputs[0]
+
+    @property
+    def shape(self) -> Shape:
+        return shape_of(self.x)
+
+    def parameters(self, message: str) -> dict[str, Any]:
+        return self.layer.parameters.get(f"{message}_param", {})
+
+    def error(self, message: str) -> InputError:
+        return self.layer.error(message)
+
+    def axis(self, axis: int) -> int:
+        """An axis of the first bottom, counted from the front."""
+        if not -len(self.shape) <= axis < len(self.shape):
+            raise self.error(f"its bottom has shape {list(self.shape)}, and so no axis {axis}")
+        return axis % len(self.shape)
+
+    def positive(self, parameters: dict[str, Any], name: str, default: int = 0) -> int:
+        value = parameters.get(name, default)
+        if value < 1:
+            raise self.error(f"it needs a '{name}' of at least 1")
+        return value
+
+    def image_shape(self, index: int = 0) -> Shape:
+        shape = shape_of(self.inputs[index])
+        if len(shape) != 4:
+            raise self.error(f"it needs a bottom with 4 axes, but gets {list(shape)}")
+        return shape
+
+    def weights(self, *shapes: Shape) -> list[np.ndarray]:
+        for shape in shapes:
+            check_shape(self.layer, shape)
+        return self.net.weights.take(self.layer, shapes)
+
+    def op(
+        self, op_type: str, *operands: Operand, shape: Shape | None = None, **attributes: Any
+    ) -> ir.Value:
+        """Add a node with one float output, which by default has its first operand's shape."""
+        if shape is None:
+            assert isinstance(operands[0], ir.Value)
+            shape = shape_of(operands[0])
+        return self.node(op_type, operands, [shape], attributes)[0]
+
+    def node(
+        self,
+        op_type: str,
+        operands: Sequence[Operand],
+        shapes: Sequence[Shape | None],
+        attributes: dict[str, Any] | None = None,
+        domain: str = "",
+    ) -> list[ir.Value]:
+        for shape in shapes:
+            check_shape(self.layer, shape or ())
+        stem = f"{self.name}/{op_type}"
+        name = self.net.node_names.fresh(stem if self._has_nodes else self.name)
+        self._has_nodes = True
+        inputs = [self._value(operand, f"{name}/in{i}") for i, operand in enumerate(operands)]
+        outputs = [new_value(self.net.value_names.fresh(stem), shape) for shape in shapes]
+        node = ir.node(op_type, inputs, attributes, domain=domain, outputs=outputs, name=name)
+        set_sources(node, [self.name])
+        self.net.graph.append(node)
+        return outputs
+
+    def reshape(self, value: ir.Value, shape: Shape) -> ir.Value:
+        if shape_of(value) == shape:
+            return value
+        check_shape(self.layer, shape)
+        return self.op("Reshape", value, integers(shape), shape=shape)
+
+    def affine(self, value: ir.Value, scale: float, shift: float = 0) -> ir.Value:
+        value = value if scale == 1 else self.op("Mul", value, scale)
+        return value if shift == 0 else self.op("Add", value, shift)
+
+    def _value(self, operand: Operand, name: str) -> ir.Value | None:
+        if operand is None or isinstance(operand, ir.Value):
+            return operand
+        array = operand if isinstance(operand, np.ndarray) else np.array(operand, np.float32)
+        if self.net.weights.are_real:
+            array = np.asarray(array, order="C")
+        name = self.net.value_names.fresh(name)
+        tensor = ir.tensor(array, name=name)
+        value = new_value(name, array.shape, tensor.dtype)
+        value.const_value = tensor
+        self.net.graph.register_initializer(value)
+        return value
+
+
+def integers(values: Sequence[int]) -> np.ndarray:
+    return np.array(values, np.int64)
+
+
+def resized(shape: Shape, axis: int, size: int) -> Shape:
+    return (*shape[:axis], size, *shape[axis + 1 :])
