@@ -113,7 +113,7 @@ class Feed(BaseModel):
         (0.0,),
         PREPROCESSING,
         "Mean",
-        "Subtracted from pixels of 0 to 255: one number, or one per channel in the network's order.",
+        "Subtracted from pixels of 0 to 255: one number, or one per channel in colour order.",
         min_length=1,
     )
     scale: tuple[FiniteFloat, ...] = setting(

@@ -1,0 +1,113 @@
+"""Which files a folder or a list file names, and the names of classes."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from engine.config.job import PICTURE_SUFFIXES, TENSOR_SUFFIXES
+from engine.errors import InputError
+from engine.events import DETAILS, log
+from engine.files import read_text
+
+_MISSING_SHOWN = 20
+_PATH_AND_LABEL = re.compile(r"(.*[^\s,;])[\s,;]+([0-9]{1,9})")
+
+
+class SampleFile(NamedTuple):
+    name: str
+    path: Path
+    label: int | None = None
+
+
+def sample_files(source: Path) -> list[SampleFile]:
+    """The files of a folder or a list file, or else the one file itself."""
+    try:
+        if source.is_dir():
+            return _search_folder(source)
+        if not source.exists():
+            raise InputError("no such file or folder", source)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", source) from None
+    if source.suffix.lower() in PICTURE_SUFFIXES + TENSOR_SUFFIXES:
+        return [SampleFile(source.name, source)]
+    return _read_list(source)
+
+
+def read_labels(path: Path) -> list[str]:
+    """Class names, one on each line. Empty lines are not counted."""
+    labels = [line.strip() for line in read_text(path).split("\n") if line.strip()]
+    if not labels:
+        raise InputError("this file has no class names: write one on each line", path)
+    return labels
+
+
+def _search_folder(folder: Path) -> list[SampleFile]:
+    paths = _samples_among(folder, list(folder.iterdir()))
+    paths = paths or _samples_among(folder, list(folder.rglob("*")))
+    if not paths:
+        suffixes = " ".join(PICTURE_SUFFIXES + TENSOR_SUFFIXES)
+        raise InputError(f"this folder is empty of samples: no file ends in {suffixes}", folder)
+    files = [SampleFile(path.relative_to(folder).as_posix(), path) for path in paths]
+    return sorted(files, key=lambda file: (_natural_order(file.name), file.name))
+
+
+def _samples_among(folder: Path, paths: list[Path]) -> list[Path]:
+    files = [
+        path
+        for path in paths
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not path.is_dir()
+    ]
+    pictures = [path for path in files if path.suffix.lower() in PICTURE_SUFFIXES]
+    tensors = [path for path in files if path.suffix.lower() in TENSOR_SUFFIXES]
+    if pictures and tensors:
+        log.warning("%s holds pictures and tensor files: only the pictures are used", folder)
+    return pictures or tensors
+
+
+def _natural_order(name: str) -> list[str | int]:
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def _read_list(source: Path) -> list[SampleFile]:
+    folder = source.absolute().parent
+    roots = [folder, Path.cwd(), *folder.parents]
+    files, missing, used = [], [], set()
+    for number, line in enumerate(read_text(source).split("\n"), 1):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        name, label = _split_line(line.strip())
+        # Path.is_file would raise on a line that is too long to be a path.
+        root = next((root for root in roots if os.path.isfile(root / name)), None)  # noqa: PTH113
+        if root is None:
+            missing.append(f"line {number}: {name[:200]}")
+        else:
+            files.append(SampleFile(name, root / name, label))
+            used.add(root)
+    if missing:
+        raise InputError(_describe_missing(missing), source)
+    if not files:
+        raise InputError("this list is empty: write one sample's path on each line", source)
+    log.log(DETAILS, "Paths in %s start at %s", source, ", ".join(map(str, sorted(used))))
+    return files
+
+
+def _split_line(line: str) -> tuple[str, int | None]:
+    label = None
+    if len(line) < 4096 and (match := _PATH_AND_LABEL.fullmatch(line)):
+        line, label = match[1], int(match[2])
+    return line.strip('"').replace("\\", "/"), label
+
+
+def _describe_missing(missing: list[str]) -> str:
+    lines = missing[:_MISSING_SHOWN]
+    if len(missing) > len(lines):
+        lines.append(f"and {len(missing) - len(lines)} more")
+    count = "1 listed file is" if len(missing) == 1 else f"{len(missing)} listed files are"
+    heading = (
+        f"{count} not in the list's folder, the current folder or the list's parent folders. "
+        "Each line is PATH or PATH CLASS_NUMBER."
+    )
+    return "\n  ".join([heading, *lines])

@@ -1,0 +1,42 @@
+"""Decoding a picture file to upright 8-bit pixels."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from engine.errors import InputError
+from engine.files import read_bytes
+
+# Named, because some of Pillow's other readers start programs.
+_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "GIF")
+MAX_PIXELS = 80_000_000
+
+
+def read_picture(path: Path) -> Image.Image:
+    """The picture in mode L or RGB. Alpha is dropped, as training pipelines drop it."""
+    stream = io.BytesIO(read_bytes(path))
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about metadata, and sizes refused below
+            picture = Image.open(stream, formats=_FORMATS)
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            return _eight_bits(ImageOps.exif_transpose(picture))
+    except UnidentifiedImageError:
+        raise InputError(f"this is not a picture in {', '.join(_FORMATS)}", path) from None
+    except Image.DecompressionBombError:
+        raise InputError(f"the picture is over the limit of {MAX_PIXELS:,} pixels", path) from None
+    except Exception as error:  # Pillow's decoders raise many types on damaged data
+        raise InputError(f"the picture cannot be decoded: {error}", path) from None
+
+
+def _eight_bits(picture: Image.Image) -> Image.Image:
+    # Pillow's own conversion would clip 16-bit grey at 255. It opens 16-bit PGM in mode I.
+    if picture.mode.startswith(("I", "F")):
+        levels = np.asarray(picture)
+        if picture.mode == "F" or levels.min() < 0 or levels.max() > 65535:
+            raise ValueError("its pixels are not 8-bit or 16-bit levels. Save them as .npy")
+        return Image.fromarray(np.rint(levels / 257).astype(np.uint8))
+    return picture.convert("L" if picture.mode in ("1", "L", "LA") else "RGB")

@@ -1,0 +1,79 @@
+"""Samples: whole sets of a network's inputs, each read only when it is asked for."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.graph.values import Shape
+from engine.net.preprocessing import Preprocessing
+from engine.vision.sources import Input, Item, Source
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One run's inputs. Item k is row k of the batch; rows past the last item are filler."""
+
+    items: tuple[Item, ...]
+    inputs: dict[str, np.ndarray]
+
+
+class Samples(Sequence[Sample]):
+    def __init__(self, sources: Sequence[Source], limit: int | None) -> None:
+        self._sources = sources
+        self.batch = max(source.input.batch for source in sources)
+        self._batched = [source for source in sources if source.input.batch == self.batch]
+        self._count = min(len(self._batched[0]), limit or len(self._batched[0]))
+        self._check_pairing()
+
+    def __len__(self) -> int:
+        return math.ceil(self._count / self.batch)
+
+    def __getitem__(self, index: int) -> Sample:  # type: ignore[override]
+        index = range(len(self))[index]
+        rows = range(self._count)[index * self.batch : (index + 1) * self.batch]
+        inputs = {source.input.name: self._read(source, index) for source in self._sources}
+        return Sample(tuple(map(self._item, rows)), inputs)
+
+    def __iter__(self) -> Iterator[Sample]:
+        return (self[index] for index in range(len(self)))
+
+    @property
+    def names(self) -> list[tuple[str, Path | None]]:
+        """Name and picture of each item, with nothing decoded. Item i is in sample i // batch."""
+        return [(item.name, item.picture) for item in map(self._item, range(self._count))]
+
+    def _item(self, row: int) -> Item:
+        items = [source.item(row) for source in self._batched]
+        shown = next((item for item in items if item.picture), items[0])
+        return shown._replace(label=next((i.label for i in items if i.label is not None), None))
+
+    def _read(self, source: Source, index: int) -> np.ndarray:
+        batch = source.input.batch
+        count = self._count if batch == self.batch else len(source)
+        rows = [source.read(row % count) for row in range(index * batch, (index + 1) * batch)]
+        return np.ascontiguousarray(np.stack(rows)).reshape(source.input.shape)
+
+    def _check_pairing(self) -> None:
+        runs = {math.ceil(len(source) / source.input.batch) for source in self._sources}
+        if len(runs) > 1 or len({len(source) for source in self._batched}) > 1:
+            counts = "; ".join(f"'{s.input.name}' has {len(s)} in {s.path}" for s in self._sources)
+            raise InputError(f"the inputs' samples do not pair up: {counts}")
+
+
+def open_samples(
+    sources: Mapping[str, Path],
+    shapes: Mapping[str, Shape],
+    preprocessing: Mapping[str, Preprocessing],
+    limit: int | None = None,
+) -> Samples:
+    """Samples for every input in `shapes`. `limit` counts items (pictures), not batches."""
+    if not shapes:
+        raise InputError("the model has no inputs to give samples to")
+    if lacking := [f"'{name}'" for name in shapes if name not in sources]:
+        raise InputError(f"no samples are given for input {', '.join(lacking)}")
+    inputs = [Input(name, tuple(shape), preprocessing[name]) for name, shape in shapes.items()]
+    return Samples([Source(sources[input.name], input) for input in inputs], limit)

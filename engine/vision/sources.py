@@ -1,0 +1,210 @@
+"""One input's items, whatever files they come from."""
+
+import bisect
+import itertools
+import math
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from engine.config.job import TENSOR_SUFFIXES
+from engine.errors import InputError
+from engine.events import log
+from engine.graph.values import Shape
+from engine.net.preprocessing import Preprocessing
+from engine.vision.arrays import Array, open_npy, open_npz, open_raw
+from engine.vision.lists import SampleFile, sample_files
+from engine.vision.pictures import read_picture
+from engine.vision.preprocess import in_words, normalize, picture_size, prepare
+
+
+class Item(NamedTuple):
+    """One picture or tensor: one row of a batch."""
+
+    name: str
+    picture: Path | None
+    label: int | None
+
+
+class Input(NamedTuple):
+    name: str
+    shape: Shape
+    steps: Preprocessing
+
+    @property
+    def item_shape(self) -> Shape:
+        """The shape without its batch axis. A vector and a lone CHW or HWC picture have none."""
+        if self.steps.layout is not None:
+            return self.shape[-3:]
+        return self.shape[1:] if len(self.shape) > 1 else self.shape
+
+    @property
+    def batch(self) -> int:
+        return math.prod(self.shape) // math.prod(self.item_shape)
+
+
+class _PictureFile:
+    count = 1
+    labels = None
+    is_normalized = True
+
+    def __init__(self, path: Path, input: Input) -> None:
+        if input.steps.layout is None:
+            raise InputError(
+                f"input '{input.name}' of shape {in_words(input.shape)} takes no pictures: they "
+                "need 1 or 3 channels, where the layout setting says. Give it .npy or raw tensors",
+                path,
+            )
+        self._path, self._input = path, input
+
+    def read(self, index: int) -> np.ndarray:
+        return prepare(read_picture(self._path), self._input.shape, self._input.steps)
+
+
+class _ArrayFile:
+    def __init__(self, path: Path, input: Input) -> None:
+        self._input = input
+        self._array, self.labels = _open_array(path, input)
+        shape, dtype, steps = self._array.shape, self._array.dtype, input.steps
+        if dtype.kind not in "biuf" or 0 in shape:
+            raise InputError(
+                f"the array holds no numbers: it is {in_words(shape)} of {dtype}", path
+            )
+        # Raw frames are laid out for the input already; only NumPy's files say what they hold.
+        may_be_pictures = dtype == np.uint8 and path.suffix.lower() in (".npy", ".npz")
+        self._picture = _stored_picture(shape, input) if may_be_pictures else None
+        if self._picture is None:
+            _check_tensor_shape(shape, input, path)
+        self._piece = self._picture.shape if self._picture else input.item_shape
+        self.count = math.prod(shape) // math.prod(self._piece)
+        self.is_normalized = dtype == np.uint8 and (
+            steps.layout is not None or steps.mean.size == steps.scale.size == 1
+        )
+        if self.labels is not None and len(self.labels) != self.count:
+            raise InputError(f"it has {self.count} samples, but {len(self.labels)} labels", path)
+
+    def read(self, index: int) -> np.ndarray:
+        values = self._array.read(index, self._piece)
+        if self._picture is None:
+            return normalize(values, self._input.steps) if self.is_normalized else values
+        if self._picture.channels_first:
+            values = values.transpose(1, 2, 0)
+        picture = Image.fromarray(values[..., 0] if values.shape[2] == 1 else values)
+        return prepare(picture, self._input.shape, self._input.steps)
+
+
+def _open_array(path: Path, input: Input) -> tuple[Array, np.ndarray | None]:
+    if path.suffix.lower() == ".npz":
+        return open_npz(path, input.name)
+    if path.suffix.lower() == ".npy":
+        return open_npy(path), None
+    return open_raw(path, input.steps.raw_type, input.item_shape), None
+
+
+class _StoredPicture(NamedTuple):
+    shape: Shape  # three axes
+    channels_first: bool
+
+
+def _stored_picture(shape: Shape, input: Input) -> _StoredPicture | None:
+    """How a uint8 array of this shape holds pictures, if it does. An exact fit goes first."""
+    if input.steps.layout is None or len(shape) not in (2, 3, 4):
+        return None
+    channels, height, width = picture_size(input.shape, input.steps.layout)
+    last = shape[-3:]
+    if last == input.item_shape:
+        return _StoredPicture(last, input.steps.layout == "NCHW")
+    if last == (channels, height, width):
+        return _StoredPicture(last, True)
+    if len(shape) < 4 and shape[-2:] == (height, width):
+        return _StoredPicture((height, width, 1), False)
+    if len(shape) == 2:
+        return None
+    if last[2] in (1, 3, 4):
+        return _StoredPicture(last, False)
+    if len(shape) == 4:
+        return _StoredPicture(last, True) if last[0] in (1, 3, 4) else None
+    if last[0] == channels == 3:
+        return _StoredPicture(last, True)
+    return _StoredPicture((*shape[1:], 1), False)
+
+
+def _check_tensor_shape(shape: Shape, input: Input, path: Path) -> None:
+    item = input.item_shape
+    forms = (item, input.shape, tuple(size for size in item if size != 1))
+    flattened = item == (math.prod(shape[1:]),)
+    if not (shape in forms or shape[1:] in forms or flattened):
+        raise InputError(
+            f"its array of {in_words(shape)} does not fit input '{input.name}' of "
+            f"{in_words(input.shape)}: store any number of {in_words(item)} tensors. "
+            "Only uint8 pictures are resized or transposed",
+            path,
+        )
+
+
+class Source:
+    """The items of a folder, list or file. Only the file that was read last stays open."""
+
+    def __init__(self, path: Path, input: Input) -> None:
+        self.path, self.input = path, input
+        self._files = sample_files(path)
+        self._lock = threading.Lock()
+        self._current: tuple[int, _PictureFile | _ArrayFile] | None = None
+        self._labels, counts, all_normalized = [], [], True
+        for number in range(len(self._files)):
+            reader = self._reader(number)
+            counts.append(reader.count)
+            self._labels.append(reader.labels)
+            all_normalized &= reader.is_normalized
+        self._starts = [0, *itertools.accumulate(counts)]
+        if not all_normalized and (input.steps.mean.any() or (input.steps.scale != 1).any()):
+            log.warning(
+                "mean and scale are not applied to %s: its tensors are taken as the values of "
+                "input '%s' as they are",
+                path,
+                input.name,
+            )
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def item(self, index: int) -> Item:
+        number, place = self._locate(index)
+        name, path, label = file = self._files[number]
+        if not _is_array(file):
+            return Item(name, path, label)
+        if label is None and (labels := self._labels[number]) is not None:
+            label = int(labels[place])
+        alone = self._starts[number + 1] - self._starts[number] == 1
+        return Item(name if alone else f"{name}[{place}]", None, label)
+
+    def read(self, index: int) -> np.ndarray:
+        number, place = self._locate(index)
+        path = self._files[number].path
+        try:
+            with self._lock, np.errstate(over="ignore"):
+                values = self._reader(number).read(place).astype(np.float32, copy=False)
+        except InputError as error:
+            raise InputError(error.message, path) from None
+        if not np.isfinite(values).all():
+            raise InputError(f"sample {self.item(index).name} holds NaN or infinity", path)
+        return values
+
+    def _locate(self, index: int) -> tuple[int, int]:
+        """The number of the file that holds this item, and the item's place in it."""
+        number = bisect.bisect_right(self._starts, index) - 1
+        return number, index - self._starts[number]
+
+    def _reader(self, number: int) -> _PictureFile | _ArrayFile:
+        if self._current is None or self._current[0] != number:
+            file = self._files[number]
+            reader = _ArrayFile if _is_array(file) else _PictureFile
+            self._current = number, reader(file.path, self.input)
+        return self._current[1]
+
+
+def _is_array(file: SampleFile) -> bool:
+    return file.path.suffix.lower() in TENSOR_SUFFIXES
