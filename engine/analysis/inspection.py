@@ -1,12 +1,15 @@
 """One layer's output on one sample, in float and quantized."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.analysis.metrics import ErrorMeter
 from engine.analysis.report import Error
-from engine.net.layers import Tensor
+
+if TYPE_CHECKING:  # a window holds inspections without loading ONNX
+    from engine.net.layers import Tensor
 
 HISTOGRAM_BINS = 128
 
@@ -27,7 +30,7 @@ class Inspection:
     quantized_counts: np.ndarray
 
 
-def inspect(tensor: Tensor, codes: np.ndarray, reference: np.ndarray | None) -> Inspection:
+def inspect(tensor: "Tensor", codes: np.ndarray, reference: np.ndarray | None) -> Inspection:
     quantized = tensor.coding.decode(codes)
     both = [a.ravel().astype(np.float64) for a in (quantized, reference) if a is not None]
     both = [values[np.isfinite(values)] for values in both]

@@ -1,34 +1,13 @@
 """A network as boxes and arrows, for drawing."""
 
 from collections.abc import Hashable, Iterable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-import msgspec
-
+from engine.analysis.diagram import Arrow, Box, Outline
 from engine.graph.model import Model
 from engine.graph.values import Shape, has_static_shape, name_of, shape_of
 from engine.net import layers
 from engine.net.network import CpuLayer, Network
-
-
-class Box(msgspec.Struct, frozen=True):
-    name: str
-    kind: str
-    role: Literal["input", "output", "source", "npu", "cpu"]
-    detail: str = ""  # such as "3×3 /2"
-    sources: tuple[str, ...] = ()
-    layer: int | None = None  # its index in a report
-
-
-class Arrow(msgspec.Struct, frozen=True):
-    start: int  # an index into the boxes
-    end: int
-    shape: Shape | None
-
-
-class Outline(msgspec.Struct, frozen=True):
-    boxes: tuple[Box, ...]
-    arrows: tuple[Arrow, ...]
 
 
 class _Wired(NamedTuple):

@@ -4,8 +4,6 @@ from typing import Literal
 
 import msgspec
 
-from engine.graph.values import Shape
-
 
 class Error(msgspec.Struct, frozen=True):
     """A quantized tensor against its float original, over all samples."""
@@ -23,7 +21,7 @@ class LayerReport(msgspec.Struct, frozen=True):
     placement: Literal["npu", "cpu"]
     reason: str | None  # why it is on the CPU
     tensor: str
-    shape: Shape
+    shape: tuple[int, ...]
     coding: str
     # None where the float model has no such tensor.
     accumulated: Error | None = None  # with the error of all layers before it
