@@ -1,0 +1,1 @@
+"""Chips as data, and which layers each of them takes."""
