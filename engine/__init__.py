@@ -1,6 +1,26 @@
 """NPU Studio's engine: load a network, check it, quantize it and simulate it."""
 
+import importlib
 import os
+from typing import TYPE_CHECKING, Any
+
+from engine.errors import InputError
+
+if TYPE_CHECKING:
+    from engine.api import Net, convert, read
+    from engine.graph.model import Model
+    from engine.importers import load
+
+__all__ = ["InputError", "Model", "Net", "convert", "load", "read"]
 
 # ONNX Runtime reports usage unless this is set before it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+_HOMES = {"Model": "engine.graph.model", "load": "engine.importers"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that the window and `--help` do not wait for ONNX.
+    if name not in __all__:
+        raise AttributeError(f"module 'engine' has no attribute '{name}'")
+    return getattr(importlib.import_module(_HOMES.get(name, "engine.api")), name)

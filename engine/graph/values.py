@@ -20,6 +20,10 @@ def has_static_shape(value: ir.Value) -> bool:
     return value.shape is not None and value.shape.is_static()
 
 
+def is_static_float(value: ir.Value) -> bool:
+    return value.dtype == ir.DataType.FLOAT and has_static_shape(value)
+
+
 def shape_of(value: ir.Value | None) -> Shape:
     assert value is not None and value.shape is not None
     return value.shape.numpy()
@@ -42,3 +46,11 @@ def variable_inputs(node: ir.Node) -> list[ir.Value]:
 def attribute(node: ir.Node, name: str, default: Any = None) -> Any:
     found = node.attributes.get(name)
     return default if found is None else found.value
+
+
+def sole_consumer(value: ir.Value) -> ir.Node | None:
+    """The one node that needs this value, if nothing else does."""
+    consumers = value.consumers()
+    if len(consumers) != 1 or value.is_graph_output() or consumers[0].graph is not value.graph:
+        return None
+    return consumers[0]

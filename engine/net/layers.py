@@ -4,6 +4,7 @@ A network is first planned in these same classes with `Real` codings and a `Floa
 arithmetic then replaces the numbers and keeps the geometry.
 """
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -33,8 +34,7 @@ class Constant(Record, frozen=True):
 def as_image(shape: Shape) -> tuple[int, int, int, int]:
     """The N, C, H, W that windows slide over: a sequence is one row, and a vector one pixel."""
     batch, channels, *space = shape
-    height, width = [1] * (2 - len(space)) + space
-    return batch, channels, height, width
+    return batch, channels, math.prod(space[:-1]), math.prod(space[-1:])
 
 
 class Window(Record, frozen=True):

@@ -1,0 +1,75 @@
+"""The functions and the class that `engine` makes public."""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.graph.model import Model
+from engine.net.compiled_file import Compiled, read_compiled, write_compiled
+from engine.quantize.conversion import convert_model
+from engine.quantize.recipe import Recipe
+from engine.simulate.functional import Simulator
+from engine.targets.target import find_target
+
+
+class Net:
+    """A quantized network. `convert` and `read` make one."""
+
+    def __init__(self, compiled: Compiled) -> None:
+        self._compiled = compiled
+
+    @property
+    def target(self) -> str:
+        return self._compiled.network.target
+
+    @property
+    def inputs(self) -> dict[str, tuple[int, ...]]:
+        return {tensor.name: tensor.shape for tensor in self._compiled.network.inputs}
+
+    @property
+    def outputs(self) -> dict[str, tuple[int, ...]]:
+        return {tensor.name: tensor.shape for tensor in self._compiled.network.outputs}
+
+    def run(
+        self, inputs: Mapping[str, np.ndarray], mode: str = "functional", threads: int = 1
+    ) -> dict[str, np.ndarray]:
+        """Simulate in the target's arithmetic. Inputs and outputs are real values."""
+        _require("mode", mode, ["functional"])
+        if not isinstance(threads, int) or threads < 1:
+            raise InputError(f"threads must be 1 or more, not {threads!r}")
+        return self._simulator.run(inputs, threads)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_compiled(self._compiled, Path(path))
+
+    @cached_property
+    def _simulator(self) -> Simulator:
+        return Simulator(self._compiled.network)
+
+
+def convert(
+    model: Model,
+    target: str | os.PathLike[str],
+    calibration: Iterable[Mapping[str, np.ndarray]],
+    precision: str = "8",
+    effort: str = "fast",
+) -> Net:
+    """Quantize a model for a target. `calibration` is read once, and may be a generator."""
+    _require("precision", str(precision), ["8", "16"])
+    _require("effort", effort, ["fast"])
+    recipe = Recipe(bits=int(precision))
+    return Net(Compiled(convert_model(model, find_target(os.fspath(target)), calibration, recipe)))
+
+
+def read(path: str | os.PathLike[str]) -> Net:
+    """Open a compiled file."""
+    return Net(read_compiled(Path(path)))
+
+
+def _require(setting: str, value: str, allowed: list[str]) -> None:
+    if value not in allowed:
+        raise InputError(f"{setting} {value!r} is not available: use {' or '.join(allowed)}")

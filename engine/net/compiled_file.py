@@ -1,0 +1,69 @@
+"""The compiled file: a header, then MessagePack. It holds data alone, and never code."""
+
+import hashlib
+import struct
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from engine.errors import InputError
+from engine.files import read_bytes, write_atomically
+from engine.net.network import Network
+from engine.net.preprocessing import Preprocessing
+from engine.net.record import Record
+
+MAGIC = b"NPUSTUDIO\r\n\x1a"  # the line end shows a transfer that changed it
+VERSION = 1
+_HEADER = struct.Struct(f"<{len(MAGIC)}sI32s")  # magic, version, SHA-256 of the rest
+
+
+class Compiled(Record, frozen=True):
+    network: Network
+    preprocessing: dict[str, Preprocessing] = {}  # by input name  # noqa: RUF012
+    labels: tuple[str, ...] = ()
+
+
+def is_compiled_file(path: Path) -> bool:
+    try:
+        with path.open("rb") as stream:
+            return stream.read(len(MAGIC)) == MAGIC
+    except OSError:
+        return False
+
+
+def write_compiled(compiled: Compiled, path: Path) -> None:
+    body = msgspec.msgpack.encode(compiled, enc_hook=_pack_array)
+    write_atomically(path, _HEADER.pack(MAGIC, VERSION, hashlib.sha256(body).digest()) + body)
+
+
+def read_compiled(path: Path) -> Compiled:
+    data = read_bytes(path)
+    if not data.startswith(MAGIC) or len(data) < _HEADER.size:
+        raise InputError("this is not a network that NPU Studio compiled", path)
+    _, version, checksum = _HEADER.unpack_from(data)
+    if version > VERSION:
+        raise InputError(f"it has format {version}, which needs a newer NPU Studio", path)
+    body = memoryview(data)[_HEADER.size :]
+    if hashlib.sha256(body).digest() != checksum:
+        raise InputError("the file is damaged or cut short: convert the model again", path)
+    try:
+        return msgspec.msgpack.decode(body, type=Compiled, dec_hook=_unpack_array)
+    except msgspec.DecodeError as error:
+        raise InputError(f"the file's content is not valid: {error}", path) from None
+
+
+def _pack_array(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    little_endian = value.astype(value.dtype.newbyteorder("<"), copy=False)
+    return value.dtype.name, value.shape, little_endian.tobytes()
+
+
+def _unpack_array(_: type, packed: Any) -> np.ndarray:
+    name, shape, data = packed
+    dtype = np.dtype(name)
+    if dtype.kind not in "iuf":
+        raise ValueError(f"an array of {name}")
+    return np.frombuffer(data, dtype.newbyteorder("<")).astype(dtype).reshape(shape)

@@ -1,0 +1,76 @@
+"""What the quantizer asks of an arithmetic, with the answers that most chips give."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from engine.net import layers
+from engine.net.coding import Coding, Real
+from engine.net.layers import AnyLayer, Tensor
+from engine.quantize.demands import Demands
+from engine.quantize.histogram import Span
+from engine.quantize.recipe import Recipe
+from engine.simulate.specification import evaluate
+
+
+class Arithmetic(ABC):
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+
+    @abstractmethod
+    def coding(self, span: Span, bits: int) -> Coding:
+        """A coding that holds this range."""
+
+    @abstractmethod
+    def fuses(self, layer: layers.Finished, activation: layers.Recode) -> bool:
+        """Whether a planned layer can apply the activation that follows it."""
+
+    @abstractmethod
+    def lower(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:
+        """The layers that do this one's work in codes. Moves need none of this, and never come.
+
+        Its tensors have their codings already, and its own numbers are still float. The last
+        layer returned may give the output another coding, unless this is a "requantize".
+        """
+
+    def tied(self, layer: AnyLayer) -> tuple[Tensor, ...]:
+        """The tensors of a planned layer that must have one range."""
+        keeps_coding = isinstance(layer, layers.Move | layers.Pool | layers.Resize)
+        return (*layer.inputs, layer.output) if keeps_coding else ()
+
+    def input_codings(self, layer: AnyLayer, demands: Demands) -> list[Coding]:
+        """The codings in which a layer reads. Its inputs come as stored: `Real` from the CPU."""
+        if isinstance(layer, layers.Concat):
+            return [self.measured_coding(layer.output, demands)] * len(layer.inputs)
+        return [
+            self.measured_coding(tensor, demands)
+            if isinstance(tensor.coding, Real)
+            else tensor.coding
+            for tensor in layer.inputs
+        ]
+
+    def output_coding(self, layer: AnyLayer, demands: Demands) -> Coding:
+        """The coding in which a layer writes, given that its inputs have theirs."""
+        if isinstance(layer, layers.Pool | layers.Resize):
+            return layer.inputs[0].coding
+        return self.measured_coding(layer.output, demands)
+
+    def measured_coding(self, tensor: Tensor, demands: Demands) -> Coding:
+        return self.coding(demands.spans[tensor.name], demands.bits(tensor.name))
+
+
+def tabulated(layer: layers.Function) -> layers.Function | layers.Lookup:
+    """A pointwise function of codes, as its result for every code. Any other stays as it is."""
+    coding = layer.inputs[0].coding
+    if not layer.pointwise or isinstance(coding, Real):
+        return layer
+    limits = np.iinfo(coding.dtype)
+    codes = np.arange(limits.min, limits.max + 1).astype(coding.dtype)
+    return layers.Lookup(
+        name=layer.name,
+        kind=layer.kind,
+        sources=layer.sources,
+        inputs=layer.inputs,
+        output=layer.output,
+        table=layer.output.coding.encode(evaluate(layer, [coding.decode(codes)]).reshape(-1)),
+    )

@@ -1,0 +1,118 @@
+"""Lowering for chips whose codes are linear. They differ in how they rescale and code weights."""
+
+from abc import abstractmethod
+from typing import TypeVar
+
+import numpy as np
+from msgspec.structs import replace
+
+from engine.net import layers
+from engine.net.coding import Linear, PerChannel, round_half_away
+from engine.net.finish import FloatFinish, IntegerFinish, Rescale
+from engine.net.layers import AnyLayer, Constant, Tensor
+from engine.quantize.arithmetics.base import Arithmetic, tabulated
+from engine.quantize.demands import Demands
+from engine.quantize.histogram import Span
+
+Weighted = TypeVar("Weighted", layers.Convolution, layers.Dense)
+
+BLEND_BITS = 10
+
+
+def linear(tensor: Tensor | Constant) -> Linear:
+    assert isinstance(tensor.coding, Linear)
+    return tensor.coding
+
+
+def bits_of(tensor: Tensor) -> int:
+    return 8 * np.dtype(tensor.coding.dtype).itemsize
+
+
+def activation_of(layer: layers.Finished) -> FloatFinish:
+    assert isinstance(layer.finish, FloatFinish)
+    return layer.finish
+
+
+def clamp_of(layer: layers.Finished) -> tuple[int, int]:
+    """The codes of the activation's limits."""
+    activation = activation_of(layer)
+    low, high = linear(layer.output).encode(np.array([activation.low, activation.high])).tolist()
+    return low, high
+
+
+def channel_magnitudes(weights: np.ndarray) -> np.ndarray:
+    return np.abs(weights).reshape(len(weights), -1).max(axis=1).astype(np.float64)
+
+
+def coded_weights(weights: np.ndarray, scales: np.ndarray, dtype: str = "int8") -> Constant:
+    steps = weights / scales.astype(np.float32).reshape(-1, *[1] * (weights.ndim - 1))
+    codes = np.clip(round_half_away(steps), np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return Constant(codes.astype(dtype), PerChannel(scales, dtype))
+
+
+class LinearArithmetic(Arithmetic):
+    @abstractmethod
+    def rescale(self, factors: np.ndarray, layer: layers.Finished) -> Rescale:
+        """Integers that multiply this layer's sums by these factors, which may be negative."""
+
+    @abstractmethod
+    def lower_weighted(self, layer: Weighted, demands: Demands) -> Weighted:
+        """A convolution or a dense layer, with codes for its weights and bias."""
+
+    @abstractmethod
+    def align(self, scales: list[float], layer: layers.Elementwise) -> tuple[list[Rescale], float]:
+        """What brings operands of these scales to a common one, and that scale."""
+
+    def lower(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:
+        match layer:
+            case layers.Convolution():
+                return [self.lower_weighted(layer, demands)]
+            case layers.Dense():
+                return [self.lower_weighted(layer, demands)]
+            case layers.Elementwise():
+                return [self.lower_elementwise(layer)]
+            case layers.Mean():
+                return [self.lower_mean(layer)]
+            case layers.Resize():
+                return [self.lower_resize(layer)]
+            case layers.Pool() | layers.Recode():
+                return [replace(layer, finish=self.finish(layer, linear(layer.inputs[0]).scale))]
+        assert isinstance(layer, layers.Function)
+        return [tabulated(layer)]
+
+    def finish(self, layer: layers.Finished, sum_scale: np.ndarray | float) -> IntegerFinish:
+        """What takes sums in units of `sum_scale` through the activation to the output's codes."""
+        factors = np.array(sum_scale, np.float64, ndmin=1) / linear(layer.output).scale
+        slope = activation_of(layer).slope
+        rescale = Rescale.of() if (factors == 1).all() else self.rescale(factors, layer)
+        negative = None if slope is None else self.rescale(factors * slope, layer)
+        return IntegerFinish(rescale, *clamp_of(layer), negative)
+
+    def lower_elementwise(self, layer: layers.Elementwise) -> layers.Elementwise:
+        scales = [linear(tensor).scale for tensor in layer.inputs]
+        if layer.constant is not None:
+            values = layer.constant.decode()
+            span = Span.of(values) if values.any() else Span(0.0, scales[0])
+            coding = self.coding(span, bits_of(layer.inputs[0]))
+            constant = Constant(coding.encode(values), coding)
+            layer, scales = replace(layer, constant=constant), [*scales, linear(constant).scale]
+        if layer.operation == "multiply":
+            return replace(layer, finish=self.finish(layer, scales[0] * scales[1]))
+        alignment, common = self.align(scales, layer)
+        return replace(layer, alignment=tuple(alignment), finish=self.finish(layer, common))
+
+    def lower_mean(self, layer: layers.Mean) -> layers.Mean:
+        height, width = layers.as_image(layer.inputs[0].shape)[2:]
+        sum_scale = linear(layer.inputs[0]).scale / (height * width)
+        return replace(layer, finish=self.finish(layer, sum_scale))
+
+    def lower_resize(self, layer: layers.Resize) -> layers.Resize:
+        """The output keeps the input's coding."""
+
+        def fixed_point(blend: layers.Blend) -> layers.Blend:
+            far = np.rint(blend.weights[1] * 2**BLEND_BITS).astype(np.int64)
+            return replace(blend, weights=np.stack([2**BLEND_BITS - far, far]))
+
+        finish = IntegerFinish(Rescale.of(shift_away=2 * BLEND_BITS), *clamp_of(layer))
+        rows, columns = fixed_point(layer.rows), fixed_point(layer.columns)
+        return replace(layer, rows=rows, columns=columns, finish=finish)

@@ -1,0 +1,54 @@
+"""The whole way from an imported model to a quantized network."""
+
+from engine.events import DETAILS, LAYERS, STEPS, announce, log
+from engine.graph.model import Model
+from engine.net.network import CpuLayer, Network
+from engine.quantize.arithmetics import arithmetic_for
+from engine.quantize.calibration import Samples, measure
+from engine.quantize.demands import Demands
+from engine.quantize.lowering import lower_network
+from engine.quantize.planning import plan_network
+from engine.quantize.ranges import choose_spans, measured_tensors
+from engine.quantize.recipe import Recipe
+from engine.rewrites import rewrite
+from engine.targets.partition import partition
+from engine.targets.target import Target
+
+_CPU_LAYERS_NAMED = 8  # at log level 0
+
+
+def convert_model(model: Model, target: Target, samples: Samples, recipe: Recipe) -> Network:
+    model.require_runnable()
+    arithmetic = arithmetic_for(target, recipe)
+    announce("Rewriting")
+    if any(node.op_type == "QuantizeLinear" for node in model.graph):
+        log.warning("This model is already quantized. Its ranges are kept, and its scales are not.")
+    simplified = rewrite(model)
+    log.log(DETAILS, "Rewrites left %d of %d nodes", len(simplified.graph), len(model.graph))
+    plan = plan_network(simplified, partition(simplified, target), target.name, arithmetic.fuses)
+    _log_placement(plan)
+
+    demands = Demands(plan, recipe)
+    histograms = measure(simplified, measured_tensors(demands), samples)
+    announce("Quantizing")
+    demands.spans = choose_spans(plan, histograms, arithmetic, demands)
+    network = lower_network(plan, arithmetic, demands)
+    for layer in network.layers():
+        if not isinstance(layer, CpuLayer):
+            output = layer.output
+            log.log(LAYERS, "%s (%s): %s, %s", layer.name, layer.kind, output.shape, output.coding)
+    return network
+
+
+def _log_placement(plan: Network) -> None:
+    every = list(plan.layers())
+    on_cpu = [layer for layer in every if isinstance(layer, CpuLayer)]
+    log.info(
+        "%s: %d layers on the NPU, %d on the CPU",
+        plan.target,
+        len(every) - len(on_cpu),
+        len(on_cpu),
+    )
+    for position, layer in enumerate(on_cpu):
+        level = STEPS if position < _CPU_LAYERS_NAMED else DETAILS
+        log.log(level, "On the CPU: %s, because %s", layer.name, layer.reason)

@@ -1,0 +1,78 @@
+"""Walking a planned network, and having an arithmetic turn each layer's numbers into codes."""
+
+from msgspec.structs import replace
+
+from engine.net import layers
+from engine.net.coding import Coding, Real
+from engine.net.finish import FloatFinish
+from engine.net.layers import AnyLayer, Tensor
+from engine.net.network import Network, NpuSegment
+from engine.quantize.arithmetics.base import Arithmetic
+from engine.quantize.demands import Demands
+
+
+def lower_network(plan: Network, arithmetic: Arithmetic, demands: Demands) -> Network:
+    lowering = _Lowering(arithmetic, demands)
+    segments = [lowering.segment(s) if isinstance(s, NpuSegment) else s for s in plan.segments]
+    return replace(plan, segments=tuple(segments))
+
+
+class _Lowering:
+    def __init__(self, arithmetic: Arithmetic, demands: Demands) -> None:
+        self._arithmetic = arithmetic
+        self._demands = demands
+        self._written: dict[str, Tensor] = {}  # each value as its own layer wrote it
+        self._available: set[Tensor] = set()
+        self._emitted: list[AnyLayer] = []
+
+    def segment(self, segment: NpuSegment) -> NpuSegment:
+        self._emitted = []
+        for layer in segment.layers:
+            self._lower(layer)
+        for layer in segment.layers:
+            if layer.output.name in self._demands.exits:
+                self._recoded(self._written[layer.output.name], layer.output.coding, layer)
+        return NpuSegment(tuple(self._emitted))
+
+    def _lower(self, planned: AnyLayer) -> None:
+        arithmetic, demands = self._arithmetic, self._demands
+        stored = tuple(self._written.get(tensor.name, tensor) for tensor in planned.inputs)
+        layer = replace(planned, inputs=stored)
+        wanted = zip(stored, arithmetic.input_codings(layer, demands), strict=True)
+        layer = replace(
+            layer, inputs=tuple(self._recoded(t, coding, layer) for t, coding in wanted)
+        )
+        if isinstance(layer, layers.Move):
+            self._emit([replace(layer, output=_in_coding(layer.output, layer.inputs[0].coding))])
+        else:
+            is_index = layer.output.coding.dtype != "float32"
+            coding = layer.output.coding if is_index else arithmetic.output_coding(layer, demands)
+            layer = replace(layer, output=_in_coding(layer.output, coding))
+            self._emit(arithmetic.lower(layer, demands))
+        self._written[planned.output.name] = self._emitted[-1].output
+
+    def _recoded(self, tensor: Tensor, coding: Coding, reader: AnyLayer) -> Tensor:
+        result = _in_coding(tensor, coding)
+        if result == tensor or result in self._available:
+            return result
+        entering, leaving = isinstance(tensor.coding, Real), isinstance(coding, Real)
+        recode = layers.Recode(
+            name=tensor.name,
+            kind="quantize" if entering else "dequantize" if leaving else "requantize",
+            sources=reader.sources[-1:] if leaving else reader.sources[:1],
+            inputs=(tensor,),
+            output=result,
+            finish=FloatFinish(),
+        )
+        self._emit(
+            [recode] if entering or leaving else self._arithmetic.lower(recode, self._demands)
+        )
+        return result
+
+    def _emit(self, lowered: list[AnyLayer]) -> None:
+        self._emitted += lowered
+        self._available.update(layer.output for layer in lowered)
+
+
+def _in_coding(tensor: Tensor, coding: Coding) -> Tensor:
+    return replace(tensor, coding=coding)

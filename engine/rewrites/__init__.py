@@ -1,0 +1,38 @@
+"""Simplifying the float graph before it is partitioned.
+
+A value keeps its name only as long as it holds the same numbers, so a quantized tensor can be
+compared with the tensor of that name in the user's own model.
+"""
+
+from collections.abc import Collection
+
+from engine.events import LAYERS, log
+from engine.graph.ancestry import sources_of
+from engine.graph.model import Model
+from engine.rewrites import canonical, folding, padding
+from engine.rewrites.editor import Editor
+
+RULES = (
+    canonical.drop_identity,
+    canonical.quantize_pair_to_clip,
+    canonical.chain_operands,
+    canonical.matmul_to_gemm,
+    canonical.normalize_gemm,
+    folding.fold_into_weights,
+    folding.merge_affines,
+    padding.fuse_padding,
+)
+
+
+def rewrite(model: Model, apart: Collection[str] = ()) -> Model:
+    """A simplified copy. The source layers in `apart` are not merged with any other."""
+    result = model.copy()
+    editor = Editor(result.graph, apart)
+    # Iteration goes on into the nodes that a rule inserts, so one sweep reaches a fixed point.
+    for node in result.graph:
+        if node.domain == "":
+            names = ", ".join(sources_of(node))
+            if applied := next((rule for rule in RULES if rule(editor, node)), None):
+                log.log(LAYERS, "Rewrite %s: %s", applied.__name__, names)
+    editor.drop_unused()
+    return result

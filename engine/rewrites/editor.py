@@ -1,0 +1,84 @@
+"""The edits that rules make to a graph, with names and ancestry kept right."""
+
+import itertools
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+
+from engine.graph.ancestry import inherit, sources_of
+from engine.graph.values import Shape, name_of, sole_consumer
+
+
+class Editor:
+    def __init__(self, graph: ir.Graph, apart: Collection[str]) -> None:
+        self.graph = graph
+        self._apart = set(apart)
+        values = [*graph.inputs, *(value for node in graph for value in node.outputs)]
+        self._taken = {value.name for value in values} | set(graph.initializers)
+        self._numbers = itertools.count(1)
+
+    def _fresh(self, hint: str) -> str:
+        return next(name for n in self._numbers if (name := f"{hint}~{n}") not in self._taken)
+
+    def mergeable_producer(self, node: ir.Node, value: ir.Value | None) -> ir.Node | None:
+        """The node that makes this input, if the two may become one."""
+        producer = None if value is None else value.producer()
+        if value is None or producer is None or producer.domain or sole_consumer(value) is not node:
+            return None
+        ours, theirs = set(sources_of(node)), set(sources_of(producer))
+        return None if (ours ^ theirs) & self._apart else producer
+
+    def constant(self, array: np.ndarray | Sequence[int] | float) -> ir.Value:
+        array = np.asarray(array)
+        stored = array.astype(np.float32 if array.dtype.kind == "f" else np.int64, order="C")
+        name = self._fresh("constant")
+        value = ir.val(name, const_value=ir.tensor(stored, name=name))
+        self.graph.register_initializer(value)
+        return value
+
+    def node(
+        self,
+        op_type: str,
+        inputs: Sequence[ir.Value | None],
+        attributes: Mapping[str, Any] | None = None,
+        shape: Shape | None = None,
+    ) -> ir.Node:
+        """A float node for `replace`. The last of a replacement needs no shape."""
+        name = self._fresh(op_type)
+        output = ir.val(name, ir.DataType.FLOAT, shape)
+        return ir.node(op_type, inputs, attributes or {}, outputs=[output], name=name)
+
+    def replace(self, old: Sequence[ir.Node], new: Sequence[ir.Node]) -> None:
+        """The last new node takes over the output, and its name, from the last old one."""
+        for node in new:
+            inherit(node, *old)
+        result, heir = old[-1].outputs[0], new[-1].outputs[0]
+        heir.name, heir.shape = result.name, result.shape
+        self.graph.insert_after(old[-1], new)
+        result.replace_all_uses_with(heir, replace_graph_outputs=True)
+        self.graph.remove(old, safe=True)
+
+    def bypass(self, node: ir.Node) -> bool:
+        """Remove a node that changes nothing, unless it stands between two public names."""
+        source, result = node.inputs[0], node.outputs[0]
+        assert source is not None
+        producer = source.producer()
+        if result.is_graph_output():
+            if producer is None or source.is_graph_output():
+                return False
+            source.name = name_of(result)
+        if producer is not None and not self._apart.intersection(sources_of(node)):
+            inherit(producer, producer, node)
+        result.replace_all_uses_with(source, replace_graph_outputs=True)
+        self.graph.remove(node, safe=True)
+        return True
+
+    def drop_unused(self) -> None:
+        for node in reversed(self.graph):
+            if not any(value.uses() or value.is_graph_output() for value in node.outputs):
+                self.graph.remove(node, safe=True)
+        for name, value in list(self.graph.initializers.items()):
+            if not value.uses() and not value.is_graph_output():
+                del self.graph.initializers[name]

@@ -1,0 +1,145 @@
+"""The graph as a chip sees it: a list of operations, each of one node or a few."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import onnx_ir as ir
+
+from engine.graph.ancestry import sources_of
+from engine.graph.extract import inputs_of, outputs_of, outside_values
+from engine.graph.model import Model
+from engine.graph.values import has_static_shape, is_static_float, shape_of, variable_inputs
+from engine.targets.kinds import CURVES, ELEMENTWISE, RECTIFIERS, kind_of
+
+# Source layers that take several ONNX nodes to state, and that chips run as one.
+_COMPOSITES = {
+    "BNLL": "softplus",
+    "Exp": "exp",
+    "Log": "log",
+    "MVN": "normalize",
+    "Normalize": "normalize",
+    "Power": "power",
+    "Threshold": "threshold",
+}
+_POINTWISE = {*CURVES, *ELEMENTWISE, *RECTIFIERS, "Div", "Pow"}
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    kind: str  # as in a target file, or else the node's own type
+    nodes: tuple[ir.Node, ...]
+    obstacle: str | None = None  # why no NPU can run it
+
+    @cached_property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for node in self.nodes for name in sources_of(node)))
+
+    @property
+    def name(self) -> str:
+        return self.sources[0] if self.sources else self.nodes[0].name or self.kind
+
+    @cached_property
+    def inputs(self) -> list[ir.Value]:
+        return inputs_of(self.nodes)
+
+    @cached_property
+    def outputs(self) -> list[ir.Value]:
+        return outputs_of(self.nodes)
+
+    @property
+    def is_pointwise(self) -> bool:
+        """Whether each output is one and the same function of one input value."""
+        return len(self.inputs) == 1 and all(_is_pointwise(node) for node in self.nodes)
+
+
+def operations_of(model: Model, merge_curves: bool = False) -> list[Operation]:
+    """In an order in which they can run. With `merge_curves`, x * sigmoid(x) is one "curve"."""
+    groups = _composites(model)
+    if merge_curves:
+        groups |= _curves(model.graph, set(groups))
+    operations = []
+    for node in model.graph:
+        kind, nodes = groups.get(node, (None, (node,)))
+        if node is nodes[-1]:
+            operations.append(_operation(kind, nodes))
+    return operations
+
+
+def _operation(kind: str | None, nodes: tuple[ir.Node, ...]) -> Operation:
+    inputs, outputs = inputs_of(nodes), outputs_of(nodes)
+    if not all(has_static_shape(value) for value in inputs + outputs):
+        obstacle = "its shapes are not known before it runs"
+    elif any(0 in shape_of(value) for value in inputs + outputs):
+        obstacle = "it has an empty tensor"
+    elif not all(map(is_static_float, inputs + ([] if nodes[0].op_type == "ArgMax" else outputs))):
+        obstacle = "it works on tensors that are not float"
+    elif (kind := kind or kind_of(nodes[0])) and (len(outputs) == 1 or kind == "slice"):
+        return Operation(kind, nodes)
+    else:
+        obstacle = f"no NPU layer does what this {nodes[0].op_type} does"
+    return Operation(nodes[0].op_type, nodes, obstacle)
+
+
+_Groups = dict[ir.Node, tuple[str | None, tuple[ir.Node, ...]]]
+
+
+def _composites(model: Model) -> _Groups:
+    by_layer = defaultdict(list)
+    for node in model.graph:
+        by_layer[next(iter(sources_of(node)), "")].append(node)
+    groups: _Groups = {}
+    for name, nodes in by_layer.items():
+        kind = _COMPOSITES.get(model.layers[name].type) if name in model.layers else None
+        if kind and len(nodes) > 1:
+            groups |= dict.fromkeys(nodes, (kind, tuple(nodes)))
+    return groups
+
+
+def _is_pointwise(node: ir.Node) -> bool:
+    variables = variable_inputs(node)
+    constants = [v.const_value for v in outside_values([node]) if v.const_value is not None]
+    return (
+        not node.domain
+        and node.op_type in _POINTWISE
+        and all(constant.size == 1 for constant in constants)
+        and all(is_static_float(v) and v.shape == node.outputs[0].shape for v in variables)
+    )
+
+
+def _curves(graph: ir.Graph, taken: set[ir.Node]) -> _Groups:
+    position = {node: index for index, node in enumerate(graph)}
+    groups: _Groups = {}
+    for last in reversed(graph):
+        if last not in taken and _is_pointwise(last):
+            nodes = tuple(sorted(_longest_curve(last, taken), key=position.__getitem__))
+            if not all(node.op_type in RECTIFIERS for node in nodes) and len(nodes) > 1:
+                taken.update(nodes)
+                groups |= dict.fromkeys(nodes, ("curve", nodes))
+    return groups
+
+
+_LONGEST_CURVE = 16
+
+
+def _longest_curve(last: ir.Node, taken: set[ir.Node]) -> list[ir.Node]:
+    """Grow backwards from a node, and keep the largest set that reads one tensor alone."""
+    region, best = [last], [last]
+    while len(region) < _LONGEST_CURVE and (joins := _joining_node(region, taken)):
+        region = [joins, *region]
+        if len(inputs_of(region)) == 1:
+            best = region
+    return best
+
+
+def _joining_node(region: list[ir.Node], taken: set[ir.Node]) -> ir.Node | None:
+    for value in inputs_of(region):
+        node = value.producer()
+        if node is None or node in taken or value.is_graph_output() or not _is_pointwise(node):
+            continue
+        # A leading ReLU is better fused with the layer before it, whose range it halves.
+        before = variable_inputs(node)[0].producer()
+        leading = node.op_type in RECTIFIERS and (before is None or not _is_pointwise(before))
+        if not leading and all(user in region for user in value.consumers()):
+            return node
+    return None
