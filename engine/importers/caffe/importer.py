@@ -36,6 +36,8 @@ def load_caffe(prototxt: Path, weights: Path | None, shapes: Mapping[str, Shape]
     for wired in wiring:
         layer = wired.layer
         if layer.type == "Silence":
+            if layer.tops:
+                raise layer.error("a Silence layer has no top")
             continue
         name = layer_names.fresh(layer.name)
         if is_source(layer):

@@ -49,7 +49,8 @@ def wire(layers: Sequence[Layer]) -> list[Wired]:
     owners |= {top: i for i, layer in enumerate(layers) if is_source(layer) for top in tops[i]}
     names = Names(owners)
     current: dict[str, str] = {}
-    connections, marked = [], {}
+    marked: dict[str, int] = {}
+    connections = []
     for index, layer in enumerate(layers):
         _check_blobs(layer, bottoms[index], tops[index], current)
         inputs = tuple(current[bottom] for bottom in bottoms[index])

@@ -10,9 +10,6 @@ from engine.graph.values import Shape, shape_of
 from engine.importers.caffe.builder import Builder, integers, resized
 from engine.importers.caffe.weights import placeholder
 
-# LpNormalization has no epsilon. Up to this one, results agree to 1e-4 for norms above 1e-3.
-_NEGLIGIBLE_EPSILON = 1e-10
-
 
 def batch_norm(b: Builder) -> ir.Value:
     p = b.parameters("batch_norm")
@@ -72,7 +69,8 @@ def normalize(b: Builder) -> ir.Value:
     axis, epsilon = b.axis(1), p.get("eps", 1e-10)
     (factors,) = b.weights(() if p.get("channel_shared", True) else _per_channel(b))
     axes = range(axis, len(b.shape) if p.get("across_spatial", True) else axis + 1)
-    if len(axes) == 1 and np.float32(epsilon) <= np.float32(_NEGLIGIBLE_EPSILON):
+    # LpNormalization has no epsilon, and in trained detectors even 1e-10 moves the result.
+    if len(axes) == 1 and epsilon == 0:
         unit = b.op("LpNormalization", b.x, axis=axis, p=2)
     else:
         squares = _reduce(b, "ReduceSumSquare", b.x, axes)
