@@ -10,6 +10,7 @@ from engine.errors import InputError
 from engine.files import read_bytes
 from engine.graph.model import Model
 from engine.graph.values import Shape
+from engine.importers.caffe import load_caffe
 from engine.importers.onnx import load_onnx
 
 MODEL_SUFFIXES = (".onnx", ".prototxt")
@@ -36,7 +37,7 @@ _CONTENTS = {
     rb"\x02\x00.\x00.\x00": _TENGINE,
     rb"\x08[\x03-\x1f][\x12\x1a\x22\x28\x32\x3a]": _ONNX,
     rb"(\x0a|\x08\x01\x12).*\x12(\x0bPlaceholder|\x05Const)": _TENSORFLOW,
-    rb"(\x0a|\xa2\x06).*\x12(\x0bConvolution|\x0cInnerProduct|\x05Input|\x04Data)": _CAFFE_WEIGHTS,
+    rb"\xa2\x06|\x0a.[ -~]*(\xa2\x06|\x12)": _CAFFE_WEIGHTS,
     rb"([^\x00]*\s)?layers?\s*:?\s*\{": _CAFFE_TEXT,
 }
 _SUFFIXES = {
@@ -59,8 +60,6 @@ def load(
     pinned = _checked_shapes({} if shapes is None else shapes, path)
     _require_model(path)
     if path.suffix.lower() == ".prototxt":
-        from engine.importers.caffe import load_caffe
-
         return load_caffe(path, None if weights is None else Path(weights), pinned)
     if weights is not None:
         raise InputError("an ONNX model holds its own weights: leave the weights file out", path)

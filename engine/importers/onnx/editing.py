@@ -10,6 +10,10 @@ import onnx_ir as ir
 from engine.graph.ancestry import inherit
 
 
+class Unsupported(Exception):
+    """A node cannot be run. The message says why."""
+
+
 def subgraphs(node: ir.Node) -> list[ir.Graph]:
     return [a.value for a in node.attributes.values() if a.type == ir.AttributeType.GRAPH]
 
@@ -32,7 +36,8 @@ def values_read(node: ir.Node) -> list[ir.Value]:
     read = [value for value in node.inputs if value is not None]
     for graph in subgraphs(node):
         own = set(values_of(graph))
-        read += [value for inner in graph for value in values_read(inner) if value not in own]
+        outer = (value for inner in graph for value in values_read(inner) if value not in own)
+        read += [value for value in dict.fromkeys(outer) if value not in read]
     return read
 
 

@@ -24,8 +24,8 @@ def pin_inputs(graph: ir.Graph, shapes: Mapping[str, Shape]) -> dict[str, int]:
     # Pinned inputs go first, since the others may share their batch size.
     for value in sorted(graph.inputs, key=lambda value: value.name not in shapes):
         name = name_of(value)
-        if not isinstance(value.type, ir.TensorType) or value.dtype == ir.DataType.STRING:
-            raise InputError(f"input '{name}' is {value.type}, and must be a tensor of numbers")
+        if not isinstance(value.type, ir.TensorType):
+            raise InputError(f"input '{name}' has type {value.type}, and must be a tensor")
         declared = declared_dims(value)
         if name in shapes:
             shape = shapes[name]

@@ -13,6 +13,7 @@ from engine.graph.model import UNKNOWN_DOMAIN
 from engine.graph.values import IR_VERSION, OPSET, constant_input, is_constant, name_of
 from engine.importers.onnx.editing import (
     Editor,
+    Unsupported,
     all_graphs,
     become,
     remove_unused,
@@ -23,10 +24,11 @@ from engine.importers.onnx.editing import (
 )
 from engine.importers.onnx.folding import fold, fold_literal
 from engine.importers.onnx.inputs import declared_dims
-from engine.importers.onnx.opsets import Unsupported, convert_node
+from engine.importers.onnx.newer_opsets import is_revised
+from engine.importers.onnx.opsets import convert_node
 from engine.importers.onnx.padding import make_pads_explicit
-from engine.importers.onnx.shapes import has_standard_inference, infer_outputs, measure_outputs
-from engine.importers.onnx.single_node import NodeRunner
+from engine.importers.onnx.shapes import infer_outputs, is_standard
+from engine.importers.onnx.single_node import NodeRunner, is_plain_tensor
 
 _LISTED_TENSOR_SIZE = 16
 
@@ -43,6 +45,7 @@ def lower(model: ir.Model, symbols: Mapping[str, int]) -> list[SourceLayer]:
         lowering.visit(node)
     remove_unused(graph)
     _import_used_domains(model)
+    _require_plain_ends(graph)
     return _remaining(lowering.layers, graph)
 
 
@@ -51,6 +54,15 @@ def _import_used_domains(model: ir.Model) -> None:
     versions = {domain: model.opset_imports.get(domain, 1) for domain in sorted(used)}
     model.opset_imports.clear()
     model.opset_imports.update(versions)
+
+
+def _require_plain_ends(graph: ir.Graph) -> None:
+    for value in (*graph.inputs, *graph.outputs):
+        if value.type is not None and not is_plain_tensor(value):
+            raise InputError(
+                f"'{value.name}' has type {value.type}: the network's inputs and outputs must be "
+                "tensors of floats, integers or booleans, of a width that NumPy has"
+            )
 
 
 def _remaining(layers: list[SourceLayer], graph: ir.Graph) -> list[SourceLayer]:
@@ -114,7 +126,7 @@ class _Lowering:
 
     def _name_outputs(self, node: ir.Node) -> None:
         """Drop omitted outputs and unread masks from the end, and name the others."""
-        while len(node.outputs) > 1:
+        while len(node.outputs) > 1 and node.op_type != "Split":
             last = node.outputs[-1]
             unread = not last.uses() and not last.is_graph_output()
             if last.name and not (unread and node.op_type == "Dropout"):
@@ -181,7 +193,7 @@ class _Lowering:
 
     def _settle(self, node: ir.Node) -> None:
         """Give a converted node's outputs their shapes, and fold it if that can be done."""
-        if any(value.type is None for value in values_read(node)):
+        if is_standard(node) and any(value.type is None for value in values_read(node)):
             self._trust_declared(node)
             return
         make_pads_explicit(node)
@@ -198,12 +210,11 @@ class _Lowering:
         for value in node.outputs:
             value.shape = None  # the file's own shapes may date from another input size
         try:
-            if has_standard_inference(node):
-                infer_outputs(node)
-                self._runner.require_kernel(node)
-            else:
-                self._runner.require_kernel(node)
-                measure_outputs(node, self._runner)
+            infer_outputs(node, self._runner)
+        except InputError as error:
+            if is_revised(node, self._opset):
+                raise Unsupported(f"in opset {OPSET}, {error.message}") from None
+            raise
         except Unsupported:
             for value, shape in zip(node.outputs, declared, strict=True):
                 value.shape = shape if value.shape is None else value.shape

@@ -4,25 +4,22 @@ onnx.version_converter works on whole models, so one odd operator fails them all
 shapes that are known only once the nodes before are folded.
 """
 
+import sys
 from collections.abc import Callable
 
 import numpy as np
-import onnx
 import onnx_ir as ir
 
 from engine.graph.values import OPSET, attribute, constant_input, has_static_shape, shape_of
 from engine.importers.onnx.editing import (
     Editor,
+    Unsupported,
     become,
     set_attributes,
     set_input,
     take_attribute,
 )
-
-
-class Unsupported(Exception):
-    """A node cannot be run. The message says why."""
-
+from engine.importers.onnx.newer_opsets import convert_down
 
 _REDUCTIONS = ("L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "SumSquare")
 
@@ -47,8 +44,7 @@ def convert_node(node: ir.Node, opset: int, editor: Editor) -> None:
     if node.domain != "":
         return
     if opset > OPSET:
-        _convert_down(node, opset)
-        return
+        convert_down(node, opset)
     since, positions = _NOW_INPUTS.get(node.op_type, (0, {}))
     for name, index in positions.items():
         if opset < since and name in node.attributes:
@@ -65,21 +61,6 @@ def _attribute_to_input(node: ir.Node, name: str, index: int, editor: Editor) ->
     if array.size:
         array = array.reshape(1) if node.op_type == "TopK" else array
         set_input(node, index, editor.constant(node, name, array))
-
-
-def _convert_down(node: ir.Node, opset: int) -> None:
-    """Drop newer attributes that are at their defaults. Any other difference fails inference."""
-    if opset > onnx.defs.onnx_opset_version():
-        raise Unsupported(f"opset {opset} is newer than the installed onnx package")
-    if not onnx.defs.has(node.op_type, OPSET):
-        raise Unsupported(f"it does not exist in opset {OPSET}")
-    ours = onnx.defs.get_schema(node.op_type, OPSET).attributes
-    for name, newer in onnx.defs.get_schema(node.op_type, opset).attributes.items():
-        if name in node.attributes and name not in ours:
-            written = ir.serde.serialize_attribute(node.attributes[name])
-            if written != newer.default_value:
-                raise Unsupported(f"its attribute '{name}' does not exist in opset {OPSET}")
-            del node.attributes[name]
 
 
 def _flattening_softmax(node: ir.Node, editor: Editor) -> None:
@@ -179,26 +160,56 @@ def _multiply_add(node: ir.Node, editor: Editor, scale: float, bias: np.ndarray)
     become(node, "Add", [scaled, editor.constant(node, "bias", bias)])
 
 
+def _swish(node: ir.Node, editor: Editor) -> None:
+    """ONNX Runtime runs Swish only in the opset that brought it."""
+    x = scaled = node.inputs[0]
+    if (alpha := attribute(node, "alpha", 1)) != 1:
+        factor = editor.constant(node, "alpha", np.array(alpha, np.float32))
+        scaled = editor.before(node, "Mul", [x, factor])
+    become(node, "Mul", [x, editor.before(node, "Sigmoid", [scaled])])
+
+
+def _global_lp_pool(node: ir.Node, editor: Editor) -> None:
+    """ONNX Runtime has no kernel for it in our opset."""
+    x = node.inputs[0]
+    if x is not None and has_static_shape(x):
+        become(node, "LpPool", [x], kernel_shape=shape_of(x)[2:], p=attribute(node, "p", 2))
+
+
+def _cast_like(node: ir.Node, editor: Editor) -> None:
+    """Only the second input's type is read, and a constant should fold in spite of it."""
+    like = node.inputs[1]
+    if like is not None and like.dtype is not None:
+        node.op_type = "Cast"
+        node.resize_inputs(1)
+        set_attributes(node, to=int(like.dtype))
+
+
 def _batched_scan(node: ir.Node, editor: Editor) -> None:
     raise Unsupported("Scan with a batch axis (opset 8) is not handled")
 
 
-# Operator, the opset that changed or removed it, and how to restate it. The first match counts.
+_ANY_OPSET = sys.maxsize
+
+# Operator, the opset below which it is restated, and how. The first match counts.
 _CHANGES: list[tuple[str, int, Callable[[ir.Node, Editor], None]]] = [
     ("Affine", 10, _affine),
     ("BatchNormalization", 9, _spatial_batch_norm),
+    ("CastLike", _ANY_OPSET, _cast_like),
     ("DFT", 20, _dft_axis),
+    ("GlobalLpPool", _ANY_OPSET, _global_lp_pool),
     ("GridSample", 20, _grid_sample_mode),
     ("GroupNormalization", 21, _per_group_norm),
     ("Hardmax", 13, _flattening_softmax),
     ("ImageScaler", 10, _image_scaler),
     ("LogSoftmax", 13, _flattening_softmax),
     ("Resize", 11, _asymmetric_resize),
-    ("Resize", OPSET + 1, _omit_empty_operands),
+    ("Resize", _ANY_OPSET, _omit_empty_operands),
     ("RoiAlign", 16, _unshifted_roi_align),
     ("Scan", 9, _batched_scan),
-    ("Scatter", OPSET + 1, _scatter),
+    ("Scatter", _ANY_OPSET, _scatter),
     ("Softmax", 13, _flattening_softmax),
     ("Split", 18, _equal_split),
-    ("Upsample", OPSET + 1, _asymmetric_resize),
+    ("Swish", _ANY_OPSET, _swish),
+    ("Upsample", _ANY_OPSET, _asymmetric_resize),
 ]

@@ -6,6 +6,7 @@ import numpy as np
 import onnx_ir as ir
 
 from engine.errors import InputError
+from engine.events import log
 from engine.graph.values import attribute
 from engine.importers.onnx.editing import set_attributes, take_attribute
 
@@ -36,9 +37,7 @@ def make_pads_explicit(node: ir.Node) -> None:
     if node.op_type == "ConvTranspose":
         _transposed_pads(node, window, auto_pad)
     elif auto_pad.startswith("SAME"):
-        steps = -(-window.size // window.stride)
-        _share(node, (steps - 1) * window.stride + window.span - window.size, auto_pad)
-        take_attribute(node, "ceil_mode")
+        _same_pads(node, window, auto_pad)
     if take_attribute(node, "ceil_mode"):
         _ceil_pads(node, window)
 
@@ -71,6 +70,21 @@ def _share(node: ir.Node, total: np.ndarray, auto_pad: str) -> None:
     total = np.maximum(total, 0)
     begin = total // 2 if auto_pad == "SAME_UPPER" else total - total // 2
     set_attributes(node, pads=[*begin.tolist(), *(total - begin).tolist()])
+
+
+def _same_pads(node: ir.Node, window: _Window, auto_pad: str) -> None:
+    steps = -(-window.size // window.stride)
+    total = (steps - 1) * window.stride + window.span - window.size
+    _share(node, total, auto_pad)
+    take_attribute(node, "ceil_mode")
+    # ONNX Runtime overlooks a pool's dilation, and crops where the total is negative.
+    dilated_pool = node.op_type in _POOLS and (window.span != window.kernel).any()
+    if dilated_pool or (total < (-1 if auto_pad == "SAME_UPPER" else -2)).any():
+        log.warning(
+            "Layer '%s' is padded as ONNX defines %s; ONNX Runtime would pad it otherwise",
+            node.name,
+            auto_pad,
+        )
 
 
 def _transposed_pads(node: ir.Node, window: _Window, auto_pad: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import onnx
 import onnx_ir as ir
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from onnx_ir.passes.common import InlinePass
 
 from engine.errors import InputError
@@ -24,7 +24,7 @@ def read_model(path: Path) -> ir.Model:
             model.opset_imports[""] = model.opset_imports.pop("ai.onnx")
         if model.functions:
             InlinePass()(model)
-        _require_defined_values(model.graph)
+        _require_definitions(model.graph)
         model.graph.sort()
     except (ir.serde.SerdeError, ir.passes.PassError, TypeError, ValueError) as error:
         raise InputError(f"the graph is malformed: {_first_cause(error)}") from None
@@ -46,15 +46,33 @@ def _parse(path: Path) -> onnx.ModelProto:
         raise InputError("the graph has no outputs")
     if proto.graph.sparse_initializer:
         raise InputError("sparse initializers are not read: save the weights as dense tensors")
+    if not _is_utf8(proto):
+        raise InputError("a name or description in it is not UTF-8: change it and export again")
     return proto
+
+
+def _is_utf8(item: object) -> bool:
+    """Protobuf hands over bytes in place of a string that it cannot decode."""
+    if isinstance(item, onnx.TensorProto):  # listing its fields would copy the weights
+        return _is_utf8(item.name)
+    if not isinstance(item, Message):
+        return isinstance(item, str)
+    return all(
+        all(map(_is_utf8, [held] if isinstance(held, str | bytes | Message) else held))
+        for field, held in item.ListFields()
+        if field.type in (field.TYPE_STRING, field.TYPE_MESSAGE)
+    )
 
 
 def _first_cause(error: BaseException) -> BaseException:
     return _first_cause(error.__cause__) if error.__cause__ else error
 
 
-def _require_defined_values(graph: ir.Graph) -> None:
+def _require_definitions(graph: ir.Graph) -> None:
     for scope in all_graphs(graph):
+        for node in scope:
+            if blank := [name for name, found in node.attributes.items() if found.value is None]:
+                raise InputError(f"the attribute '{blank[0]}' has no value", layer=node.name)
         read = [value for node in scope for value in node.inputs if value is not None]
         for value in (*read, *scope.outputs):
             if not (value.producer() or value.is_graph_input() or value.is_initializer()):
@@ -78,7 +96,7 @@ def _in_memory(tensor: ir.TensorProtocol, model_path: Path) -> ir.TensorProtocol
         if tensor.dtype == ir.DataType.STRING:
             return tensor
         return ir.Tensor(tensor.numpy(), tensor.dtype, name=tensor.name)
-    except (TypeError, ValueError) as error:
+    except (AssertionError, TypeError, ValueError) as error:  # onnx-ir raises all three
         raise InputError(f"the tensor '{tensor.name}' is damaged: {error}") from None
 
 

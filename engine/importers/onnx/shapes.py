@@ -1,26 +1,51 @@
 """Working out the types and shapes of one node's outputs."""
 
+import numpy as np
 import onnx
 import onnx_ir as ir
 
 from engine.errors import InputError
-from engine.graph.values import IR_VERSION, OPSET, has_static_shape, name_of
-from engine.importers.onnx.editing import values_read
+from engine.graph.values import (
+    IR_VERSION,
+    OPSET,
+    attribute,
+    constant_input,
+    has_static_shape,
+    name_of,
+    shape_of,
+    variable_inputs,
+)
+from engine.importers.onnx.editing import Unsupported, values_read
 from engine.importers.onnx.single_node import NodeRunner, is_plain_tensor, type_proto
 
 # Inference reads constants such as axes, sizes and pads. Weights are not worth copying.
 _LARGEST_OPERAND = 1024
 
 
-def has_standard_inference(node: ir.Node) -> bool:
-    return (
-        node.domain == ""
-        and onnx.defs.has(node.op_type, OPSET)
-        and onnx.defs.get_schema(node.op_type, OPSET).has_type_and_shape_inference_function
-    )
+def is_standard(node: ir.Node) -> bool:
+    return node.domain == "" and onnx.defs.has(node.op_type, OPSET)
 
 
-def infer_outputs(node: ir.Node) -> None:
+def infer_outputs(node: ir.Node, runner: NodeRunner) -> None:
+    """Raises InputError if the node is invalid, and Unsupported if it cannot be run."""
+    if not is_standard(node):
+        runner.require_kernel(node)
+        _measure(node, runner)
+        return
+    try:
+        _infer_standard(node)
+    except InputError:
+        # ONNX Runtime is more lenient, which is enough for a node that will be folded away.
+        if variable_inputs(node) or not _measure(node, runner):
+            raise
+    if node.op_type in ("Conv", "ConvTranspose"):
+        _require_matching_channels(node)
+    if node.op_type == "Resize":
+        _round_sizes_as_run(node)
+    runner.require_kernel(node)
+
+
+def _infer_standard(node: ir.Node) -> None:
     read = values_read(node)
     constants = {
         name_of(value): ir.serde.serialize_tensor(value.const_value)
@@ -47,18 +72,40 @@ def infer_outputs(node: ir.Node) -> None:
             raise InputError(f"{_with_inputs(node)} gives {value.shape}: its input is too small")
 
 
-def measure_outputs(node: ir.Node, runner: NodeRunner) -> None:
+def _require_matching_channels(node: ir.Node) -> None:
+    """Inference does not compare them, and the mistake would show only at the first run."""
+    x, weights = node.inputs[:2]
+    if x is None or weights is None or not (has_static_shape(x) and has_static_shape(weights)):
+        return
+    given, (first, second, *_) = shape_of(x)[1], shape_of(weights)
+    needed = second * attribute(node, "group", 1) if node.op_type == "Conv" else first
+    if given != needed:
+        raise InputError(f"its input has {given} channels, but its weights are for {needed}")
+
+
+def _round_sizes_as_run(node: ir.Node) -> None:
+    """Ten pixels scaled by 0.7 are 7 in ONNX Runtime's float32, and 6 in inference's float64."""
+    x, scales = node.inputs[0], constant_input(node, 2)
+    if x is not None and has_static_shape(x) and scales is not None:
+        sizes = np.array(shape_of(x))
+        axes = list(attribute(node, "axes", range(len(sizes))))
+        sizes[axes] = sizes[axes].astype(np.float32) * scales
+        node.outputs[0].shape = ir.Shape(sizes.tolist())
+
+
+def _measure(node: ir.Node, runner: NodeRunner) -> bool:
     """For operators that ONNX cannot infer: run the node once, and see."""
     if not all(has_static_shape(v) and is_plain_tensor(v) for v in values_read(node)):
-        return
+        return False
     try:
         results = runner.run(node)
-    except InputError:  # zeros need not be valid input
-        return
+    except (InputError, Unsupported):  # zeros need not be valid input
+        return False
     for value, result in zip(node.outputs, results, strict=True):
         if hasattr(result, "dtype") and result.dtype != object:
             value.type = ir.TensorType(ir.DataType.from_numpy(result.dtype))
             value.shape = ir.Shape(result.shape)
+    return True
 
 
 def _with_inputs(node: ir.Node) -> str:

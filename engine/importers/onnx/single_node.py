@@ -10,8 +10,7 @@ import onnx_ir as ir
 from engine.errors import InputError
 from engine.graph.runtime import FloatSession
 from engine.graph.values import IR_VERSION, name_of, shape_of
-from engine.importers.onnx.editing import subgraphs, values_read
-from engine.importers.onnx.opsets import Unsupported
+from engine.importers.onnx.editing import Unsupported, subgraphs, values_read
 
 
 def is_plain_tensor(value: ir.Value) -> bool:
@@ -74,7 +73,7 @@ def _graph_of(node: ir.Node) -> onnx.GraphProto:
         proto.input[:] = [name and f"input{index}" for index, name in enumerate(proto.input)]
         proto.output[:] = [f"output{index}" for index in range(len(proto.output))]
         for field in ("name", "doc_string", "metadata_props"):
-            proto.ClearField(field)  # type: ignore[arg-type]
+            proto.ClearField(field)
     graph = onnx.GraphProto(name="node", node=[proto])
     graph.output.extend(onnx.ValueInfoProto(name=name) for name in proto.output)
     # Operators that are defined by other operators may need shapes to be spelled out.
@@ -95,8 +94,8 @@ def _is_function(node: ir.Node) -> bool:
 
 
 def type_proto(value: ir.Value, with_shape: bool = True) -> onnx.TypeProto:
-    assert value.type is not None
-    proto = ir.serde.serialize_type(value.type)
+    # What comes out of an unknown layer has no type, and most likely is float.
+    proto = ir.serde.serialize_type(value.type or ir.TensorType(ir.DataType.FLOAT))
     if with_shape and value.shape is not None:
         ir.serde.serialize_shape_into(proto, value.shape)
     return proto

@@ -1,0 +1,57 @@
+"""Nodes from opsets newer than ours, which are taken only where they mean the same in ours."""
+
+import onnx
+import onnx_ir as ir
+
+from engine.graph.values import OPSET, attribute
+from engine.importers.onnx.editing import Unsupported
+
+# Operators that were only extended, up to this opset. Using a new type or rank fails inference.
+_LAST_REVIEWED_OPSET = 29
+_EXTENDED = {
+    *("BitShift", "Cast", "CausalConvWithState", "Celu", "Compress", "DepthToSpace"),
+    *("DequantizeLinear", "Einsum", "GatherND", "Gemm", "LinearAttention", "Mod", "OneHot"),
+    *("Optional", "OptionalGetElement", "OptionalHasElement", "QuantizeLinear", "ReduceLogSum"),
+    *("ReduceLogSumExp", "ReverseSequence", "ScatterElements", "ScatterND", "SpaceToDepth"),
+    "Unique",
+}
+
+
+def is_revised(node: ir.Node, opset: int) -> bool:
+    """Whether the operator's definition in this opset is later than ours."""
+    if node.domain != "" or not onnx.defs.has(node.op_type, opset):
+        return False
+    return onnx.defs.get_schema(node.op_type, opset).since_version > OPSET
+
+
+def convert_down(node: ir.Node, opset: int) -> None:
+    if opset > onnx.defs.onnx_opset_version():
+        raise Unsupported(f"opset {opset} is newer than the installed onnx package")
+    if not is_revised(node, opset):
+        return
+    schema = onnx.defs.get_schema(node.op_type, opset)
+    subject = f"{node.op_type} of opset {schema.since_version}"
+    if node.op_type not in _EXTENDED or schema.since_version > _LAST_REVIEWED_OPSET:
+        raise Unsupported(f"{subject} has no equal in opset {OPSET}")
+    if feature := _drop_new_defaults(node, schema) or _new_setting(node):
+        raise Unsupported(f"{subject} with {feature} has no equal in opset {OPSET}")
+
+
+def _drop_new_defaults(node: ir.Node, schema: onnx.defs.OpSchema) -> str | None:
+    """Remove the attributes that we lack, or return the one that is not at its default."""
+    ours = onnx.defs.get_schema(node.op_type, OPSET).attributes
+    for name, declared in schema.attributes.items():
+        if name in node.attributes and name not in ours:
+            if ir.serde.serialize_attribute(node.attributes[name]) != declared.default_value:
+                return f"{name}={attribute(node, name)}"
+            del node.attributes[name]
+    return None
+
+
+def _new_setting(node: ir.Node) -> str | None:
+    if attribute(node, "reduction") == "mean":
+        return "reduction=mean"
+    on_floats = any(x is not None and x.dtype == ir.DataType.FLOAT for x in node.inputs)
+    if node.op_type == "Mod" and on_floats and not attribute(node, "fmod"):
+        return "fmod=0 on floats"
+    return None
