@@ -10,7 +10,7 @@ import tomlkit
 
 from engine.config.fields import check_value, did_you_mean, field_spec, split_key
 from engine.config.job import Job
-from engine.config.toml_file import TomlFile
+from engine.config.toml_file import TomlFile, remove, store
 from engine.errors import InputError
 from engine.files import Text
 
@@ -107,12 +107,12 @@ class Project:
             if (value or _DEFAULT_NAME).casefold() in map(str.casefold, others):
                 raise InputError(f"there is a job named '{value or _DEFAULT_NAME}' already")
         if value is None:
-            _remove(self._tables[index], split_key(key))
+            remove(self._tables[index], split_key(key))
             return
         if _is_path(key, value) and Path(value).is_absolute():
             value = check_value(key, _relative(Path(value), self.folder))
         if value != self.value(job_name, key):  # else keep the author's spelling
-            _store(self._tables[index], split_key(key), _as_toml(value))
+            store(self._tables[index], split_key(key), _as_toml(value))
 
     @property
     def _tables(self) -> Any:
@@ -236,24 +236,3 @@ def _as_toml(value: Any) -> Any:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return int(value)
     return value.as_posix() if isinstance(value, Path) else value
-
-
-def _store(table: Any, keys: tuple[str, ...], value: Any) -> None:
-    key, *rest = keys
-    if not rest:
-        table[key] = value
-    elif isinstance(table.get(key), dict):
-        _store(table[key], tuple(rest), value)
-    else:
-        for inner in reversed(rest):
-            value = {inner: value}
-        table[key] = value
-
-
-def _remove(table: Any, keys: tuple[str, ...]) -> None:
-    """Remove a key, and the tables that this leaves empty."""
-    key, *rest = keys
-    if rest and isinstance(table.get(key), dict):
-        _remove(table[key], tuple(rest))
-    if key in table and not (rest and table[key]):
-        del table[key]

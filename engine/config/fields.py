@@ -141,6 +141,8 @@ def _interpret(spec: FieldSpec, value: Any) -> Any:
         return [_number(item) for item in (value if isinstance(value, list | tuple) else [value])]
     if spec.kind in ("integer", "number"):
         return _number(value)
+    if spec.kind == "choice":
+        value = str(value)  # precision = 16
     if not isinstance(value, str):
         return value
     if spec.kind in PATH_KINDS:

@@ -6,6 +6,7 @@ from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import ParseError, TOMLKitError
+from tomlkit.items import Table
 
 from engine.errors import InputError
 from engine.files import Text, read_typed_file, write_atomically
@@ -53,10 +54,37 @@ class TomlFile:
             table = table[key]
         mark = uuid.uuid4().hex
         if isinstance(table[keys[-1]], dict):
-            if not isinstance(table[keys[-1]], tomlkit.items.Table):
+            if not isinstance(table[keys[-1]], Table):
                 return None
             table[keys[-1]].comment(mark)
         else:
             table[keys[-1]] = mark
         before, found, _ = copy.as_string().partition(mark)
         return before.count("\n") + 1 if found else None
+
+
+def store(table: Any, keys: tuple[str, ...], value: Any) -> None:
+    """Set a value, making the tables on the way to it."""
+    key, *rest = keys
+    if rest and isinstance(table.get(key), dict):
+        store(table[key], tuple(rest), value)
+        return
+    for inner in reversed(rest):
+        # Inline, because tomlkit gives a new table beside dotted keys the wrong header.
+        value = tomlkit.inline_table().add(inner, value)
+    # tomlkit counts the comments above the next table as the end of this one: keep them last.
+    body = table.value.body if isinstance(table, Table) else []
+    tail: list[Any] = []
+    while body and body[-1][0] is None:
+        tail.insert(0, body.pop())
+    table[key] = value
+    body.extend(tail)
+
+
+def remove(table: Any, keys: tuple[str, ...]) -> None:
+    """Remove a key, and the tables that this leaves empty."""
+    key, *rest = keys
+    if rest and isinstance(table.get(key), dict):
+        remove(table[key], tuple(rest))
+    if key in table and not (rest and table[key]):
+        del table[key]
