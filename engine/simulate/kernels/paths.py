@@ -2,17 +2,30 @@
 
 import os
 from functools import cache
+from typing import NamedTuple
 
 from engine.errors import InputError
 
 VARIABLE = "NPU_STUDIO_KERNELS"
-PATHS = ("vnni", "avx2", "portable")  # the fastest first
-TITLES = {"vnni": "AVX-512 VNNI", "avx2": "AVX2", "portable": "any CPU"}
-NEEDS = {
-    "vnni": ("avx2", "fma", "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni"),
-    "avx2": ("avx2", "fma"),
-    "portable": (),
+
+
+class InstructionSet(NamedTuple):
+    title: str
+    cpu: str  # LLVM's name for the oldest CPU that has it
+    needs: tuple[str, ...]
+    tile_pixels: int  # the sums of a tile fill most of the vector registers
+    tile_channels: int
+
+
+_AVX2 = ("avx2", "fma", "bmi2")
+_AVX512 = (*_AVX2, "avx512f", "avx512bw", "avx512dq", "avx512vl")
+INSTRUCTION_SETS = {
+    "vnni": InstructionSet("AVX-512 VNNI", "cascadelake", (*_AVX512, "avx512vnni"), 7, 32),
+    "avx512": InstructionSet("AVX-512 without VNNI", "skylake-avx512", _AVX512, 7, 32),
+    "avx2": InstructionSet("AVX2", "haswell", _AVX2, 6, 16),
+    "portable": InstructionSet("any CPU", "generic", (), 2, 16),
 }
+PATHS = tuple(INSTRUCTION_SETS)  # the fastest first
 
 _chosen: str | None = None
 _settled = False
@@ -24,7 +37,7 @@ def available_paths() -> tuple[str, ...]:
     from llvmlite.binding import get_host_cpu_features
 
     features = get_host_cpu_features()
-    return tuple(name for name in PATHS if all(features.get(need) for need in NEEDS[name]))
+    return tuple(name for name in PATHS if all(map(features.get, INSTRUCTION_SETS[name].needs)))
 
 
 def _resolve(name: str) -> str:
@@ -35,7 +48,7 @@ def _resolve(name: str) -> str:
         raise InputError(f"'{name}' is not a kernel path; choose from auto, {', '.join(PATHS)}")
     if name not in available_paths():
         raise InputError(
-            f"this CPU lacks {TITLES[name]}, which the '{name}' kernels need; "
+            f"this CPU lacks {INSTRUCTION_SETS[name].title}, which the '{name}' kernels need; "
             f"choose from auto, {', '.join(available_paths())}"
         )
     return name

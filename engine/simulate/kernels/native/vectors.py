@@ -1,0 +1,231 @@
+"""LLVM vector code written as Python expressions.
+
+A function marked `@vector_code` runs once, while Numba compiles its caller. Python's own loops
+and branches in it are therefore unrolled; those of `Code` are the ones that run on the data.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import DTypeLike
+
+
+def llvm_type(dtype: DTypeLike, lanes: int | None = None) -> Any:
+    dtype = np.dtype(dtype)
+    if dtype.kind == "f":
+        element = ir.FloatType() if dtype.itemsize == 4 else ir.DoubleType()
+    else:
+        element = ir.IntType(1 if dtype.kind == "b" else 8 * dtype.itemsize)
+    return element if lanes is None else ir.VectorType(element, lanes)
+
+
+def _arithmetic(for_integers: str, for_floats: str = "") -> Callable[["Value", Any], "Value"]:
+    def operator(self: "Value", other: Any) -> "Value":
+        emit = getattr(self.builder, for_floats if self.is_float else for_integers)
+        return Value(self.builder, emit(self.ir, self.like(other).ir), self.dtype)
+
+    return operator
+
+
+def _comparison(symbol: str) -> Callable[["Value", Any], "Value"]:
+    def operator(self: "Value", other: Any) -> "Value":
+        emit = self.builder.fcmp_ordered if self.is_float else self.builder.icmp_signed
+        return Value(self.builder, emit(symbol, self.ir, self.like(other).ir), bool)
+
+    return operator
+
+
+class Value:
+    """A scalar or a vector. An operator's right side takes the type and lanes of its left."""
+
+    def __init__(self, builder: Any, value: Any, dtype: DTypeLike) -> None:
+        self.builder, self.ir, self.dtype = builder, value, np.dtype(dtype)
+        self.lanes: Any = getattr(value.type, "count", None)
+        self.is_float = self.dtype.kind == "f"
+
+    __add__ = _arithmetic("add", "fadd")
+    __sub__ = _arithmetic("sub", "fsub")
+    __mul__ = _arithmetic("mul", "fmul")
+    __truediv__ = _arithmetic("", "fdiv")
+    __and__ = _arithmetic("and_")
+    __or__ = _arithmetic("or_")
+    __xor__ = _arithmetic("xor")
+    __lshift__ = _arithmetic("shl")
+    __rshift__ = _arithmetic("ashr")
+    shift_in_zeros = _arithmetic("lshr")
+    __lt__ = _comparison("<")
+    __gt__ = _comparison(">")
+    __ge__ = _comparison(">=")
+    equals = _comparison("==")
+
+    def like(self, other: Any) -> "Value":
+        if not isinstance(other, Value):
+            other = Value(self.builder, llvm_type(self.dtype)(other), self.dtype)
+        other = other.to(self.dtype)
+        return other if other.lanes == self.lanes else other.repeated(self.lanes)
+
+    def repeated(self, lanes: int) -> "Value":
+        empty = llvm_type(self.dtype, 1)(ir.Undefined)
+        single = self.builder.insert_element(empty, self.ir, ir.IntType(32)(0))
+        return Value(self.builder, single, self.dtype).pick([0] * lanes)
+
+    def pick(self, lanes: Iterable[int], more: "Value | None" = None) -> "Value":
+        """These lanes of this vector followed by another."""
+        numbers = [int(lane) for lane in lanes]
+        mask = llvm_type(np.int32, len(numbers))(numbers)
+        picked = self.builder.shuffle_vector(self.ir, (more or self).ir, mask)
+        return Value(self.builder, picked, self.dtype)
+
+    def to(self, dtype: DTypeLike) -> "Value":
+        dtype = np.dtype(dtype)
+        wider = dtype.itemsize > self.dtype.itemsize
+        if self.is_float:
+            step = "fptosi" if dtype.kind != "f" else "fpext" if wider else "fptrunc"
+        elif dtype.kind == "f":
+            step = "sitofp"
+        else:
+            step = "trunc" if not wider else "zext" if self.dtype.kind == "u" else "sext"
+        converted = getattr(self.builder, step)(self.ir, llvm_type(dtype, self.lanes))
+        return Value(self.builder, converted, dtype)
+
+    def view(self, dtype: DTypeLike) -> "Value":
+        """The same bits as a vector of another type."""
+        lanes = self.lanes * self.dtype.itemsize // np.dtype(dtype).itemsize
+        return Value(self.builder, self.builder.bitcast(self.ir, llvm_type(dtype, lanes)), dtype)
+
+    def where(self, condition: "Value", other: Any) -> "Value":
+        """This where the condition holds, and the other elsewhere."""
+        chosen = self.builder.select(condition.ir, self.ir, self.like(other).ir)
+        return Value(self.builder, chosen, self.dtype)
+
+    def at_least(self, low: Any) -> "Value":
+        """NaN stays NaN, here and in `at_most`."""
+        return self.like(low).where(self < low, self)
+
+    def at_most(self, high: Any) -> "Value":
+        return self.like(high).where(self > high, self)
+
+    def negated_where(self, condition: "Value") -> "Value":
+        return (self.like(0) - self).where(condition, self)
+
+    def load(self, dtype: DTypeLike, lanes: int | None = None) -> "Value":
+        """What lies at this address."""
+        kind = llvm_type(dtype, lanes)
+        pointer = self.builder.inttoptr(self.ir, kind.as_pointer())
+        return Value(self.builder, self.builder.load(pointer, align=1, typ=kind), dtype)
+
+    def item(self, index: Any) -> "Value":
+        """An entry of the int64 table at this address."""
+        return (self + self.like(index) * 8).load(np.int64)
+
+    def store(self, value: "Value") -> None:
+        pointer = self.builder.inttoptr(self.ir, value.ir.type.as_pointer())
+        self.builder.store(value.ir, pointer, align=1)
+
+    def pointer(self) -> Any:
+        return self.builder.inttoptr(self.ir, cgutils.voidptr_t)
+
+
+class Variable:
+    """A value that a loop or a branch can change."""
+
+    def __init__(self, first: Value) -> None:
+        self._builder, self._dtype = first.builder, first.dtype
+        self._slot = cgutils.alloca_once_value(first.builder, first.ir)
+
+    @property
+    def value(self) -> Value:
+        return Value(self._builder, self._builder.load(self._slot), self._dtype)
+
+    @value.setter
+    def value(self, new: Value) -> None:
+        self._builder.store(new.ir, self._slot)
+
+
+class Buffer(NamedTuple):
+    """An array argument. Its dtype is known while compiling, and so can select the code."""
+
+    address: Value
+    dtype: np.dtype
+
+
+class Code:
+    """The function being emitted: its constants, loops, branches and calls."""
+
+    def __init__(self, builder: Any) -> None:
+        self.builder = builder
+
+    def constant(self, number: float, dtype: DTypeLike, lanes: int | None = None) -> Value:
+        return Value(self.builder, llvm_type(dtype, lanes)(number), dtype)
+
+    @contextmanager
+    def loop(self, start: Any, stop: Value, step: Any = 1) -> Iterator[Value]:
+        bounds = [stop.like(bound).ir for bound in (start, stop, step)]
+        with cgutils.for_range_slice(self.builder, *bounds) as (index, _):
+            yield Value(self.builder, index, np.int64)
+
+    def when(self, condition: Value, likely: bool | None = None) -> Any:
+        return self.builder.if_then(condition.ir, likely)
+
+    def either(self, condition: Value, likely: bool | None = None) -> Any:
+        """Gives two contexts: for when the condition holds, and for when it does not."""
+        return self.builder.if_else(condition.ir, likely)
+
+    def call(self, name: str, dtype: DTypeLike, lanes: int, *operands: Value) -> Value:
+        kind = ir.FunctionType(llvm_type(dtype, lanes), [value.ir.type for value in operands])
+        function = cgutils.get_or_insert_function(self.builder.module, kind, name)
+        result = self.builder.call(function, [value.ir for value in operands])
+        return Value(self.builder, result, dtype)
+
+    def stack_bytes(self, size: int) -> Value:
+        slot = cgutils.alloca_once(self.builder, ir.ArrayType(ir.IntType(8), size))
+        return Value(self.builder, self.builder.ptrtoint(slot, ir.IntType(64)), np.int64)
+
+    def copy(self, target: Value, source: Value, size: Value) -> None:
+        cgutils.raw_memcpy(self.builder, target.pointer(), source.pointer(), size.ir, 1)
+
+
+def _argument(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.Array):
+        data = context.make_array(kind)(context, builder, value).data
+        address = Value(builder, builder.ptrtoint(data, ir.IntType(64)), np.int64)
+        return Buffer(address, np.dtype(str(kind.dtype)))
+    if isinstance(kind, types.BaseTuple):
+        members = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
+        parts = [_argument(context, builder, *member) for member in members]
+        if isinstance(kind, types.BaseNamedTuple):
+            return SimpleNamespace(**dict(zip(kind.fields, parts, strict=True)))
+        return parts
+    return Value(builder, value, str(types.unliteral(kind)))
+
+
+def vector_code(emit: Callable[..., None]) -> Any:
+    """Make `emit(code, *arguments)` callable from Numba as `emit(*arguments)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        emit(Code(builder), *_argument(context, builder, signature.args[0], values[0]))
+        return context.get_dummy_value()
+
+    def declare(typing_context: Any, *kinds: Any) -> Any:
+        return types.void(types.StarArgTuple.from_types(kinds)), generate
+
+    declare.__name__ = emit.__name__
+    return intrinsic(declare)
+
+
+@intrinsic
+def table_item(typing_context: Any, address: Any, index: Any) -> Any:
+    """For Numba code: an entry of the int64 table at an address."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        table, entry = (Value(builder, value, np.int64) for value in values)
+        return table.item(entry).ir
+
+    return types.int64(types.int64, types.int64), generate

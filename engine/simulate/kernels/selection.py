@@ -1,0 +1,60 @@
+"""Which kernel runs a layer."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from engine.net import layers
+from engine.net.coding import Linear, PerChannel, Real
+from engine.net.finish import FloatFinish, IntegerFinish, Rescale
+from engine.simulate.kernels import moves
+from engine.simulate.kernels.convolution import ConvolutionKernel
+from engine.simulate.kernels.memory import has_image
+from engine.simulate.kernels.pointwise import ElementwiseKernel, LookupKernel
+from engine.simulate.kernels.pooling import PoolKernel
+from engine.simulate.kernels.resize import ResizeKernel
+from engine.simulate.kernels.tables import NoKernel
+
+COMPILED: dict[type, Any] = {
+    layers.Convolution: ConvolutionKernel,
+    layers.Dense: ConvolutionKernel,
+    layers.Pool: PoolKernel,
+    layers.Mean: PoolKernel,
+    layers.Elementwise: ElementwiseKernel,
+    layers.Recode: ElementwiseKernel,
+    layers.Lookup: LookupKernel,
+    layers.Resize: ResizeKernel,
+}
+MOVES: dict[type, Any] = {
+    layers.Concat: moves.concat,
+    layers.Gather: moves.gather,
+    layers.Pad: moves.pad,
+}
+
+
+def select(layer: layers.Layer) -> Callable[[Sequence[np.ndarray], int], np.ndarray]:
+    if type(layer) in COMPILED:
+        with suppress(NoKernel):
+            return COMPILED[type(layer)](layer)
+    run = moves.by_specification
+    if has_image(layer.inputs[0].shape) and has_image(layer.output.shape):
+        run = MOVES.get(type(layer), run)
+    return lambda inputs, threads: run(layer, inputs)
+
+
+def common_layers() -> list[layers.Layer]:
+    """Tiny layers that between them use the loops which every 8-bit network needs."""
+    codes = layers.Tensor("codes", (1, 1), Linear(1.0))
+    real = layers.Tensor("real", (1, 1), Real())
+    names: dict[str, Any] = {"name": "warm-up", "kind": "warm-up", "sources": ()}
+    integer = {**names, "inputs": (codes,), "output": codes}
+    integer["finish"] = IntegerFinish(Rescale.of(), -128, 127)
+    weights = layers.Constant(np.ones((1, 1), np.int8), PerChannel(np.ones(1)))
+    return [
+        layers.Dense(**integer, weights=weights, bias=np.zeros(1, np.int64)),
+        layers.Mean(**integer),
+        layers.Recode(**integer),
+        layers.Recode(**names, inputs=(real,), output=codes, finish=FloatFinish()),
+    ]

@@ -1,0 +1,107 @@
+"""Codings and finishes, restated as the numbers that compiled loops take."""
+
+import numpy as np
+
+from engine.net.coding import Coding, Linear, PerChannel, Real
+from engine.net.finish import DoubleRescale, Finish, FloatFinish, IntegerFinish, Rescale
+from engine.simulate.kernels.memory import Constants
+from engine.simulate.kernels.native import arguments
+from engine.simulate.kernels.native.arguments import LANES, Decoding, Finishing, Scaling
+
+CODE_TYPES = ("int8", "uint8", "int16", "uint16")
+INT32_LIMIT = 2**31 - 1
+
+
+class NoKernel(Exception):
+    """The compiled loops do not cover this layer, so the specification runs it."""
+
+
+def decoding(coding: Coding | PerChannel, finish: Finish) -> Decoding:
+    if type(coding) is Real and coding.dtype == "float32" and type(finish) is FloatFinish:
+        return Decoding(4, 0, 0, 1.0)
+    if type(coding) is not Linear or coding.dtype not in CODE_TYPES:
+        raise NoKernel
+    lowest, highest = coding.code_range
+    if not lowest <= coding.zero_point <= highest:
+        raise NoKernel
+    size = np.dtype(coding.dtype).itemsize
+    return Decoding(size, -lowest, int(coding.zero_point) - lowest, float(coding.scale))
+
+
+def largest_operand(decoded: Decoding) -> int:
+    return max(decoded.zero, 256**decoded.size - 1 - decoded.zero)
+
+
+def sum_type(finish: Finish, bound: float, limit: int = INT32_LIMIT) -> type:
+    """The type for sums whose size never passes the bound."""
+    if type(finish) is FloatFinish:
+        return np.float32
+    return np.int32 if bound <= limit else np.int64
+
+
+def narrow_rows(rescale: Rescale, bound: np.ndarray | float) -> tuple[np.ndarray, int] | None:
+    """A rescale in 32 bits after its product, if sums within the bound allow it.
+
+    Both roundings together are (product + rounding - tie) >> (up + away), where the tie is for
+    negative products only. Those two terms are multiples of 2**(up - 1), so that many low bits
+    of the product can be dropped first. Returns the rows and the number of bits dropped.
+    """
+    up, away = rescale.shift_up, rescale.shift_away
+    largest = np.abs(rescale.multiplier) * np.asarray(bound, np.float64)
+    # A channel that always gives zero must not force its huge shift on the others.
+    matters = largest >= np.ldexp(0.25, up + away)
+    dropped = int(np.clip(np.where(matters, up - 1, 32).min(), 0, 32))
+    rounding = (((1 << up) >> 1) + ((1 << away) >> 1 << up)) >> dropped
+    tie = np.where(away > 0, (1 << up) >> dropped, 0)
+    columns = np.broadcast_arrays(rescale.multiplier, rounding, tie, up + away - dropped, matters)
+    rows = np.stack(columns[:4]) * matters
+    peak = np.ldexp(largest, -dropped) * matters + rows[1] + rows[2] + 2
+    fits = peak.max() < INT32_LIMIT and np.abs(rows).max() <= INT32_LIMIT and rows[3].max() < 32
+    return (rows, dropped) if fits else None
+
+
+class Tables(Constants):
+    """The per-channel tables of one layer."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self._channels = channels
+
+    def _table(self, mode: int, rows: np.ndarray, dtype: type, first_shift: int = 0) -> Scaling:
+        # A row for the whole tensor must also serve a tensor that is flattened into LANES.
+        length = max(self._channels, LANES) if rows.shape[1] == 1 else self._channels
+        address = self.add(np.broadcast_to(rows, (len(rows), length)), dtype)
+        return Scaling(mode, address, length * np.dtype(dtype).itemsize, first_shift)
+
+    def scaling(
+        self, rescale: Rescale | DoubleRescale | None, sums: type, bound: np.ndarray | float
+    ) -> Scaling:
+        if rescale is None:
+            return Scaling()
+        if type(rescale) is DoubleRescale:
+            return self._table(arguments.DOUBLE, rescale.factor.reshape(1, -1), np.float64)
+        if type(rescale) is not Rescale:
+            raise NoKernel
+        if sums is np.int32 and (narrow := narrow_rows(rescale, bound)):
+            return self._table(arguments.NARROW, narrow[0], np.int32, narrow[1])
+        rows = np.stack([rescale.multiplier, rescale.shift_up, rescale.shift_away])
+        return self._table(arguments.WIDE, rows, np.int64)
+
+    def finishing(
+        self, finish: Finish, coding: Coding, sums: type, bound: np.ndarray | float
+    ) -> Finishing:
+        size, flip, unsigned_zero, scale = decoding(coding, finish)
+        zero = unsigned_zero - flip
+        if type(finish) is IntegerFinish:
+            rescale = self.scaling(finish.rescale, sums, bound)
+            negative = self.scaling(finish.negative, sums, bound)
+            low, high = int(finish.low) - zero, int(finish.high) - zero
+            return Finishing(rescale, negative, 0.0, 0.0, size, scale, zero, low, high)
+        if type(finish) is not FloatFinish:
+            raise NoKernel
+        slope = Scaling()
+        if finish.slope is not None:
+            slope = self._table(arguments.SLOPE, finish.slope.reshape(1, -1), np.float32)
+        clamp = float(finish.low), float(finish.high)
+        low, high = -unsigned_zero, 256**size - 1 - unsigned_zero
+        return Finishing(Scaling(), slope, *clamp, size, scale, zero, low, high)
