@@ -49,3 +49,22 @@ def track(items: Iterable[Item], stage: str) -> Iterator[Item]:
     for done, item in enumerate(items, 1):
         yield item
         announce(stage, done, total)
+
+
+class _WarningCollector(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    collector = _WarningCollector()
+    log.addHandler(collector)
+    try:
+        yield collector.messages
+    finally:
+        log.removeHandler(collector)

@@ -17,6 +17,14 @@ from engine.graph.values import Shape, name_of, shape_of
 # graph whole, so that such a model can still be checked and drawn.
 UNKNOWN_DOMAIN = "npu_studio.unknown"
 
+# Among pinned shapes, this name stands for every input that has none of its own.
+ANY_INPUT = "*"
+
+
+def shapes_by_name(shapes: Mapping[str, Shape], inputs: Iterable[str]) -> dict[str, Shape]:
+    named = {name: shape for name, shape in shapes.items() if name != ANY_INPUT}
+    return dict.fromkeys(inputs, shapes[ANY_INPUT]) | named if ANY_INPUT in shapes else named
+
 
 class Model:
     """A float network, with the names and layers of the file that it came from.

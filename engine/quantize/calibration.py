@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 
 from engine.errors import InputError
-from engine.events import log, track
+from engine.events import log
 from engine.graph.model import Model
 from engine.quantize.histogram import Histogram
 
@@ -17,7 +17,7 @@ def measure(model: Model, tensors: Collection[str], samples: Samples) -> dict[st
     computed = [name for name in tensors if name not in model.inputs]
     session = model.session(computed) if computed else None
     count, varied = 0, False
-    for count, sample in enumerate(track(samples, "Calibrating"), 1):
+    for count, sample in enumerate(samples, 1):
         values = model.checked(sample)
         for name, array in values.items():
             if not np.isfinite(array).all():

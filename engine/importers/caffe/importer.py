@@ -8,7 +8,7 @@ import onnx_ir as ir
 from engine.errors import InputError
 from engine.events import log
 from engine.graph.ancestry import SourceLayer
-from engine.graph.model import UNKNOWN_DOMAIN, Model
+from engine.graph.model import UNKNOWN_DOMAIN, Model, shapes_by_name
 from engine.graph.values import IR_VERSION, OPSET, Shape
 from engine.importers.caffe.builder import Builder, GraphUnderway, check_shape, new_value
 from engine.importers.caffe.lowering import LOWERINGS, lower
@@ -29,7 +29,7 @@ def load_caffe(prototxt: Path, weights: Path | None, shapes: Mapping[str, Shape]
     value_names = Names(name for wired in wiring for name in wired.outputs)
     net = GraphUnderway(graph, Weights(weights, layers), value_names)
     read = {name for wired in wiring for name in wired.inputs}
-    _check_shape_names(shapes, wiring, prototxt)
+    shapes = _pinned_shapes(shapes, wiring, prototxt)
 
     values: dict[str, ir.Value] = {}
     layer_names, sources = Names(), []
@@ -80,12 +80,16 @@ def _add_nodes(builder: Builder) -> Sequence[ir.Value]:
     return lower(builder)
 
 
-def _check_shape_names(shapes: Mapping[str, Shape], wiring: list[Wired], prototxt: Path) -> None:
+def _pinned_shapes(
+    shapes: Mapping[str, Shape], wiring: list[Wired], prototxt: Path
+) -> dict[str, Shape]:
     inputs = [name for wired in wiring if is_source(wired.layer) for name in wired.outputs]
+    shapes = shapes_by_name(shapes, inputs)
     for name in shapes:
         if name not in inputs:
             problem = f"a shape is given for '{name}', but the network's inputs are {inputs}"
             raise InputError(problem, prototxt)
+    return shapes
 
 
 def _network_inputs(

@@ -6,6 +6,7 @@ import onnx_ir as ir
 
 from engine.errors import InputError
 from engine.events import log
+from engine.graph.model import shapes_by_name
 from engine.graph.values import Shape, name_of
 
 Dims = list[int | str]  # a dynamic dimension is its name, or "?"
@@ -17,6 +18,7 @@ def pin_inputs(graph: ir.Graph, shapes: Mapping[str, Shape]) -> dict[str, int]:
     for value in [value for value in graph.inputs if value.is_initializer()]:
         graph.inputs.remove(value)
     names = [name_of(value) for value in graph.inputs]
+    shapes = shapes_by_name(shapes, names)
     if strangers := [name for name in shapes if name not in names]:
         raise InputError(f"a shape is given for '{strangers[0]}', but the inputs are {names}")
 

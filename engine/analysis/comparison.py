@@ -1,0 +1,99 @@
+"""The quantized network beside the user's float model, tensor by tensor."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from engine.analysis.inspection import Inspection, inspect
+from engine.analysis.metrics import ErrorMeter
+from engine.analysis.report import Error, LayerReport
+from engine.graph.model import Model
+from engine.graph.runtime import Arrays
+from engine.net.layers import AnyLayer, Tensor
+from engine.net.network import CpuLayer
+from engine.simulate.functional import Simulator
+
+
+def shown_tensor(layer: AnyLayer | CpuLayer) -> Tensor:
+    return layer.outputs[0] if isinstance(layer, CpuLayer) else layer.output
+
+
+class Comparison:
+    """Gathers errors over samples. The reference is the model as imported, before any rewrite."""
+
+    def __init__(self, model: Model, simulator: Simulator, threads: int = 1) -> None:
+        self._model, self._simulator, self._threads = model, simulator, threads
+        self._layers = list(simulator.network.layers())
+        self._watched = {shown_tensor(layer) for layer in self._layers}
+        self._watched.update(simulator.network.outputs)
+        computed = {value.name for node in model.graph for value in node.outputs}
+        names = {t.name for step in simulator.traced_steps for t in step.outputs} & computed
+        self._session = model.session(sorted(names))
+        self._accumulated: dict[Tensor, ErrorMeter] = defaultdict(ErrorMeter)
+        self._alone: dict[Tensor, ErrorMeter] = defaultdict(ErrorMeter)
+
+    def add(self, inputs: Mapping[str, np.ndarray]) -> tuple[Arrays, Arrays]:
+        """Measure one sample, and return its float and its quantized outputs."""
+        reference = self._reference(inputs)
+        codes = self._simulator.trace(inputs, self._threads)
+        self._measure(self._accumulated, codes, reference)
+        self._measure(self._alone, self._each_alone(reference), reference)
+        outputs = self._simulator.network.outputs
+        return {t.name: reference[t.name] for t in outputs}, {t.name: codes[t] for t in outputs}
+
+    def inspect(self, index: int, inputs: Mapping[str, np.ndarray], rows: slice) -> Inspection:
+        """One layer's output, cut to some rows of the batch if it has one."""
+        tensor = shown_tensor(self._layers[index])
+        codes = self._simulator.trace(inputs, self._threads)[tensor]
+        reference = self._reference(inputs).get(tensor.name)
+        if reference is not None and reference.shape != codes.shape:
+            reference = None
+        if codes.ndim and codes.shape[:1] == self._simulator.network.inputs[0].shape[:1]:
+            codes, reference = codes[rows], None if reference is None else reference[rows]
+        return inspect(tensor, np.asarray(codes, order="C"), reference)
+
+    def outputs(self) -> dict[str, Error]:
+        errors = {t.name: self._accumulated[t].result() for t in self._simulator.network.outputs}
+        return {name: error for name, error in errors.items() if error is not None}
+
+    def layers(self) -> tuple[LayerReport, ...]:
+        return tuple(self._layer_report(index, layer) for index, layer in enumerate(self._layers))
+
+    def _layer_report(self, index: int, layer: AnyLayer | CpuLayer) -> LayerReport:
+        tensor = shown_tensor(layer)
+        return LayerReport(
+            index,
+            layer.name,
+            layer.kind,
+            layer.sources,
+            "cpu" if isinstance(layer, CpuLayer) else "npu",
+            layer.reason if isinstance(layer, CpuLayer) else None,
+            tensor.name,
+            tensor.shape,
+            str(tensor.coding),
+            self._accumulated[tensor].result(),
+            self._alone[tensor].result(),
+        )
+
+    def _reference(self, inputs: Mapping[str, np.ndarray]) -> Arrays:
+        arrays = self._model.checked(inputs)
+        return arrays | self._session.run(arrays)
+
+    def _each_alone(self, reference: Arrays) -> dict[Tensor, np.ndarray]:
+        """Every layer's output when it is fed the float model's own values, encoded."""
+        results: dict[Tensor, np.ndarray] = {}
+        for step in self._simulator.traced_steps:
+            codes = [
+                t.coding.encode(reference[t.name]) if t.name in reference else results[t]
+                for t in step.inputs
+            ]
+            results.update(zip(step.outputs, step.compute(codes, self._threads), strict=True))
+        return results
+
+    def _measure(
+        self, meters: dict[Tensor, ErrorMeter], codes: dict[Tensor, np.ndarray], reference: Arrays
+    ) -> None:
+        for tensor in self._watched:
+            if tensor in codes and tensor.name in reference:
+                meters[tensor].add(reference[tensor.name], tensor.coding.decode(codes[tensor]))

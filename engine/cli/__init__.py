@@ -1,0 +1,52 @@
+"""The `npu-studio` command."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import click
+
+from engine.cli.commands import COMMANDS
+from engine.errors import InputError
+
+OpenWindow = Callable[[Path | None], int]
+
+
+class _Program(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self.commands and Path(args[0]).exists():
+            return "open", _open, args
+        return super().resolve_command(ctx, args)
+
+
+@click.command()
+@click.argument("project", type=Path)
+@click.pass_context
+def _open(context: click.Context, project: Path) -> None:
+    context.exit(context.obj(project))
+
+
+@click.group(
+    cls=_Program,
+    commands=COMMANDS,
+    invoke_without_command=True,
+    subcommand_metavar="[PROJECT | COMMAND ...]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="npu-studio")
+@click.pass_context
+def program(context: click.Context) -> None:
+    """Take a trained network to an embedded NPU. Without a command, this opens the IDE."""
+    if context.invoked_subcommand is None:
+        context.exit(context.obj(None))
+
+
+def main(open_window: OpenWindow, arguments: Sequence[str] | None = None) -> None:
+    """Exit with 0 when done, 1 if the input is at fault or a check failed, 2 on wrong usage."""
+    try:
+        program.main(arguments, "npu-studio", obj=open_window)
+    except InputError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(1)
