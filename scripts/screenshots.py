@@ -1,0 +1,89 @@
+"""Regenerate the pictures in docs/images by driving the real window.
+
+python scripts/screenshots.py [--project FOLDER] [--out FOLDER]
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QWidget
+
+from studio.app import application
+from studio.new_project import NewProjectDialog
+from studio.window import MainWindow
+
+EXAMPLE = "fashion_onnx"
+PATIENCE_SECONDS = 300
+
+
+def wait(until: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        loop = QEventLoop()
+        QTimer.singleShot(200, loop.quit)
+        loop.exec()
+        if until():
+            return
+    sys.exit("the window did not come to rest")
+
+
+def photograph(window: MainWindow, project: Path | None, out: Path) -> None:
+    runner, workspace = window.runner, window.workspace
+
+    def save(name: str, widget: QWidget = window) -> None:
+        wait(lambda: not runner.simulator.busy and not runner.drawer.busy)
+        if window.notice.isVisible():
+            sys.exit(window.notice.message.text())
+        widget.grab().save(str(out / f"{name}.png"))
+
+    save("welcome")
+    dialog = NewProjectDialog(window)
+    dialog.show()
+    save("new-project", dialog)
+    dialog.close()
+    if project:
+        window.open_project(project)
+    else:
+        window.open_example(EXAMPLE)
+    workspace.show_panel(workspace.settings)
+    save("settings")
+    window.run_action.trigger()
+    wait(lambda: not runner.running)
+    workspace.docks[-1].hide()  # the log names folders of this computer
+    save("results")
+    layers = window.document.layers
+    workspace.show_panel(workspace.graph)
+    window.document.selection.select_layer(layers[min(2, len(layers) - 1)].index)
+    save("studio")
+    workspace.show_panel(workspace.layers)
+    window.document.selection.select_layer(layers[-2].index)
+    workspace.tensors.details.setCurrentIndex(1)
+    save("layers")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--project", type=Path, help="by default, a copy of an example")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "images")
+    options = parser.parse_args()
+    options.out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["NPU_STUDIO_HOME"] = home
+        application()
+        window = MainWindow()
+        window.resize(1366, 768)
+        window.show()
+        try:
+            photograph(window, options.project, options.out)
+        finally:
+            window.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""Starting the application."""
+
+import signal
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtWidgets import QApplication
+
+from studio import theme
+from studio.window import MainWindow
+
+
+def application() -> QApplication:
+    existing = QApplication.instance()
+    result = existing if isinstance(existing, QApplication) else QApplication(sys.argv[:1])
+    result.setApplicationName("NPU Studio")
+    theme.apply(result)
+    return result
+
+
+@contextmanager
+def reporting_exceptions(window: MainWindow) -> Iterator[None]:
+    """Qt hands an exception in a slot to `sys.excepthook`. Show it, and pass it on."""
+    previous = sys.excepthook
+
+    def report(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        previous(kind, error, trace)
+        message = window.tr("NPU Studio met an internal error: {}").format(repr(error))
+        window.document.fail(message, "".join(traceback.format_exception(error)))
+
+    sys.excepthook = report
+    try:
+        yield
+    finally:
+        sys.excepthook = previous
+
+
+def main(project: Path | None) -> int:
+    qt = application()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # or Ctrl+C waits for the next Qt event
+    window = MainWindow()
+    try:
+        with reporting_exceptions(window):
+            window.show()
+            if project:
+                window.open_project(project)
+            return qt.exec()
+    finally:
+        window.runner.shut_down()

@@ -1,0 +1,69 @@
+"""The project's jobs, and the files of the current one."""
+
+from pathlib import PurePosixPath
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+
+from engine.config.fields import PATH_KINDS, FieldSpec
+from studio import text, theme
+from studio.document import Document
+from studio.form import path_problem
+
+TARGET = Qt.ItemDataRole.UserRole  # a job's index, or a setting's key
+
+
+class ProjectTree(QTreeWidget):
+    setting_chosen = Signal(str)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._icons = {name: theme.icon(name) for name in ("folder", "file", "chip", "tensor")}
+        self._missing = theme.icon("warning", theme.colors.warning)
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
+        self.setItemsExpandable(False)
+        self.setIndentation(12)
+        self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.setStyleSheet("QTreeView::branch { image: none; }")
+        self.setViewportMargins(6, 6, 6, 0)
+        self.itemClicked.connect(self._activate)
+        self.itemActivated.connect(self._activate)
+        for signal in (document.job_changed, document.edited, document.result_changed):
+            signal.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        self.clear()
+        document, project = self._document, self._document.project
+        if project is None:
+            return
+        root = QTreeWidgetItem(self, [project.title])
+        root.setIcon(0, self._icons["folder"])
+        root.setToolTip(0, text.tooltip(project.title, project.description, str(project.folder)))
+        for index, name in enumerate(project.job_names):
+            job = QTreeWidgetItem(root, [name])
+            job.setIcon(0, self._icons["chip"])
+            job.setData(0, TARGET, index)
+            if index == document.job_index:
+                job.setFont(0, theme.font(bold=True))
+                for spec in document.fields:
+                    if spec.kind in PATH_KINDS and document.text(spec.key):
+                        self._add_file(job, spec)
+        self.expandAll()
+
+    def _add_file(self, job: QTreeWidgetItem, spec: FieldSpec) -> None:
+        typed = self._document.text(spec.key)
+        problem = path_problem(spec, self._document.folder, typed)
+        item = QTreeWidgetItem(job, [PurePosixPath(typed).name or typed])
+        icon = self._icons["tensor" if spec.kind == "samples" else "file"]
+        item.setIcon(0, self._missing if problem else icon)
+        item.setToolTip(0, text.tooltip(spec.title, typed, problem))
+        item.setData(0, TARGET, spec.key)
+
+    def _activate(self, item: QTreeWidgetItem | None) -> None:
+        target = item.data(0, TARGET) if item else None
+        if isinstance(target, str):
+            self.setting_chosen.emit(target)
+        elif target is not None and target != self._document.job_index:
+            self._document.select_job(target)

@@ -1,0 +1,189 @@
+"""The test samples, and what float and quantized make of the selected one."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtWidgets import (
+    QLabel,
+    QListView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
+
+from engine.analysis.report import Guess, Prediction
+from studio import text, theme
+from studio.document import Document
+from studio.pictures import thumbnail
+from studio.tables import Column, Index, Role, TableModel
+from studio.widgets import LEFT, RIGHT, Line, column, frame, row
+
+THUMBNAIL, PICTURE = 52, 132
+GUESS_HEIGHT = 22
+
+
+class Guesses(QWidget):
+    """The best classes, each with a bar for its score."""
+
+    def __init__(self, title: str, color: str) -> None:
+        super().__init__()
+        self.guesses: Sequence[Guess] = ()
+        self._title, self._color = title, color
+        self._span = 0.0, 1.0
+        self.setMinimumSize(120, 6 * GUESS_HEIGHT)
+
+    def show_guesses(self, guesses: Sequence[Guess], span: tuple[float, float]) -> None:
+        self.guesses, self._span = guesses, span
+        self.setToolTip(text.tooltip(*(f"{g.index}: {g.label} ({g.score:.6g})" for g in guesses)))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            line = QRect(0, 0, self.width(), GUESS_HEIGHT - 2)
+            painter.setFont(theme.font(bold=True))
+            painter.setPen(QColor(self._color))
+            painter.drawText(line, LEFT, self._title)
+            for rank, guess in enumerate(self.guesses):
+                line.translate(0, GUESS_HEIGHT)
+                painter.setFont(theme.font(bold=rank == 0))
+                self._paint_guess(painter, line, guess)
+
+    def _paint_guess(self, painter: QPainter, line: QRect, guess: Guess) -> None:
+        low, high = self._span
+        share = (guess.score - low) / (high - low) if high > low else 0
+        fill = QColor(self._color)
+        fill.setAlpha(85)
+        painter.setPen(Qt.PenStyle.NoPen)
+        for color, part in ((QColor(theme.colors.raised), 1), (fill, share if share > 0 else 0)):
+            painter.setBrush(color)
+            painter.drawRoundedRect(QRectF(0, line.y(), line.width() * part, line.height()), 3, 3)
+        inside = line.adjusted(6, 0, -6, 0)
+        score, metrics = f"{guess.score:.3f}", painter.fontMetrics()
+        room = inside.width() - metrics.horizontalAdvance(score) - 8
+        painter.setPen(QColor(theme.colors.text))
+        name = metrics.elidedText(guess.label, Qt.TextElideMode.ElideRight, room)
+        painter.drawText(inside, LEFT, name)
+        painter.drawText(inside, RIGHT, score)
+
+
+def _differs(prediction: Prediction | None) -> bool:
+    return prediction is not None and prediction.reference[0].index != prediction.quantized[0].index
+
+
+class Samples(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document, self._selection = document, document.selection
+        self._thumbnail = lru_cache(512)(self._draw_thumbnail)
+        self._name, self.verdict = Line(look="heading"), Line(look="muted")
+        self._picture = QLabel()
+        self._picture.setFixedSize(PICTURE, PICTURE)
+        self.reference = Guesses(self.tr("Float"), theme.colors.reference)
+        self.quantized = Guesses(self.tr("Quantized"), theme.colors.quantized)
+        self._guesses = frame(row(self.reference, self.quantized, gap=12))
+        extras = {Role.DecorationRole: lambda i: self._thumbnail(i), Role.ToolTipRole: self._tip}
+        self._model = TableModel([Column("", lambda i: "", extras=extras)], self)
+        self.grid = self._grid()
+        body = row(self._picture, gap=14)
+        body.addWidget(self._guesses, 1)
+        body.setAlignment(self._picture, Qt.AlignmentFlag.AlignLeft)
+        heading = column(self._name, self.verdict, gap=2)
+        card = frame(column(heading, body, margins=(14, 10, 14, 12)), "card")
+        layout = column(card)
+        layout.addWidget(self.grid, 1)
+        self.setLayout(layout)
+
+        self.grid.selectionModel().currentChanged.connect(self._pick)
+        document.result_changed.connect(self._refresh)
+        self._selection.sample_changed.connect(self._show_sample)
+
+    def _grid(self) -> QListView:
+        grid = QListView()
+        grid.setModel(self._model)
+        grid.setFlow(QListView.Flow.LeftToRight)
+        grid.setWrapping(True)
+        grid.setResizeMode(QListView.ResizeMode.Adjust)
+        grid.setUniformItemSizes(True)
+        grid.setGridSize(QSize(THUMBNAIL + 12, THUMBNAIL + 12))
+        grid.setItemDelegate(_ThumbnailDelegate(grid))
+        grid.setMinimumHeight(THUMBNAIL + 14)
+        return grid
+
+    def _prediction(self, index: int) -> Prediction | None:
+        report = self._document.report
+        predictions = report.classification.predictions if report and report.classification else ()
+        return predictions[index] if index < len(predictions) else None
+
+    def _draw_thumbnail(self, index: int) -> QPixmap:
+        assert self._document.report
+        pixmap = thumbnail(self._document.report.samples[index].picture, THUMBNAIL)
+        if _differs(self._prediction(index)):
+            with QPainter(pixmap) as painter:
+                corner = QRect(THUMBNAIL - 18, 0, 18, 18)
+                painter.fillRect(corner, QColor(theme.colors.warning))
+                theme.icon("warning", theme.colors.canvas).paint(painter, corner)
+        return pixmap
+
+    def _tip(self, index: int) -> str:
+        assert self._document.report
+        return text.tooltip(self._document.report.samples[index].name, self._verdict(index))
+
+    def _verdict(self, index: int) -> str:
+        prediction = self._prediction(index)
+        if prediction is None:
+            return self.tr("Pick a layer to see its tensors for this sample.")
+        best, expected = prediction.quantized[0].label, prediction.expected_label
+        return text.dotted(
+            self.tr("Quantized says {}, and float says {}").format(
+                best, prediction.reference[0].label
+            )
+            if _differs(prediction)
+            else self.tr("Both say {}").format(best),
+            expected and self.tr("labelled {}").format(expected),
+        )
+
+    def _refresh(self) -> None:
+        report = self._document.report
+        self._thumbnail.cache_clear()
+        self._model.set_rows(range(len(report.samples) if report else 0))
+        self._show_sample()
+
+    def _pick(self, current: Index) -> None:
+        if current.isValid():
+            self._selection.select_sample(current.row())
+
+    def _show_sample(self) -> None:
+        report, index = self._document.report, self._selection.sample
+        if not report or index >= len(report.samples):
+            return
+        self.grid.setCurrentIndex(self._model.index(index, 0))
+        self._name.setText(report.samples[index].name)
+        self.verdict.setText(self._verdict(index))
+        self._picture.setPixmap(thumbnail(report.samples[index].picture, PICTURE))
+        prediction = self._prediction(index)
+        self._guesses.setVisible(prediction is not None)
+        if prediction:
+            scores = [guess.score for guess in (*prediction.reference, *prediction.quantized)]
+            span = min(0, *scores), max(1, *scores)
+            self.reference.show_guesses(prediction.reference, span)
+            self.quantized.show_guesses(prediction.quantized, span)
+
+
+class _ThumbnailDelegate(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(THUMBNAIL + 10, THUMBNAIL + 10)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        painter.save()
+        painter.setRenderHints(
+            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+        )
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.setPen(QPen(QColor(theme.colors.accent_hover), 2))
+            painter.drawRoundedRect(option.rect.adjusted(2, 2, -2, -2), 7, 7)
+        painter.drawPixmap(option.rect.adjusted(5, 5, -5, -5), index.data(Role.DecorationRole))
+        painter.restore()

@@ -1,0 +1,94 @@
+"""A run at a glance: headline figures, warnings and samples."""
+
+from typing import NamedTuple
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from engine.analysis.report import Report
+from studio import text
+from studio.document import Document
+from studio.panels.results.samples import Samples
+from studio.widgets import Line, Notice, Pages, column, frame, row, scrolling, styled
+
+
+class Figure(NamedTuple):
+    title: str
+    value: str
+    remark: str
+
+
+class FigureCard(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        styled(self, "card")
+        self.lines = Line(look="hint"), Line(look="figure"), Line(look="hint")
+        self.setLayout(column(*self.lines, gap=2, margins=(12, 9, 8, 9)))
+
+
+class ResultsPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.cards = [FigureCard() for _ in range(4)]
+        self.stale, self.warnings = Notice("warning"), Notice("warning")
+        self.samples = Samples(document)
+        layout = column(
+            self.stale, row(*self.cards), self.warnings, self.samples, margins=(12, 12, 12, 4)
+        )
+        layout.setStretchFactor(self.samples, 1)
+        self.pages = Pages("results", scrolling(frame(layout, "canvas")))
+        self.setLayout(column(self.pages))
+        document.result_changed.connect(self._refresh)
+        document.edited.connect(self._mark_stale)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        report = self._document.report
+        if report is None:
+            advice = self.tr("Click Convert and simulate, or press F5.")
+            self.pages.show_advice(self.tr("No results yet"), advice)
+            return
+        figures = [*self._class_figures(report), *self._error_figures(report)]
+        for place, card in enumerate(self.cards):
+            card.setVisible(place < len(figures))
+        for card, figure in zip(self.cards, figures, strict=False):
+            for line, words in zip(card.lines, figure, strict=True):
+                line.setText(words)
+        self.warnings.tell("\n".join(report.warnings))
+        self._mark_stale()
+        self.pages.show_content()
+
+    def _mark_stale(self) -> None:
+        message = self.tr("The settings have changed since this run. Press F5 to run again.")
+        self.stale.tell(message if self._document.is_stale else "")
+
+    def _class_figures(self, report: Report) -> list[Figure]:
+        found = report.classification
+        if found is None:
+            return []
+        count = self.tr("samples: {}").format(len(report.samples))
+        figures = [Figure(self.tr("Same class as float"), text.percent(found.agreement), count)]
+        if found.float_top1 is not None and found.quantized_top1 is not None:
+            in_float = self.tr("{} in float").format(text.percent(found.float_top1))
+            figures.append(
+                Figure(self.tr("Top-1 accuracy"), text.percent(found.quantized_top1), in_float)
+            )
+        return figures
+
+    def _error_figures(self, report: Report) -> list[Figure]:
+        """The most telling come first, since there may be no card for the last."""
+        figures = []
+        if report.outputs:
+            worst = min(report.outputs.values(), key=lambda error: error.sqnr_db)
+            one = len(report.outputs) == 1
+            title = self.tr("Output SQNR") if one else self.tr("Worst output's SQNR")
+            cosine = self.tr("cosine {}").format(text.cosine(worst.cosine))
+            figures.append(Figure(title, text.decibels(worst.sqnr_db), cosine))
+        on_npu = sum(layer.placement == "npu" for layer in report.layers)
+        share = self.tr("{} of {}").format(on_npu, len(report.layers))
+        target = self.tr("target {}").format(report.target)
+        figures.append(Figure(self.tr("Layers on the NPU"), share, target))
+        if own := [(layer.alone.sqnr_db, layer.name) for layer in report.layers if layer.alone]:
+            sqnr, name = min(own)
+            figures.append(Figure(self.tr("Noisiest layer alone"), text.decibels(sqnr), name))
+        return figures

@@ -1,0 +1,34 @@
+"""Thumbnails of users' pictures."""
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QBrush, QImageReader, QPainter, QPixmap
+
+from studio import theme
+
+DENSITY = 2  # sharp on HiDPI screens
+
+
+def thumbnail(path: str | None, side: int) -> QPixmap:
+    """The middle square of a picture, or a tensor symbol where there is none that Qt reads."""
+    pixels = side * DENSITY
+    reader = QImageReader(path or "")
+    reader.setAutoTransform(True)
+    cover = Qt.AspectRatioMode.KeepAspectRatioByExpanding
+    if min(reader.size().width(), reader.size().height()) > pixels:
+        reader.setScaledSize(reader.size().scaled(pixels, pixels, cover))
+    image = reader.read()
+    result = QPixmap(pixels, pixels)
+    result.fill(Qt.GlobalColor.transparent)
+    with QPainter(result) as painter:
+        if image.isNull():
+            inner = result.rect().adjusted(pixels // 4, pixels // 4, -pixels // 4, -pixels // 4)
+            theme.icon("tensor", theme.colors.faint).paint(painter, inner)
+        else:
+            image = image.scaled(QSize(pixels, pixels), cover)
+            left, top = (image.width() - pixels) // 2, (image.height() - pixels) // 2
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QBrush(image.copy(left, top, pixels, pixels)))
+            painter.drawRoundedRect(QRectF(result.rect()), 5 * DENSITY, 5 * DENSITY)
+    result.setDevicePixelRatio(DENSITY)
+    return result

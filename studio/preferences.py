@@ -1,0 +1,43 @@
+"""What the application remembers between starts."""
+
+import json
+import os
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings
+
+MOST_RECENT = 6
+
+
+class Preferences:
+    """Kept with the user's other settings, or in NPU_STUDIO_HOME when that is set."""
+
+    def __init__(self) -> None:
+        ini = QSettings.Format.IniFormat
+        if home := os.environ.get("NPU_STUDIO_HOME"):
+            self._store = QSettings(str(Path(home, "studio.ini")), ini)
+        else:
+            self._store = QSettings(ini, QSettings.Scope.UserScope, "NPU Studio", "studio")
+
+    @property
+    def recent(self) -> list[Path]:
+        """Project files, the latest first."""
+        try:
+            paths = json.loads(str(self._store.value("recent", "[]", str)))
+            return [Path(path) for path in paths if os.path.exists(path)]  # noqa: PTH110 (never raises)
+        except (ValueError, TypeError):
+            return []
+
+    def add_recent(self, path: Path) -> None:
+        paths = list(dict.fromkeys([path, *self.recent]))[:MOST_RECENT]
+        self._store.setValue("recent", json.dumps([str(path) for path in paths]))
+
+    @property
+    def geometry(self) -> QByteArray:
+        stored = self._store.value("geometry")
+        return stored if isinstance(stored, QByteArray) else QByteArray()
+
+    @geometry.setter
+    def geometry(self, geometry: QByteArray) -> None:
+        self._store.setValue("geometry", geometry)
+        self._store.sync()

@@ -1,0 +1,37 @@
+"""Figures as text, and users' text made safe for places where Qt reads markup."""
+
+import html
+from collections.abc import Iterable
+
+
+def tooltip(*lines: str | None) -> str:
+    text = html.escape("\n".join(line for line in lines if line))
+    return f"<p style='white-space: pre-wrap'>{text}</p>"
+
+
+def menu_text(text: str) -> str:
+    return text.replace("&", "&&")
+
+
+def shape(sizes: Iterable[int]) -> str:
+    return "×".join(map(str, sizes)) or "1"
+
+
+def decibels(value: float) -> str:
+    return f"{value:.1f} dB"
+
+
+def cosine(value: float) -> str:
+    return f"{value:.5f}"
+
+
+def number(value: float) -> str:
+    return f"{value:.4g}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}".removesuffix(".0") + "%"
+
+
+def dotted(*parts: str | None) -> str:
+    return " · ".join(part for part in parts if part)

@@ -1,0 +1,159 @@
+"""Every colour, font and icon of the application."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib.resources import files
+from string import Template
+
+import pyqtgraph as pg
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+ICONS = files("resources") / "icons"
+TEXT_PIXELS = 12
+POOR_DB, GOOD_DB = 10.0, 45.0  # the ends of the error scale
+
+
+@dataclass(frozen=True)
+class Theme:
+    """The colour maps avoid red against green, and also change in lightness."""
+
+    canvas: str
+    panel: str
+    raised: str
+    hover: str
+    border: str
+    text: str
+    muted: str
+    faint: str
+    accent: str
+    accent_hover: str
+    on_accent: str
+    selected: str
+    warning: str
+    warning_ground: str
+    error: str
+    error_ground: str
+    reference: str  # float values, wherever they are drawn
+    quantized: str
+    error_map: tuple[str, ...]  # from poor to good
+    value_map: tuple[str, ...]
+    difference_map: tuple[str, ...]
+
+
+DARK = Theme(
+    canvas="#16191f",
+    panel="#1e222a",
+    raised="#292e39",
+    hover="#343b49",
+    border="#323845",
+    text="#e2e6ee",
+    muted="#9aa4b6",
+    faint="#667083",
+    accent="#2f6fe4",
+    accent_hover="#4884f0",
+    on_accent="#ffffff",
+    selected="#27406b",
+    warning="#f2c56b",
+    warning_ground="#37301f",
+    error="#ff9191",
+    error_ground="#3f2429",
+    reference="#62b0ff",
+    quantized="#ffb057",
+    error_map=("#f7e463", "#f9a64a", "#dd7591", "#8e6fd0", "#3a66b8"),
+    value_map=("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"),
+    difference_map=("#8cc8ff", "#2d66a8", "#1b1f27", "#b06a24", "#ffd092"),
+)
+
+colors = DARK
+
+
+def apply(application: QApplication) -> None:
+    application.setStyle("Fusion")
+    application.setFont(font())
+    application.setPalette(_palette())
+    sheet = Template((files("studio") / "theme.qss").read_text("utf-8"))
+    icons = str(ICONS).replace("\\", "/")
+    application.setStyleSheet(sheet.substitute(asdict(colors), icons=icons))
+    pg.setConfigOptions(
+        imageAxisOrder="row-major", background=colors.panel, foreground=colors.muted
+    )
+
+
+def _palette() -> QPalette:
+    palette = QPalette(QColor(colors.raised), QColor(colors.panel))
+    role = QPalette.ColorRole
+    for part, color in (
+        (role.Base, colors.canvas),
+        (role.AlternateBase, colors.panel),
+        (role.Text, colors.text),
+        (role.WindowText, colors.text),
+        (role.ButtonText, colors.text),
+        (role.PlaceholderText, colors.faint),
+        (role.Highlight, colors.selected),
+        (role.HighlightedText, colors.text),
+    ):
+        palette.setColor(part, QColor(color))
+    for part in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, part, QColor(colors.faint))
+    return palette
+
+
+def font(pixels: int = TEXT_PIXELS, bold: bool = False) -> QFont:
+    result = QFont(QApplication.font())
+    result.setPixelSize(pixels)
+    result.setBold(bold)
+    return result
+
+
+def fixed_font() -> QFont:
+    result = QFont(["Cascadia Mono", "Consolas", "Menlo", "DejaVu Sans Mono"])
+    result.setStyleHint(QFont.StyleHint.Monospace)
+    result.setPixelSize(TEXT_PIXELS - 1)
+    return result
+
+
+def icon(name: str, color: str | None = None) -> QIcon:
+    drawing = (ICONS / f"{name}.svg").read_text("utf-8")
+    result = QIcon()
+    for mode, ink in (
+        (QIcon.Mode.Normal, color or colors.muted),
+        (QIcon.Mode.Disabled, colors.hover),
+    ):
+        renderer = QSvgRenderer(QByteArray(drawing.replace("currentColor", ink).encode()))
+        for side in (16, 20, 40, 128):
+            pixmap = QPixmap(side, side)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                renderer.render(painter)
+            result.addPixmap(pixmap, mode)
+    return result
+
+
+@cache
+def color_map(stops: tuple[str, ...]) -> pg.ColorMap:
+    return pg.ColorMap(None, list(stops))
+
+
+def error_color(sqnr_db: float) -> QColor:
+    return color_map(colors.error_map).mapToQColor((sqnr_db - POOR_DB) / (GOOD_DB - POOR_DB))
+
+
+def ink_on(ground: QColor) -> QColor:
+    """Black or white, whichever reads better."""
+    lightness = 0.3 * ground.redF() + 0.59 * ground.greenF() + 0.11 * ground.blueF()
+    return QColor(Qt.GlobalColor.black if lightness > 0.53 else Qt.GlobalColor.white)
+
+
+def dot(color: QColor) -> QPixmap:
+    pixmap = QPixmap(20, 20)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(color)
+        painter.drawEllipse(1, 1, 18, 18)
+    pixmap.setDevicePixelRatio(2)
+    return pixmap

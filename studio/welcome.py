@@ -1,0 +1,90 @@
+"""The first page: examples, and ways into one's own projects."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QLabel, QPushButton, QWidget
+
+from engine.examples import Example, examples
+from studio import text, theme
+from studio.pictures import thumbnail
+from studio.widgets import Line, column, frame, icon_label, label, row, scrolling, styled
+
+PAGE_WIDTH = 1000
+RECENT_SHOWN = 4
+
+
+def _card(name: str, height: int) -> QPushButton:
+    card = styled(QPushButton(), "card")
+    card.setAccessibleName(name)
+    card.setCursor(Qt.CursorShape.PointingHandCursor)
+    card.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    card.setFixedHeight(height)
+    return card
+
+
+class WelcomePage(QWidget):
+    example_chosen = Signal(str)
+    project_chosen = Signal(object)  # a Path
+
+    def __init__(self, new: QAction, open: QAction) -> None:
+        super().__init__()
+        self.cards = {example.name: self._example_card(example) for example in examples()}
+        self.recent_cards: list[QPushButton] = []
+        self._recent = column(gap=6)
+        self._no_recent = label(self.tr("Projects that you open will be listed here."), "muted")
+        advice = self.tr("Start with an example: open it, then press F5")
+        content = frame(
+            column(
+                self._masthead(new, open),
+                column(label(advice, "section"), row(*self.cards.values(), gap=14), gap=10),
+                column(label(self.tr("Recent"), "section"), self._no_recent, self._recent, gap=10),
+                None,
+                gap=30,
+                margins=(24, 44, 24, 16),
+            )
+        )
+        content.setMaximumWidth(PAGE_WIDTH)
+        self.setLayout(column(scrolling(frame(row(content), "canvas"))))
+
+    def _masthead(self, new: QAction, open: QAction) -> QWidget:
+        buttons = styled(QPushButton(new.iconText()), "primary"), QPushButton(open.iconText())
+        for button, action in zip(buttons, (new, open), strict=True):
+            button.clicked.connect(action.trigger)
+        purpose = self.tr("See what an embedded NPU will do to your network, layer by layer.")
+        words = column(label("NPU Studio", "title"), label(purpose, "muted"), gap=2)
+        return frame(row(icon_label("logo", 64), words, None, row(*buttons), gap=16))
+
+    def _example_card(self, example: Example) -> QPushButton:
+        card = _card(example.title, 196)
+        picture = QLabel()
+        picture.setPixmap(thumbnail(str(example.thumbnail or ""), 72))
+        need = self.tr("Asks to download") if example.needs_download else self.tr("Works offline")
+        top = row(picture, None, label(need, "hint"))
+        top.itemAt(2).setAlignment(Qt.AlignmentFlag.AlignTop)  # type: ignore[union-attr]
+        about = label(example.description, "muted", wrap=True)
+        title = Line(example.title, "heading")
+        card.setLayout(column(top, title, about, None, gap=10, margins=(16, 16, 16, 8)))
+        card.clicked.connect(lambda: self.example_chosen.emit(example.name))
+        return card
+
+    def show_recent(self, paths: Sequence[Path]) -> None:
+        for card in self.recent_cards:
+            card.hide()
+            card.deleteLater()
+        self.recent_cards = [self._recent_card(path) for path in paths[:RECENT_SHOWN]]
+        for card in self.recent_cards:
+            self._recent.addWidget(card)
+        self._no_recent.setVisible(not paths)
+
+    def _recent_card(self, path: Path) -> QPushButton:
+        card = _card(path.parent.name, 38)
+        card.setToolTip(text.tooltip(str(path)))
+        layout = row(icon_label("folder", 16, theme.colors.muted), gap=10, margins=(14, 0, 14, 0))
+        layout.addWidget(Line(path.parent.name), 1)
+        layout.addWidget(Line(str(path.parent), "muted"), 3)
+        card.setLayout(layout)
+        card.clicked.connect(lambda: self.project_chosen.emit(path))
+        return card

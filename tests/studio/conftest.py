@@ -1,0 +1,45 @@
+import os
+import sys
+
+import pytest
+
+if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.fixture(scope="session")
+def application(qapp):
+    from studio.app import application
+
+    return application()
+
+
+@pytest.fixture
+def user(application, qtbot, tmp_path, monkeypatch):
+    """Someone at a fresh window. pytest-qt fails the test if a slot raises."""
+    from studio.app import reporting_exceptions
+    from studio.window import MainWindow
+    from studio.worker import supervisor
+    from tests.studio.user import User
+
+    monkeypatch.setenv("NPU_STUDIO_HOME", str(tmp_path / "home"))
+    processes = []
+
+    class RecordedChild(supervisor._Child):
+        def __init__(self):
+            super().__init__()
+            processes.append(self.process)
+
+    monkeypatch.setattr(supervisor, "_Child", RecordedChild)
+    window = MainWindow()
+    window.resize(1366, 768)
+    with reporting_exceptions(window):
+        with qtbot.waitExposed(window):
+            window.show()
+        yield User(window, qtbot)
+        window.document.open(None)  # so that nothing asks about unsaved changes
+        assert window.close()
+    assert not window.runner.simulator.isRunning()
+    assert not window.runner.drawer.isRunning()
+    assert all(process.returncode is not None for process in processes)
+    window.deleteLater()

@@ -1,0 +1,93 @@
+"""Editing, saving and opening."""
+
+import subprocess
+import sys
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QMessageBox
+
+from engine.examples import copy_example
+from engine.project import Project
+from studio.preferences import Preferences
+
+Button = QMessageBox.StandardButton
+
+
+def test_a_bad_value_shows_as_it_is_typed_and_stops_the_run(user):
+    user.open_example()
+    field = user.set("percentile", "12")
+    assert "from 90 to 100" in field.note.text()
+    user.start()
+    assert not user.runner.running and "percentile" in user.notice
+    user.set("percentile", "99")
+    assert field.note.text() == field.spec.help
+    assert "Nothing is at this path" in user.set("labels", "absent.txt").note.text()
+
+
+def test_changes_are_marked_until_they_are_saved(user):
+    user.open_example()
+    folder = user.document.folder
+    assert not user.window.isWindowModified()
+    user.set("mean", "1, 2")
+    user.set("name", "renamed")
+    assert user.window.isWindowModified() and Project.open(folder).job().mean == (0,)
+    with user.answering(Button.Cancel):
+        assert not user.window.close()
+    with user.answering(Button.Save):
+        user.window.close_action.trigger()
+    assert Project.open(folder).job("renamed").mean == (1, 2)
+
+    assert Preferences().recent == [folder / "project.toml"]
+    user.wait(user.window.welcome.recent_cards[0].isVisible)
+    user.click(user.window.welcome.recent_cards[0])
+    assert user.panels.settings.form.fields["mean"].editor.text() == "1, 2"
+    user.set("mean", "5")
+    with user.answering(Button.Discard):
+        user.window.close_action.trigger()
+    assert user.document.project is None and Project.open(folder).job().mean == (1, 2)
+
+
+def test_the_tree_switches_between_jobs(user):
+    file = copy_example("fashion_onnx") / "project.toml"
+    file.write_text(file.read_text() + '\n[[job]]\nname = "b"\nmodel = "b.onnx"\nprecision = 3\n')
+    user.window.open_project(file)
+    tree, fields = user.panels.tree, user.panels.settings.form.fields
+    user.click(tree.viewport(), tree.visualItemRect(tree.topLevelItem(0).child(1)).center())
+    assert fields["model"].editor.text() == "b.onnx"
+    assert "cannot be '3'" in fields["precision"].note.text()
+    model = tree.topLevelItem(0).child(1).child(0)
+    user.click(tree.viewport(), tree.visualItemRect(model).center())
+    assert fields["model"].isVisible()
+
+
+def test_a_broken_project_file_is_named_with_its_line(user, tmp_path):
+    (tmp_path / "project.toml").write_text("version = 1\n[[job\n")
+    user.window.open_project(tmp_path)
+    assert "project.toml:2" in user.notice and user.window.welcome.isVisible()
+
+
+def test_an_exception_in_a_slot_is_shown_and_passed_on(user, monkeypatch):
+    from studio.app import reporting_exceptions
+
+    passed_on = []
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "excepthook", lambda kind, *_: passed_on.append(kind))
+        user.document.saved.connect(lambda: 1 / 0)
+        with reporting_exceptions(user.window):
+            user.document.saved.emit()
+    assert "ZeroDivisionError" in user.notice and passed_on == [ZeroDivisionError]
+
+
+def test_no_label_reads_its_text_as_markup(user):
+    user.open_example()
+    worded = [label for label in user.window.findChildren(QLabel) if label.pixmap().isNull()]
+    assert {label.textFormat() for label in worded if label.text()} == {Qt.TextFormat.PlainText}
+
+
+def test_the_window_loads_no_heavy_library():
+    code = "import sys, studio.app; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    assert "studio.window" in loaded.stdout.split()
+    assert not {"onnx", "onnx_ir", "onnxruntime", "numba", "pygraphviz"} & {*loaded.stdout.split()}
