@@ -78,6 +78,5 @@ class EntryPoint:
             variant = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True)(self._function)
         finally:
             numba.config.CACHE_DIR = usual
-        variant.compile(tuple(map(numba.typeof, arguments)))
-        variant.disable_compile()
-        return variant
+        # Called directly: Numba's dispatcher would spend 40 microseconds on typing the tuples.
+        return variant.compile(tuple(map(numba.typeof, arguments)))

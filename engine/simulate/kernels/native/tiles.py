@@ -16,6 +16,8 @@ from engine.simulate.kernels.native.vectors import Buffer, Code, Value, Variable
 
 HALF = TILE_CHANNELS // 2  # the 32-bit lanes of a register
 STEP_BYTES = 4 * TILE_CHANNELS  # the weights of one step: 32 bits for each channel
+# At this rate, the tiles of one part fetch the next block's weights while they use this one's.
+PREFETCH_BYTES = -(-STEP_BYTES * TILE_PIXELS // arguments.PART)
 # The order in which x86 interleaves the channels of two registers: by fours, within 128 bits.
 INTERLEAVED = np.arange(TILE_CHANNELS).reshape(-1, 2, 4).transpose(1, 0, 2).ravel()
 
@@ -48,6 +50,7 @@ class Tile(NamedTuple):
     origins: list[Value]  # each pixel's address in the staged image
     totals: list[list[Variable]]  # each pixel's two registers
     weights: Variable  # the address of the next step's weights
+    ahead: Variable  # how far the weights of the next block have been prefetched
 
     def next_weights(self) -> list[Value]:
         address, dtype = self.weights.value, self.totals[0][0].value.dtype
@@ -63,6 +66,8 @@ class Tile(NamedTuple):
 def _matrix_run(tile: Tile, offset: Value, length: Value) -> None:
     """Neighbouring operands, each of which goes to all the channels."""
     with tile.code.loop(offset, offset + length, 4) as at:
+        tile.ahead.value.prefetch()
+        tile.ahead.value += PREFETCH_BYTES
         weights = tile.next_weights()
         for pixel, origin in enumerate(tile.origins):
             operand = (origin + at).load(weights[0].dtype).repeated(HALF)
@@ -90,6 +95,7 @@ def _weighted_tile(
     origins: list[Value],
     sums: Buffer,
     weights: Value,
+    ahead: Variable,
     bias: Value,
     summing: Any,
 ) -> None:
@@ -101,7 +107,7 @@ def _weighted_tile(
 
     def piece_sums(piece: Value) -> list[Value]:
         totals = [[Variable(zeros), Variable(zeros)] for _ in origins]
-        tile = Tile(code, dtype, origins, totals, next_weights)
+        tile = Tile(code, dtype, origins, totals, next_weights, ahead)
         with code.loop(piece.item(0), piece.item(1)) as index:
             run(tile, summing.runs.item(index * 2), summing.runs.item(index * 2 + 1))
         return [low.value.pick(order, high.value) for low, high in totals]
@@ -167,6 +173,7 @@ def add_up(
     entry = summing.blocks + block * 24
     bias = summing.bias + entry.item(0) * sums.dtype.itemsize
     weights = summing.weights + block * summing.block_step
+    ahead = Variable(weights + summing.block_step)
     first_input = entry.item(2) * staged.dtype.itemsize
 
     def row(pixel: Value) -> Value:
@@ -179,7 +186,7 @@ def add_up(
             with code.loop(done.value, pixels - (size - 1), size) as pixel:
                 starts = [origins.item(pixel + p) + first_input for p in range(size)]
                 rows = Buffer(row(pixel), sums.dtype)
-                _weighted_tile(code, run, staged.dtype, starts, rows, weights, bias, summing)
+                _weighted_tile(code, run, staged.dtype, starts, rows, weights, ahead, bias, summing)
                 done.value = pixel + size
 
     with code.when(summing.operation.equals(arguments.MATRIX)):

@@ -129,6 +129,13 @@ class Value:
         pointer = self.builder.inttoptr(self.ir, value.ir.type.as_pointer())
         self.builder.store(value.ir, pointer, align=1)
 
+    def prefetch(self) -> None:
+        """Start fetching this address into the L2 cache. Any address is safe."""
+        reading, second_level, data = map(ir.IntType(32), (0, 2, 1))
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[reading.type] * 3])
+        function = cgutils.get_or_insert_function(self.builder.module, kind, "llvm.prefetch.p0")
+        self.builder.call(function, [self.pointer(), reading, second_level, data])
+
     def pointer(self) -> Any:
         return self.builder.inttoptr(self.ir, cgutils.voidptr_t)
 

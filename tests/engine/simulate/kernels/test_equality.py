@@ -1,0 +1,186 @@
+"""Kernels against the specification, on this process's path. test_paths.py repeats it on others."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from engine.net import layers
+from engine.net.coding import Linear, PerChannel, Real
+from engine.net.finish import FloatFinish, IntegerFinish, Rescale
+from engine.simulate import kernels, specification
+from tests.random_layers import COMPUTING_KINDS, KINDS, NUMBERS, random_inputs, random_layer
+
+NAMES = {"name": "layer", "kind": "layer", "sources": ()}
+
+
+def channels_last(codes):
+    return np.moveaxis(np.moveaxis(codes, 1, -1).copy(), -1, 1)
+
+
+def assert_exact(layer, inputs, threads=1):
+    result = kernels.prepare(layer)(inputs, threads)
+    np.testing.assert_array_equal(result, specification.compute(layer, inputs), strict=True)
+    return result
+
+
+def tensor(shape, dtype="int8", zero_point=0, scale=1.0):
+    coding = Real() if dtype == "float32" else Linear(scale, zero_point, dtype)
+    return layers.Tensor("tensor", shape, coding)
+
+
+@pytest.mark.parametrize("numbers", NUMBERS)
+@pytest.mark.parametrize("kind", KINDS)
+def test_random_layers(kind, numbers):
+    seeds, compiled = range(30 if kind in COMPUTING_KINDS else 5), 0
+    for seed in seeds:
+        layer = random_layer(kind, numbers, seed)
+        inputs = random_inputs(layer)
+        if seed % 3:
+            inputs = [channels_last(c) if seed % 3 == 1 else c[..., ::-1] for c in inputs]
+        for codes in inputs:
+            codes.flags.writeable = False
+        result = assert_exact(layer, inputs)
+        assert not any(np.shares_memory(result, codes) for codes in inputs)
+        assert result.ndim > 4 or np.moveaxis(result, 1, -1).flags.c_contiguous
+        compiled += hasattr(kernels.prepare(layer), "fill")
+    # Falling back to the specification would pass all the above.
+    assert kind not in COMPUTING_KINDS or compiled >= 0.8 * len(seeds)
+
+
+@pytest.mark.parametrize("numbers", NUMBERS)
+@pytest.mark.parametrize("kind", COMPUTING_KINDS)
+def test_a_window_writes_its_part_and_nothing_else(kind, numbers):
+    rng = np.random.default_rng(0)
+    for seed in range(100, 112):
+        layer = random_layer(kind, numbers, seed)
+        kernel, inputs = kernels.prepare(layer), random_inputs(layer)
+        if not hasattr(kernel, "fill"):
+            continue
+        whole = kernel.image(specification.compute(layer, inputs))
+        rows, channels = (slice(*sorted(rng.choice(n + 1, 2, False))) for n in whole.shape[1::2])
+        part = whole[:, rows, :, channels]
+        expected = np.pad(part, 2, constant_values=77)
+        memory = np.full(expected.shape, 77, expected.dtype)
+        inside = (slice(2, -2),) * 4
+        sources = [np.pad(kernel.image(codes).copy(), 2)[inside] for codes in inputs]
+        kernel.fill(sources, memory[inside], rows.start, channels.start)
+        np.testing.assert_array_equal(memory, expected)
+
+
+def convolution(source, weights, output, groups=1, shift=12):
+    lowest, highest = output.coding.code_range
+    size = weights.shape[2]
+    return layers.Convolution(
+        **NAMES,
+        inputs=(source,),
+        output=output,
+        window=layers.Window((size, size), pads=(size // 2,) * 4),
+        groups=groups,
+        weights=layers.Constant(weights, PerChannel(np.ones(len(weights)), weights.dtype.name)),
+        bias=np.arange(len(weights)),
+        finish=IntegerFinish(Rescale.of(1, shift), lowest, highest),
+    )
+
+
+def plain_convolution(size, inputs, outputs, groups=1):
+    shape = (outputs, inputs // groups, 3, 3)
+    weights = np.random.default_rng(0).integers(-128, 128, shape, np.int8)
+    source, output = (tensor((1, n, size, size), zero_point=-7) for n in (inputs, outputs))
+    return convolution(source, weights, output, groups, 11 if groups == 1 else 8)
+
+
+def test_a_window_needs_only_the_rows_and_channels_that_it_reads():
+    layer = plain_convolution(20, 40, 40, groups=40)
+    kernel, inputs = kernels.prepare(layer), random_inputs(layer)
+    expected = kernel.image(specification.compute(layer, inputs))[:, 8:13, :, 21:37]
+    source, target = (
+        kernel.image(inputs[0])[:, 7:14, :, 21:37].copy(),
+        np.empty_like(expected, order="C"),
+    )
+    kernel.fill([source], target, row=8, channel=21, source_row=7, source_channel=21)
+    np.testing.assert_array_equal(target, expected)
+    with pytest.raises(ValueError, match="outside"):
+        kernel.fill([source], target, row=8, channel=30)
+
+
+@pytest.mark.parametrize("shape", [(61, 50, 20, 1), (6, 200, 100, 1), (70, 72, 72, 72)])
+def test_many_bands_on_many_threads(shape):
+    layer = plain_convolution(*shape)
+    assert_exact(layer, random_inputs(layer), threads=3)
+
+
+def test_one_kernel_serves_several_threads_at_once():
+    layer = plain_convolution(40, 32, 32)
+    kernel, inputs = kernels.prepare(layer), [random_inputs(layer, seed) for seed in range(24)]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda codes: kernel(codes, 2), inputs))
+    np.testing.assert_array_equal(together, [kernel(codes, 1) for codes in inputs])
+
+
+@pytest.mark.parametrize(
+    ("codes", "weights", "terms", "shift"),
+    [
+        ("uint8", "int8", 65_000, 17),  # just within 32 bits
+        ("int8", "int8", 70_000, 17),  # just past them
+        ("int16", "int8", 3000, 20),
+        ("uint16", "int16", 3000, 28),
+    ],
+)
+def test_the_largest_sums(codes, weights, terms, shift):
+    code_ends, weight_ends = ((np.iinfo(t).min, np.iinfo(t).max) for t in (codes, weights))
+    filters = np.array(weight_ends, weights).repeat(terms).reshape(2, terms, 1, 1)
+    image = np.broadcast_to(np.resize(np.array(code_ends, codes), 8), (1, terms, 1, 8))
+    for zero_point in code_ends:
+        source, output = tensor(image.shape, codes, zero_point), tensor((1, 2, 1, 8), "int16")
+        result = assert_exact(convolution(source, filters, output, shift=shift), [image])
+        assert 1000 < np.abs(result).max() < 32767
+
+
+@pytest.mark.parametrize("multiplier", [0, 1, 3, 2**30, 2**31 - 1])
+@pytest.mark.parametrize("up", [0, 1, 2, 30, 31, 32, 33, 40])
+def test_every_tie_of_a_rescale(multiplier, up):
+    codes = np.arange(-(2**15), 2**15, 5).astype(np.int16).reshape(1, -1, 1)
+    source = tensor(codes.shape, "int16")
+    for away in (0, 1, 3, 22):
+        for negative in (None, Rescale.of(-multiplier, up, away)):
+            finish = IntegerFinish(Rescale.of(multiplier, up, away), -32768, 32767, negative)
+            layer = layers.Recode(**NAMES, inputs=(source,), output=source, finish=finish)
+            assert_exact(layer, [codes])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint16", "float32"])
+def test_quantizing_ties_and_values_that_are_not_finite(dtype):
+    ties = np.arange(-600, 600, dtype=np.float32) / 8
+    odd = np.array([np.nan, np.inf, -np.inf, 3e38, -3e38, 1e-45, -0.0], np.float32)
+    values = np.concatenate([ties, np.nextafter(ties, 0), odd])[None]
+    source, output = tensor(values.shape, "float32"), tensor(values.shape, dtype, 5, 0.25)
+    layer = layers.Recode(**NAMES, inputs=(source,), output=output, finish=FloatFinish())
+    assert_exact(layer, [values])
+
+
+class _Doubled(Linear, frozen=True):
+    def decode(self, codes):
+        return 2 * super().decode(codes)
+
+
+class _Negated(FloatFinish, frozen=True):
+    def apply(self, sums, coding):
+        return coding.encode(-sums)
+
+
+def test_unknown_codings_and_finishes_go_to_the_specification():
+    source = tensor((1, 3, 4, 4))
+    layer = layers.Recode(**NAMES, inputs=(source,), output=source, finish=FloatFinish())
+    codes = random_inputs(layer)
+    assert_exact(replace(layer, finish=_Negated()), codes)
+    assert_exact(replace(layer, inputs=(replace(source, coding=_Doubled(1.0)),)), codes)
+
+
+def test_inputs_of_another_shape_or_type_are_refused():
+    layer = plain_convolution(5, 4, 4)
+    (codes,) = random_inputs(layer)
+    for wrong in (codes[:, :3], codes.astype(np.uint8)):
+        with pytest.raises(ValueError, match="takes"):
+            kernels.prepare(layer)([wrong], 1)

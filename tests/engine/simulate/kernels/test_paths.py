@@ -1,0 +1,95 @@
+"""A process keeps one path, so each test here starts its own."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from engine.errors import InputError
+from engine.simulate import kernels
+from engine.simulate.kernels import paths
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[3]
+EQUALITY = [
+    str(HERE / "test_equality.py"),
+    "-q",
+    "-x",
+    "-p",
+    "no:cacheprovider",
+    "-p",
+    "no:pytest-qt",
+]
+LOOK_UP = """
+import logging, pathlib, sys, platformdirs
+platformdirs.user_cache_path = lambda *_, **__: pathlib.Path(sys.argv[1])
+logging.basicConfig(level=logging.INFO)
+from engine.simulate import kernels, specification
+from tests.random_layers import random_inputs, random_layer
+layer = random_layer("lookup", "8-bit", int(sys.argv[2]))
+inputs = random_inputs(layer)
+assert (kernels.prepare(layer)(inputs, 1) == specification.compute(layer, inputs)).all()
+"""
+
+
+def start(*arguments, path="auto"):
+    environment = os.environ | {paths.VARIABLE: path, "PYTHONPATH": str(ROOT)}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.Popen([sys.executable, *map(str, arguments)], env=environment, **pipes)
+
+
+def output_of(process):
+    output, _ = process.communicate()
+    assert process.returncode == 0, output
+    return output
+
+
+@pytest.mark.parametrize("name", [name for name in kernels.PATHS if name != kernels.path()])
+def test_the_other_paths_equal_the_specification(name):
+    if name not in paths.available_paths():
+        pytest.skip(f"this CPU lacks {paths.INSTRUCTION_SETS[name].title}")
+    output_of(start("-m", "pytest", *EQUALITY, path=name))
+
+
+@pytest.mark.skipif(paths.available_paths()[0] != "avx512", reason="for AVX-512 without VNNI")
+def test_the_vnni_path_with_its_instruction_emulated():
+    output_of(start(HERE / "emulated_vnni.py", *EQUALITY, "-k", "not float and not 16 and not tie"))
+
+
+def test_numba_loads_on_first_use_and_the_path_is_logged_once():
+    script = """
+import logging, sys
+logging.basicConfig(level=logging.INFO)
+from engine.simulate import kernels
+kernels.path()
+assert "numba" not in sys.modules
+kernels.warm_up()
+kernels.warm_up()
+"""
+    assert output_of(start("-c", script, path="portable")).count("Kernels: portable (") == 1
+
+
+def test_two_processes_compile_at_once_and_a_third_has_no_need_to(tmp_path):
+    first = [start("-c", LOOK_UP, tmp_path, seed) for seed in (0, 1)]
+    assert "Compiling" in "".join(map(output_of, first))
+    assert "Compiling" not in output_of(start("-c", LOOK_UP, tmp_path, 2))
+
+
+def test_kernels_work_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    assert "cannot be written" in output_of(start("-c", LOOK_UP, tmp_path / "file", 0))
+
+
+def test_bad_choices_are_refused(monkeypatch):
+    with pytest.raises(InputError, match="'neon' is not a kernel path"):
+        kernels.choose_path("neon")
+    kernels.warm_up()
+    kernels.choose_path(kernels.path())
+    monkeypatch.setattr(paths, "available_paths", lambda: kernels.PATHS)
+    with pytest.raises(InputError, match="already loaded"):
+        kernels.choose_path(next(name for name in kernels.PATHS if name != kernels.path()))
+    monkeypatch.setattr(paths, "available_paths", lambda: ("portable",))
+    with pytest.raises(InputError, match="lacks AVX2"):
+        kernels.choose_path("avx2")
