@@ -89,5 +89,5 @@ def command(body: Callable[..., None]) -> click.Command:
             body(Invocation(overrides, job, out, json_, terminal), **own)
 
     for option in reversed(_OPTIONS):
-        invoke = option(invoke)  # type: ignore[assignment]
+        invoke = option(invoke)
     return click.command()(invoke)

@@ -13,7 +13,16 @@ from engine.config.job import GROUPS, Feed, Job
 from engine.errors import InputError
 
 Kind = Literal[
-    "text", "integer", "number", "numbers", "boolean", "choice", "file", "samples", "save_file"
+    "text",
+    "integer",
+    "number",
+    "numbers",
+    "names",
+    "boolean",
+    "choice",
+    "file",
+    "samples",
+    "save_file",
 ]
 PATH_KINDS = ("file", "samples", "save_file")
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -45,6 +54,8 @@ def _kind_and_allowed(schema: dict[str, Any]) -> tuple[Kind, str]:
         return "choice", f"{', '.join(schema['enum'][:-1])} or {schema['enum'][-1]}"
     if schema.get("format") == "path":
         return schema.get("kind", "file"), "a path"
+    if schema["type"] == "array" and schema["items"]["type"] == "string":
+        return "names", "names, parted by commas"
     if schema["type"] == "array":
         most = f"up to {schema['maxItems']} " if "maxItems" in schema else ""
         item = schema["items"]
@@ -75,7 +86,11 @@ def _describe(key: str, schema: dict[str, Any]) -> FieldSpec:
 
 def _job_fields() -> tuple[FieldSpec, ...]:
     schemas = Job.model_json_schema()["properties"]
-    specs = [_describe(key, schema) for key, schema in schemas.items() if key != "inputs"]
+    specs = [
+        _describe(key, schema)
+        for key, schema in schemas.items()
+        if "group" in schema and key != "inputs"
+    ]
     # Within a group, files come before the settings that qualify them.
     return tuple(sorted(specs, key=lambda s: (GROUPS.index(s.group), s.kind not in PATH_KINDS)))
 
@@ -139,6 +154,8 @@ def _interpret(spec: FieldSpec, value: Any) -> Any:
         if isinstance(value, str):
             value = re.findall(r"[^\s,，x×X]+", re.sub(r"\s*/\s*", "/", value.strip("[]()")))
         return [_number(item) for item in (value if isinstance(value, list | tuple) else [value])]
+    if spec.kind == "names" and isinstance(value, str):
+        return [name.strip() for name in value.split(",") if name.strip()]
     if spec.kind in ("integer", "number"):
         return _number(value)
     if spec.kind == "choice":

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, PositiveInt
 
 Calibrator = Literal["minmax", "percentile", "kl", "mse"]
-Precision = Literal["8", "16"]
+Precision = Literal["8", "16", "marked"]
+Scheme = Literal["per_tensor", "power_of_two", "per_channel"]
 
 MODEL, SAMPLES, PREPROCESSING, QUANTIZATION, OUTPUT = GROUPS = (
     "Model",
@@ -123,6 +124,44 @@ class Feed(BaseModel):
         "Multiplies each pixel after the mean is subtracted: one number, or one per channel.",
         min_length=1,
     )
+    mean_image: Path | None = setting(
+        None,
+        PREPROCESSING,
+        "Mean image",
+        "A Caffe .binaryproto, subtracted pixel by pixel in place of the mean.",
+        {"patterns": ["*.binaryproto"]},
+    )
+    pixel_format: Literal["planar", "yuv420sp", "yuv422sp"] = setting(
+        "planar",
+        PREPROCESSING,
+        "Pixel format",
+        "How the board receives pictures. YUV loses colour detail, here as there.",
+    )
+    file_format: Literal["auto", "list", "raw", "text"] = setting(
+        "auto",
+        SAMPLES,
+        "Sample file format",
+        "What the sample files hold, where their names do not say: a list of files, raw "
+        "tensors, or one tensor of numbers on each line.",
+    )
+
+
+class VendorFiles(BaseModel):
+    """What a vendor's config asks for beyond the conversion itself. Only dialects set these."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    dialect: Literal["nnie", "tidl_import", "tidl_inference", "tidl_python"] | None = None
+    config: Path | None = None
+    root: Path | None = None  # the folder that its relative paths were found from
+    check_only: bool = False
+    log_file: Path | None = None
+    trace_format: Literal["nnie", "tidl_fixed", "tidl_padded", "tidl_float"] | None = None
+    trace_path: Path | None = None  # NNIE: the folder. TIDL: what each file's name starts with
+    io_file: Path | None = None  # a TIDL import writes it, and an inference reads it
+    raw_output: Path | None = None
+    output_type: str | None = None  # the NumPy type of raw outputs, if not the tensor's own
+    output_layout: Literal["NCHW", "NHWC"] = "NCHW"
 
 
 class Job(Feed):
@@ -163,14 +202,14 @@ class Job(Feed):
         QUANTIZATION,
         "Precision",
         "Bits of each activation.",
-        {"labels": {"8": "8 bits", "16": "16 bits"}},
+        {"labels": {"8": "8 bits", "16": "16 bits", "marked": "16 bits in layers marked _hp"}},
     )
-    calibrator: Calibrator = setting(
-        "mse",
+    calibrator: Calibrator | None = setting(
+        None,
         QUANTIZATION,
         "Calibrator",
         "How a range is chosen: the extremes, a percentile, the least KL divergence, "
-        "or the least squared error.",
+        "or the least squared error. The default depends on the target.",
         {
             "labels": {
                 "minmax": "Minimum and maximum",
@@ -203,6 +242,80 @@ class Job(Feed):
         ge=0,
         le=3,
     )
+
+    outputs: tuple[str, ...] = setting(
+        (), MODEL, "Outputs", "Cut the model at these tensors or layers."
+    )
+    extra_outputs: tuple[str, ...] = setting(
+        (), MODEL, "Extra outputs", "Inner tensors or layers to report beside the outputs."
+    )
+    scale_table: Path | None = setting(
+        None,
+        SAMPLES,
+        "Calibration table",
+        "NVIDIA's calibration JSON or a TensorRT cache, in place of calibration samples.",
+    )
+    toolchain: str | None = setting(
+        None,
+        QUANTIZATION,
+        "Toolchain",
+        "For a chip that has several. NVDLA has nvidia, the default, and tengine.",
+    )
+    scheme: Scheme | None = setting(
+        None,
+        QUANTIZATION,
+        "Weight scales",
+        "The default is the target's own.",
+        {
+            "labels": {
+                "per_tensor": "One for each layer",
+                "power_of_two": "One for each layer, a power of two",
+                "per_channel": "One for each channel",
+            }
+        },
+    )
+    weight_bits: int | None = setting(
+        None,
+        QUANTIZATION,
+        "Weight bits",
+        "Fewer bits than the stored 8 or 16, on TI's chips.",
+        ge=4,
+        le=16,
+    )
+    sparsity: float = setting(
+        0.0,
+        QUANTIZATION,
+        "Sparsity",
+        "The share of each dense layer's weights, the smallest, that is set to zero.",
+        ge=0,
+        le=1,
+    )
+    wide_inputs: tuple[str, ...] = setting(
+        (), QUANTIZATION, "16-bit inputs", "Layers that read 16 bits."
+    )
+    wide_outputs: tuple[str, ...] = setting(
+        (), QUANTIZATION, "16-bit outputs", "Layers that write 16 bits."
+    )
+    wide_weights: tuple[str, ...] = setting(
+        (), QUANTIZATION, "16-bit weights", "Layers whose weights have 16 bits."
+    )
+    cpu_layers: tuple[str, ...] = setting(
+        (), QUANTIZATION, "CPU layers", "Layers to keep on the CPU, in float."
+    )
+    cpu_types: tuple[str, ...] = setting(
+        (), QUANTIZATION, "CPU layer types", "Types of layer to keep on the CPU: MaxPool, Softmax."
+    )
+    mode: Literal["functional", "chip"] = setting(
+        "functional",
+        OUTPUT,
+        "Mode",
+        "Simulate layer by layer, or execute the compiled instructions.",
+    )
+    batch: PositiveInt = setting(1, OUTPUT, "Batch", "How many samples the chip takes in one call.")
+    alignment: PositiveInt | None = setting(
+        None, OUTPUT, "Row alignment", "Bytes that each row of a tensor is padded to."
+    )
+    vendor: VendorFiles = VendorFiles()
 
     def feed(self, input_name: str) -> Feed:
         """The settings in force for one input."""

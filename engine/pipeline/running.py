@@ -57,7 +57,9 @@ def run_job(job: Job, compiled: Compiled | None = None, save: bool = True) -> Ru
         target=compiled.network.target,
         kernels=kernels.path(),
         compiled_file=None if saved is None else str(saved),
-        samples=tuple(SampleName(name, file and str(file)) for name, file in samples.names),
+        samples=tuple(
+            SampleName(name, str(file) if file else None) for name, file in samples.names
+        ),
         outputs=comparison.outputs(),
         layers=comparison.layers(),
         classification=classification,

@@ -11,6 +11,7 @@ from engine.quantize.planning import plan_network
 from engine.quantize.ranges import choose_spans, measured_tensors
 from engine.quantize.recipe import Recipe
 from engine.rewrites import rewrite
+from engine.targets.marks import CPU, marked_layers, with_reported_outputs
 from engine.targets.partition import partition
 from engine.targets.target import Target
 
@@ -20,15 +21,19 @@ _CPU_LAYERS_NAMED = 8  # at log level 0
 def convert_model(model: Model, target: Target, samples: Samples, recipe: Recipe) -> Network:
     model.require_runnable()
     arithmetic = arithmetic_for(target, recipe)
+    recipe, on_cpu = arithmetic.recipe, recipe.on_cpu
+    if target.reads_marks:
+        model, on_cpu = with_reported_outputs(model), on_cpu | marked_layers(model, CPU)
     announce("Rewriting")
     if any(node.op_type == "QuantizeLinear" for node in model.graph):
         log.warning("This model is already quantized. Its ranges are kept, and its scales are not.")
-    simplified = rewrite(model)
+    simplified = rewrite(model, apart=on_cpu)
     log.log(DETAILS, "Rewrites left %d of %d nodes", len(simplified.graph), len(model.graph))
-    plan = plan_network(simplified, partition(simplified, target), target.name, arithmetic.fuses)
+    parts = partition(simplified, target, on_cpu)
+    plan = plan_network(simplified, parts, target.name, arithmetic.fuses)
     _log_placement(plan)
 
-    demands = Demands(plan, recipe)
+    demands = Demands(plan, recipe, arithmetic.tied)
     histograms = measure(simplified, measured_tensors(demands), samples)
     announce("Quantizing")
     demands.spans = choose_spans(plan, histograms, arithmetic, demands)

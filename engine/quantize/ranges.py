@@ -1,9 +1,6 @@
 """Choosing the range of every tensor on the NPU."""
 
 from collections.abc import Mapping
-from functools import reduce
-
-from networkx.utils import UnionFind
 
 from engine.net import layers
 from engine.net.network import Network
@@ -42,7 +39,7 @@ def choose_spans(
             spans[name] = histogram.span.times(OUTPUT_HEADROOM)
         else:
             spans[name] = choose_span(histogram, demands.recipe, lambda s: arithmetic.coding(s, 8))
-    return share_spans(spans, arithmetic, demands)
+    return arithmetic.share(spans, demands)
 
 
 def _results(demands: Demands) -> set[str]:
@@ -52,17 +49,3 @@ def _results(demands: Demands) -> set[str]:
         if layer.output.name in results and isinstance(layer, layers.Move):
             results.update(tensor.name for tensor in layer.inputs)
     return results
-
-
-def share_spans(
-    spans: Mapping[str, Span], arithmetic: Arithmetic, demands: Demands
-) -> dict[str, Span]:
-    """Tensors that must have one coding get the union of their ranges."""
-    groups = UnionFind(spans)
-    for layer in demands.layers:
-        groups.union(*(tensor.name for tensor in arithmetic.tied(layer)))
-    shared: dict[str, Span] = {}
-    for group in groups.to_sets():
-        union = reduce(Span.union, (spans[name] for name in group if name in spans), Span(0, 0))
-        shared |= dict.fromkeys(group, union if union.magnitude else Span(0.0, 1.0))
-    return shared

@@ -1,12 +1,23 @@
 """The user's choices about how a network is quantized."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
-from engine.config.job import Calibrator
+from engine.config.job import Calibrator, Scheme
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """None leaves a choice to the target. Layers go by their source names, or their tensors'."""
+
     bits: int = 8
-    calibrator: Calibrator = "mse"
+    weight_bits: int | None = None  # if fewer than the stored width
+    scheme: Scheme | None = None
+    calibrator: Calibrator | None = None
     percentile: float = 99.999
+    scale_table: Path | None = None  # stands in for samples
+    sparsity: float = 0.0  # the share of each dense layer's weights that is set to zero
+    wide_inputs: frozenset[str] = frozenset()  # layers that read 16 bits
+    wide_outputs: frozenset[str] = frozenset()  # layers that write 16 bits
+    wide_weights: frozenset[str] = frozenset()  # layers whose weights have 16 bits
+    on_cpu: frozenset[str] = frozenset()

@@ -8,6 +8,7 @@ from collections.abc import Collection
 
 from engine.events import LAYERS, log
 from engine.graph.ancestry import sources_of
+from engine.graph.editing import drop_unused
 from engine.graph.model import Model
 from engine.rewrites import canonical, folding, padding
 from engine.rewrites.editor import Editor
@@ -34,5 +35,5 @@ def rewrite(model: Model, apart: Collection[str] = ()) -> Model:
             names = ", ".join(sources_of(node))
             if applied := next((rule for rule in RULES if rule(editor, node)), None):
                 log.log(LAYERS, "Rewrite %s: %s", applied.__name__, names)
-    editor.drop_unused()
+    drop_unused(result.graph)
     return result

@@ -74,11 +74,3 @@ class Editor:
         result.replace_all_uses_with(source, replace_graph_outputs=True)
         self.graph.remove(node, safe=True)
         return True
-
-    def drop_unused(self) -> None:
-        for node in reversed(self.graph):
-            if not any(value.uses() or value.is_graph_output() for value in node.outputs):
-                self.graph.remove(node, safe=True)
-        for name, value in list(self.graph.initializers.items()):
-            if not value.uses() and not value.is_graph_output():
-                del self.graph.initializers[name]

@@ -1,6 +1,6 @@
 """Sharing the operations between the NPU and the CPU, with few crossings."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import networkx as nx
@@ -26,10 +26,12 @@ class Partition:
     reasons: Mapping[Operation, str]  # why each CPU operation is there
 
 
-def partition(model: Model, target: Target) -> Partition:
+def partition(model: Model, target: Target, on_cpu: Collection[str] = ()) -> Partition:
+    """`on_cpu` names the source layers that the user keeps off the NPU."""
     operations = operations_of(model, merge_curves="curve" in target.layers)
     flow = _data_flow(operations)
     reasons = {op: reason for op in operations if (reason := _refusal(op, target))}
+    reasons |= {op: "it is set to run there" for op in operations if set(op.sources) & set(on_cpu)}
     reasons |= _stranded(flow, reasons)
     attempts = [_parts(operations, flow, reasons, npu_first) for npu_first in (True, False)]
     return Partition(min(attempts, key=len), reasons)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from engine.config.job import Scheme
 from engine.errors import InputError
 from engine.files import read_text
 
@@ -29,6 +30,8 @@ class Target(_Table):
     description: str
     arithmetic: str
     precisions: tuple[Literal[8, 16], ...]
+    schemes: tuple[Scheme, ...]  # the first is the default
+    reads_marks: bool = False
     layers: dict[str, LayerSupport]
 
 
@@ -48,7 +51,7 @@ def builtin_targets() -> dict[str, Target]:
     return {path.stem: read_target(path) for path in sorted(folder.glob("*.toml"))}
 
 
-def find_target(name: str | Path) -> Target:
+def find_target(name: str | Path, toolchain: str | None = None) -> Target:
     """A built-in target by name, or the user's own by the path of its file."""
     if target := builtin_targets().get(str(name).lower()):
         return target

@@ -1,9 +1,13 @@
 """What the quantizer asks of an arithmetic, with the answers that most chips give."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
+from engine.config.job import Calibrator
 from engine.net import layers
 from engine.net.coding import Coding, Real
 from engine.net.layers import AnyLayer, Tensor
@@ -14,8 +18,10 @@ from engine.simulate.specification import evaluate
 
 
 class Arithmetic(ABC):
+    default_calibrator: Calibrator = "mse"
+
     def __init__(self, recipe: Recipe) -> None:
-        self.recipe = recipe
+        self.recipe = replace(recipe, calibrator=recipe.calibrator or self.default_calibrator)
 
     @abstractmethod
     def coding(self, span: Span, bits: int) -> Coding:
@@ -37,6 +43,14 @@ class Arithmetic(ABC):
         """The tensors of a planned layer that must have one range."""
         keeps_coding = isinstance(layer, layers.Move | layers.Pool | layers.Resize)
         return (*layer.inputs, layer.output) if keeps_coding else ()
+
+    def share(self, spans: Mapping[str, Span], demands: Demands) -> dict[str, Span]:
+        """A range for every tensor, from the measured ones. Tied tensors get their union."""
+        shared: dict[str, Span] = {}
+        for group in demands.groups:
+            union = reduce(Span.union, (spans[name] for name in group if name in spans), Span(0, 0))
+            shared |= dict.fromkeys(group, union if union.magnitude else Span(0.0, 1.0))
+        return shared
 
     def input_codings(self, layer: AnyLayer, demands: Demands) -> list[Coding]:
         """The codings in which a layer reads. Its inputs come as stored: `Real` from the CPU."""
