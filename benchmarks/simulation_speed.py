@@ -15,6 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import onnx
 from llvmlite.binding import get_host_cpu_name
 
 import engine
@@ -27,6 +28,7 @@ from onnxruntime import quantization
 
 Sample = dict[str, np.ndarray]
 CALIBRATION_SAMPLES = 4
+PER_CHANNEL_OPSET = 13
 
 
 class SampleReader(quantization.CalibrationDataReader):
@@ -49,7 +51,10 @@ def int8_session(model: Path, samples: list[Sample], threads: int) -> onnxruntim
     """Unsigned activations and signed weights, which is ONNX Runtime's fastest form on x86."""
     with tempfile.TemporaryDirectory() as folder:
         folded, quantized = Path(folder, "folded.onnx"), Path(folder, "quantized.onnx")
-        quantization.quant_pre_process(model, folded, skip_symbolic_shape=True)
+        proto = onnx.load(model)
+        if max(entry.version for entry in proto.opset_import) < PER_CHANNEL_OPSET:
+            proto = onnx.version_converter.convert_version(proto, PER_CHANNEL_OPSET)
+        quantization.quant_pre_process(proto, folded, skip_symbolic_shape=True)
         quantization.quantize_static(
             folded,
             quantized,

@@ -110,16 +110,16 @@ class ConvolutionKernel(CompiledKernel):
             packed = packing.pack_depthwise(weights, offsets, itemsize)
         else:
             packed = packing.pack_matrix(weights, groups, offsets, itemsize)
-        steps, pieces = packed.weights, np.array([(0, len(packed.runs), 0)])
+        steps, pieces = packed.weights, np.array([(0, packed.weights.shape[1], 0)])
         if self._sums is np.int64:
-            steps, pieces = packing.split_for_64_bits(packed)
+            steps, pieces = packing.split_for_64_bits(steps)
         if self._sums is not np.float32:
             bias = bias - staging.zero * weights.sum(axis=(1, 2, 3), dtype=np.int64)
         summing = Summing(
             operation=DEPTHWISE if self._is_depthwise else MATRIX,
             blocks=add(packed.blocks, np.int64),
             block_count=len(packed.blocks),
-            runs=add(packed.runs, np.int64),
+            offsets=add(packed.offsets, np.int32),
             pieces=add(pieces, np.int64),
             piece_count=len(pieces),
             weights=add(steps, staging.dtype),

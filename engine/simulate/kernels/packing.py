@@ -15,8 +15,7 @@ STEPS_IN_32_BITS = 255
 class Packed(NamedTuple):
     weights: np.ndarray  # (blocks, steps, TILE_CHANNELS, the terms in 32 bits)
     blocks: np.ndarray
-    runs: np.ndarray
-    run_steps: np.ndarray
+    offsets: np.ndarray
 
 
 def _grown(array: np.ndarray, axis: int, multiple: int) -> np.ndarray:
@@ -51,10 +50,7 @@ def pack_matrix(weights: np.ndarray, groups: int, offsets: np.ndarray, itemsize:
 
     group = np.arange(groups)[:, None, None]
     blocks = channel_blocks(outputs) * [1, 1, 0] + group * [outputs, outputs, inputs]
-    done = np.arange(0, steps, STEPS_IN_32_BITS)
-    run_steps = np.tile(np.minimum(steps - done, STEPS_IN_32_BITS), len(starts))
-    runs = np.stack([np.add.outer(starts, 4 * done).ravel(), 4 * run_steps], axis=1)
-    return Packed(packed, blocks.reshape(-1, 3), runs, run_steps)
+    return Packed(packed, blocks.reshape(-1, 3), np.add.outer(starts, 4 * np.arange(steps)))
 
 
 def pack_depthwise(weights: np.ndarray, offsets: np.ndarray, itemsize: int) -> Packed:
@@ -63,21 +59,18 @@ def pack_depthwise(weights: np.ndarray, offsets: np.ndarray, itemsize: int) -> P
     packed = cells.reshape(-1, TILE_CHANNELS, cells.shape[1] // terms, terms).transpose(0, 2, 1, 3)
     if terms == 2:
         packed = packed[:, :, INTERLEAVED]
-    runs = _grown(_grown(offsets.ravel(), 0, terms).reshape(-1, terms), 1, 2)
-    return Packed(packed, channel_blocks(len(weights)), runs, np.ones(len(runs), np.int64))
+    return Packed(packed, channel_blocks(len(weights)), _grown(offsets.ravel(), 0, terms))
 
 
-def split_for_64_bits(packed: Packed) -> tuple[np.ndarray, np.ndarray]:
-    """The weights as one or two planes of signed bytes, and `Summing.pieces` that go with them."""
-    low = packed.weights.astype(np.int8)
-    high = ((packed.weights.astype(np.int32) - low) >> 8).astype(np.int16)
+def split_for_64_bits(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Packed weights as one or two planes of bytes, and the pieces whose sums fit 32 bits."""
+    low = weights.astype(np.int8)
+    high = ((weights.astype(np.int32) - low) >> 8).astype(np.int16)
     planes: list[np.ndarray] = [low, high] if high.any() else [low]
-    edges, steps = [0], 0
-    for run, more in enumerate(packed.run_steps.tolist()):
-        if steps + more > STEPS_IN_32_BITS:
-            edges.append(run)
-            steps = 0
-        steps += more
-    spans = list(zip(edges, [*edges[1:], len(packed.runs)], strict=True))
-    pieces = [(*span, 8 * plane) for plane in range(len(planes)) for span in spans]
+    steps = weights.shape[1]
+    pieces = [
+        (first, min(first + STEPS_IN_32_BITS, steps), 8 * plane)
+        for plane in range(len(planes))
+        for first in range(0, steps, STEPS_IN_32_BITS)
+    ]
     return np.concatenate(planes, axis=1), np.array(pieces)

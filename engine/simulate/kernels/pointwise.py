@@ -49,6 +49,8 @@ def _varies_by_channel(layer: Elementwise | Recode, alignment: Sequence[Rescale 
 class ElementwiseKernel(CompiledKernel):
     def __init__(self, layer: Elementwise | Recode) -> None:
         super().__init__(layer)
+        if any(len(tensor.shape) != len(layer.output.shape) for tensor in layer.inputs):
+            raise tables.NoKernel
         codings = [tensor.coding for tensor in layer.inputs]
         self._decodings = [tables.decoding(coding, layer.finish) for coding in codings]
         self._constants: list[np.ndarray] = []

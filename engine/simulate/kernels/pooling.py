@@ -23,7 +23,9 @@ def _always_meets_input(axis: Axis, inputs: int) -> bool:
 class PoolKernel(CompiledKernel):
     def __init__(self, layer: Pool | Mean) -> None:
         super().__init__(layer)
-        _, channels, height, width = as_image(layer.inputs[0].shape)
+        batch, channels, height, width = as_image(layer.inputs[0].shape)
+        if layer.output.shape[:2] != (batch, channels):
+            raise tables.NoKernel
         is_float = isinstance(layer.finish, FloatFinish)
         if isinstance(layer, Mean):
             window, counts = Window(kernel=(height, width)), (1, 1)
@@ -51,7 +53,7 @@ class PoolKernel(CompiledKernel):
             operation=operation,
             blocks=add(blocks, np.int64),
             block_count=len(blocks),
-            runs=add(np.repeat(offsets, 2), np.int64),
+            offsets=add(offsets, np.int32),
             pieces=add(np.array([0, len(offsets), 0]), np.int64),
             piece_count=1,
             weights=0,

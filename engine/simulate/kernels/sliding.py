@@ -17,6 +17,7 @@ from engine.simulate.kernels.native.arguments import (
     Sliding,
     Summing,
 )
+from engine.simulate.kernels.tables import INT32_LIMIT, NoKernel
 
 BAND_BYTES = 128 * 1024  # leaves room in the L2 cache for weights and output
 
@@ -90,6 +91,8 @@ class Slide:
         band = max(fitting, -(-CHUNK // across.outputs), down.reach // down.stride)
         band = -(-down.outputs // -(-down.outputs // band))
         self._staged_size = down.span(band) * width * self._inputs
+        if self._staged_size * np.dtype(staging.dtype).itemsize > INT32_LIMIT:
+            raise NoKernel
         geometry = down.stride, across.stride, down.reach, across.before, width, self._inputs, band
         self._sliding = Sliding(*map(int, geometry), float(fill))  # type: ignore[call-arg]
 

@@ -72,13 +72,13 @@ class Sliding(NamedTuple):
 
 
 class Summing(NamedTuple):
-    """What is summed at each place of the window. The tables are of int64."""
+    """What is summed at each place of the window, in steps."""
 
     operation: int
-    blocks: int  # rows of: first output channel, the one past the last, first input channel
+    blocks: int  # int64 rows of: first output channel, the one past the last, first input channel
     block_count: int
-    runs: int  # rows of: offset in the staged image, then its length or a second offset
-    pieces: int  # rows of: first run, the one past the last, left shift; each fits 32 bits
+    offsets: int  # int32: where in the staged image each step reads; two for integer depthwise
+    pieces: int  # int64 rows of: first step, the one past the last, left shift of their sum
     piece_count: int
     weights: int
     block_step: int

@@ -20,14 +20,14 @@ def read(
     operands = Variable(code.constant(0, dtype, lanes))
     for stored in map(np.dtype, (np.uint8, np.uint16)):
         with code.when(decoding.size.equals(stored.itemsize)):
-            operands.value = _decode(start.value.load(stored, lanes), decoding, np.dtype(dtype))
+            operands.value = decode(start.value.load(stored, lanes), decoding, np.dtype(dtype))
     if operands.value.is_float:
         with code.when(decoding.size.equals(4)):
             operands.value = start.value.load(np.float32, lanes)
     return operands.value
 
 
-def _decode(codes: Value, decoding: Any, dtype: np.dtype) -> Value:
+def decode(codes: Value, decoding: Any, dtype: np.dtype) -> Value:
     unsigned = codes ^ decoding.flip
     if dtype.kind == "f":
         return (unsigned.to(np.int32) - decoding.zero).to(dtype) * decoding.scale

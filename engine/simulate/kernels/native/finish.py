@@ -27,7 +27,7 @@ def _odd_lanes(values: Value) -> Value:
     return _even_lanes(values.pick(lane | 1 for lane in range(LANES)))
 
 
-def _narrow_rescaler(scaling: Any, channel: Value) -> Callable[[Value], Value]:
+def narrow_rescaler(scaling: Any, channel: Value) -> Callable[[Value], Value]:
     """Only the product needs 64 bits. `tables.narrow_rows` explains the parameters."""
     multiplier, rounding, tie, shift = (
         _parameter(scaling, row, channel, np.int32) for row in range(4)
@@ -74,7 +74,7 @@ def rescaled(code: Code, sums: Value, scaling: Any, channel: Value) -> Value:
     is_narrow = sums.dtype == np.int32
     if is_narrow:
         with code.when(scaling.mode.equals(NARROW)):
-            result.value = _narrow_rescaler(scaling, channel)(sums)
+            result.value = narrow_rescaler(scaling, channel)(sums)
     with code.when(scaling.mode.equals(WIDE), likely=not is_narrow):
         wide = _wide_rescale(sums, scaling, channel)
         result.value = _saturated(wide).to(np.int32) if is_narrow else wide
@@ -144,7 +144,7 @@ def finish_column(
         # Nearly all the work of an 8-bit network, so it gets a loop without a branch.
         is_plain = finishing.rescale.mode.equals(NARROW) & finishing.negative.mode.equals(NONE)
         with code.when(is_plain & finishing.size.equals(1) & (count >= LANES)):
-            rescale = _narrow_rescaler(finishing.rescale, channel)
+            rescale = narrow_rescaler(finishing.rescale, channel)
             with code.loop(0, pixels) as pixel:
                 steps = rescale(sums_of(pixel)).at_least(finishing.low).at_most(finishing.high)
                 (targets.item(pixel) + offset).store(steps.to(np.int8) + finishing.zero)

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from engine.simulate.kernels.native.arguments import LANES, OPERATIONS
-from engine.simulate.kernels.native.codes import read
-from engine.simulate.kernels.native.finish import rescaled
+import numpy as np
+
+from engine.simulate.kernels.native.arguments import LANES, NARROW, OPERATIONS
+from engine.simulate.kernels.native.codes import decode, read
+from engine.simulate.kernels.native.finish import narrow_rescaler, rescaled
 from engine.simulate.kernels.native.tiles import larger
 from engine.simulate.kernels.native.vectors import Buffer, Code, Value, Variable, vector_code
 
@@ -31,16 +33,33 @@ def merge_column(
     alignment: Any,
 ) -> None:
     """Read and align an operand, and apply one of OPERATIONS to the sums and it."""
-    with code.loop(0, pixels) as pixel:
+
+    def address(pixel: Value) -> Value:
+        return sums.address + pixel * (LANES * sums.dtype.itemsize)
+
+    remaining = Variable(pixels)
+    if sums.dtype == np.int32:
+        # The residual sums of an 8-bit network get loops without a branch.
+        is_plain = alignment.mode.equals(NARROW) & decoding.size.equals(1) & (count >= LANES)
+        for name in ("first", "add"):
+            with code.when(is_plain & operation.equals(OPERATIONS.index(name))):
+                align = narrow_rescaler(alignment, channel)
+                with code.loop(0, pixels) as pixel:
+                    codes = (source + pixel * pixel_step).load(np.uint8, LANES)
+                    total = align(decode(codes, decoding, sums.dtype))
+                    if name == "add":
+                        total += address(pixel).load(sums.dtype, LANES)
+                    address(pixel).store(total)
+                remaining.value = pixels.like(0)
+    with code.loop(0, remaining.value) as pixel:
         operand = read(code, source + pixel * pixel_step, count, decoding, sums.dtype)
         if not operand.is_float:
             operand = rescaled(code, operand, alignment, channel)
-        address = sums.address + pixel * (LANES * sums.dtype.itemsize)
         result = Variable(operand)
         for name, combine in COMBINE.items():
             with code.when(operation.equals(OPERATIONS.index(name))):
-                result.value = combine(address.load(sums.dtype, LANES), operand)
-        address.store(result.value)
+                result.value = combine(address(pixel).load(sums.dtype, LANES), operand)
+        address(pixel).store(result.value)
 
 
 @vector_code

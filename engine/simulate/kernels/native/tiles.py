@@ -63,34 +63,35 @@ class Tile(NamedTuple):
             total.value = add[self.dtype.kind](self.code, total.value, operand, weight)
 
 
-def _matrix_run(tile: Tile, offset: Value, length: Value) -> None:
-    """Neighbouring operands, each of which goes to all the channels."""
-    with tile.code.loop(offset, offset + length, 4) as at:
-        tile.ahead.value.prefetch()
-        tile.ahead.value += PREFETCH_BYTES
-        weights = tile.next_weights()
-        for pixel, origin in enumerate(tile.origins):
-            operand = (origin + at).load(weights[0].dtype).repeated(HALF)
-            tile.accumulate(pixel, [operand, operand], weights)
+def _offset(summing: Any, index: Any) -> Value:
+    return (summing.offsets + index * 4).load(np.int32)
 
 
-def _depthwise_run(tile: Tile, offset: Value, second_offset: Value) -> None:
-    """One cell of the window in floats, or two in integers."""
-    weights = tile.next_weights()
+def _matrix_step(tile: Tile, summing: Any, step: Value) -> None:
+    """32 bits of neighbouring operands, which go to all the channels."""
+    tile.ahead.value.prefetch()
+    tile.ahead.value += PREFETCH_BYTES
+    weights, offset = tile.next_weights(), _offset(summing, step)
     for pixel, origin in enumerate(tile.origins):
-        cell = (origin + offset).load(tile.dtype, TILE_CHANNELS)
-        if cell.is_float:
-            operands = [cell.pick(half) for half in np.arange(TILE_CHANNELS).reshape(2, -1)]
-        else:
-            second = (origin + second_offset).load(tile.dtype, TILE_CHANNELS)
-            pairs = np.stack([INTERLEAVED, INTERLEAVED + TILE_CHANNELS], axis=1)
-            operands = [cell.pick(half, second) for half in pairs.reshape(2, -1)]
+        operand = (origin + offset).load(weights[0].dtype).repeated(HALF)
+        tile.accumulate(pixel, [operand, operand], weights)
+
+
+def _depthwise_step(tile: Tile, summing: Any, step: Value) -> None:
+    """One cell of the window in floats, or two in integers."""
+    weights, terms = tile.next_weights(), 4 // tile.dtype.itemsize
+    offsets = [_offset(summing, step * terms + term) for term in range(terms)]
+    order = INTERLEAVED if terms == 2 else np.arange(TILE_CHANNELS)
+    halves = np.add.outer(order, TILE_CHANNELS * np.arange(terms)).reshape(2, -1)
+    for pixel, origin in enumerate(tile.origins):
+        cells = [(origin + offset).load(tile.dtype, TILE_CHANNELS) for offset in offsets]
+        operands = [cells[0].pick(half, cells[-1]) for half in halves]
         tile.accumulate(pixel, operands, weights)
 
 
 def _weighted_tile(
     code: Code,
-    run: Callable[[Tile, Value, Value], None],
+    step: Callable[[Tile, Any, Value], None],
     dtype: np.dtype,
     origins: list[Value],
     sums: Buffer,
@@ -100,7 +101,7 @@ def _weighted_tile(
     summing: Any,
 ) -> None:
     zeros = code.constant(0, np.float32 if dtype.kind == "f" else np.int32, HALF)
-    is_interleaved = run is _depthwise_run and dtype.kind == "i"
+    is_interleaved = step is _depthwise_step and dtype.kind == "i"
     order = np.argsort(INTERLEAVED) if is_interleaved else range(TILE_CHANNELS)
     rows = [sums.address + p * TILE_CHANNELS * sums.dtype.itemsize for p in range(len(origins))]
     next_weights = Variable(weights)
@@ -109,7 +110,7 @@ def _weighted_tile(
         totals = [[Variable(zeros), Variable(zeros)] for _ in origins]
         tile = Tile(code, dtype, origins, totals, next_weights, ahead)
         with code.loop(piece.item(0), piece.item(1)) as index:
-            run(tile, summing.runs.item(index * 2), summing.runs.item(index * 2 + 1))
+            step(tile, summing, index)
         return [low.value.pick(order, high.value) for low, high in totals]
 
     if sums.dtype != np.int64:
@@ -143,7 +144,7 @@ def _pooled_pixel(
     code: Code, staged: Buffer, origin: Value, dtype: np.dtype, bias: Value, summing: Any
 ) -> Value:
     def cell(index: Any) -> Value:
-        return (origin + summing.runs.item(index * 2)).load(staged.dtype, TILE_CHANNELS)
+        return (origin + _offset(summing, index)).load(staged.dtype, TILE_CHANNELS)
 
     cells = summing.pieces.item(1)
     total = Variable(cell(0).to(dtype))
@@ -179,22 +180,24 @@ def add_up(
     def row(pixel: Value) -> Value:
         return sums.address + pixel * (TILE_CHANNELS * sums.dtype.itemsize)
 
-    def cover(run: Callable[[Tile, Value, Value], None]) -> None:
+    def cover(step: Callable[[Tile, Any, Value], None]) -> None:
         """Whole tiles first, then the pixels that are left, one by one."""
         done = Variable(pixels.like(0))
         for size in (TILE_PIXELS, 1):
             with code.loop(done.value, pixels - (size - 1), size) as pixel:
                 starts = [origins.item(pixel + p) + first_input for p in range(size)]
                 rows = Buffer(row(pixel), sums.dtype)
-                _weighted_tile(code, run, staged.dtype, starts, rows, weights, ahead, bias, summing)
+                _weighted_tile(
+                    code, step, staged.dtype, starts, rows, weights, ahead, bias, summing
+                )
                 done.value = pixel + size
 
     with code.when(summing.operation.equals(arguments.MATRIX)):
-        cover(_matrix_run)
+        cover(_matrix_step)
     if staged.dtype == np.uint8:
         return
     with code.when(summing.operation.equals(arguments.DEPTHWISE)):
-        cover(_depthwise_run)
+        cover(_depthwise_step)
     with code.when(summing.operation >= arguments.LARGEST), code.loop(0, pixels) as pixel:
         origin = origins.item(pixel) + first_input
         total = Variable(_pooled_pixel(code, staged, origin, sums.dtype, bias, summing))
