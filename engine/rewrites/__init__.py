@@ -35,5 +35,6 @@ def rewrite(model: Model, apart: Collection[str] = ()) -> Model:
             names = ", ".join(sources_of(node))
             if applied := next((rule for rule in RULES if rule(editor, node)), None):
                 log.log(LAYERS, "Rewrite %s: %s", applied.__name__, names)
+    editor.compute_constant_outputs()
     drop_unused(result.graph)
     return result

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import onnx_ir as ir
 
-from engine.graph.ancestry import inherit, sources_of
-from engine.graph.values import Shape, name_of, sole_consumer
+from engine.graph.ancestry import inherit, set_sources, sources_of
+from engine.graph.values import Shape, is_constant, name_of, sole_consumer
 
 
 class Editor:
@@ -74,3 +74,15 @@ class Editor:
         result.replace_all_uses_with(source, replace_graph_outputs=True)
         self.graph.remove(node, safe=True)
         return True
+
+    def compute_constant_outputs(self) -> None:
+        """Give each constant output a node, so that some segment of the network makes it."""
+        for index, value in enumerate(self.graph.outputs):
+            if is_constant(value):
+                name = name_of(value)
+                value.name = self._fresh("constant")
+                output = ir.val(name, value.dtype, value.shape)
+                node = ir.node("Identity", [value], outputs=[output], name=self._fresh("Identity"))
+                set_sources(node, [name])
+                self.graph.append(node)
+                self.graph.outputs[index] = output
