@@ -7,8 +7,9 @@ from engine.net.coding import Coding, Real
 from engine.net.finish import FloatFinish
 from engine.net.layers import AnyLayer, Tensor
 from engine.net.network import Network, NpuSegment
-from engine.quantize.arithmetics.base import Arithmetic
+from engine.quantize.arithmetics.base import Arithmetic, in_coding
 from engine.quantize.demands import Demands
+from engine.quantize.sparsity import sparse
 
 
 def lower_network(plan: Network, arithmetic: Arithmetic, demands: Demands) -> Network:
@@ -28,10 +29,12 @@ class _Lowering:
     def segment(self, segment: NpuSegment) -> NpuSegment:
         self._emitted = []
         for layer in segment.layers:
-            self._lower(layer)
+            self._lower(sparse(layer, self._demands.recipe.sparsity))
         for layer in segment.layers:
             if layer.output.name in self._demands.exits:
-                self._recoded(self._written[layer.output.name], layer.output.coding, layer)
+                written = self._written[layer.output.name]
+                leaving = self._recoded(written, self._arithmetic.exit_coding(written), layer)
+                self._recoded(leaving, layer.output.coding, layer)
         return NpuSegment(tuple(self._emitted))
 
     def _lower(self, planned: AnyLayer) -> None:
@@ -43,19 +46,19 @@ class _Lowering:
             layer, inputs=tuple(self._recoded(t, coding, layer) for t, coding in wanted)
         )
         if isinstance(layer, layers.Move):
-            self._emit([replace(layer, output=_in_coding(layer.output, layer.inputs[0].coding))])
+            self._emit(arithmetic.lower_move(layer, demands))
         else:
             is_index = layer.output.coding.dtype != "float32"
             coding = layer.output.coding if is_index else arithmetic.output_coding(layer, demands)
-            layer = replace(layer, output=_in_coding(layer.output, coding))
+            layer = replace(layer, output=in_coding(layer.output, coding))
             self._emit(arithmetic.lower(layer, demands))
         self._written[planned.output.name] = self._emitted[-1].output
 
     def _recoded(self, tensor: Tensor, coding: Coding, reader: AnyLayer) -> Tensor:
-        result = _in_coding(tensor, coding)
+        result = in_coding(tensor, coding)
         if result == tensor or result in self._available:
             return result
-        entering, leaving = isinstance(tensor.coding, Real), isinstance(coding, Real)
+        entering, leaving = type(tensor.coding) is Real, type(coding) is Real
         recode = layers.Recode(
             name=tensor.name,
             kind="quantize" if entering else "dequantize" if leaving else "requantize",
@@ -72,7 +75,3 @@ class _Lowering:
     def _emit(self, lowered: list[AnyLayer]) -> None:
         self._emitted += lowered
         self._available.update(layer.output for layer in lowered)
-
-
-def _in_coding(tensor: Tensor, coding: Coding) -> Tensor:
-    return replace(tensor, coding=coding)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
 
+import msgspec
 import numpy as np
 
 from engine.config.job import Calibrator
@@ -33,11 +34,16 @@ class Arithmetic(ABC):
 
     @abstractmethod
     def lower(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:
-        """The layers that do this one's work in codes. Moves need none of this, and never come.
+        """The layers that do this one's work in codes. Moves go to `lower_move` instead.
 
         Its tensors have their codings already, and its own numbers are still float. The last
         layer returned may give the output another coding, unless this is a "requantize".
         """
+
+    def lower_move(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:
+        """The layers that do a Move's work. Its inputs have their codings, and its output not."""
+        output = in_coding(layer.output, layer.inputs[0].coding)
+        return [msgspec.structs.replace(layer, output=output)]
 
     def tied(self, layer: AnyLayer) -> tuple[Tensor, ...]:
         """The tensors of a planned layer that must have one range."""
@@ -69,8 +75,16 @@ class Arithmetic(ABC):
             return layer.inputs[0].coding
         return self.measured_coding(layer.output, demands)
 
+    def exit_coding(self, tensor: Tensor) -> Coding:
+        """The coding in which a tensor, as it was written, leaves the NPU."""
+        return tensor.coding
+
     def measured_coding(self, tensor: Tensor, demands: Demands) -> Coding:
         return self.coding(demands.spans[tensor.name], demands.bits(tensor.name))
+
+
+def in_coding(tensor: Tensor, coding: Coding) -> Tensor:
+    return msgspec.structs.replace(tensor, coding=coding)
 
 
 def tabulated(layer: layers.Function) -> layers.Function | layers.Lookup:

@@ -1,0 +1,1 @@
+"""Tensors written as the vendors' tools write them."""
