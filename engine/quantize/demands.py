@@ -19,6 +19,7 @@ class Demands:
     ) -> None:
         self.recipe = recipe
         self.spans: Mapping[str, Span] = {}
+        self.inputs = {tensor.name for tensor in plan.inputs}
         self.layers: list[AnyLayer] = [
             layer for s in plan.segments if isinstance(s, NpuSegment) for layer in s.layers
         ]
