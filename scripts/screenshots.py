@@ -15,6 +15,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QWidget
 
 from studio.app import application
+from studio.document import CROSSINGS
 from studio.new_project import NewProjectDialog
 from studio.window import MainWindow
 
@@ -62,7 +63,8 @@ def photograph(window: MainWindow, project: Path | None, out: Path) -> None:
     window.document.selection.select_layer(layers[min(2, len(layers) - 1)].index)
     save("studio")
     workspace.show_panel(workspace.layers)
-    window.document.selection.select_layer(layers[-2].index)
+    coded = [layer for layer in layers if layer.placement == "npu" and layer.kind not in CROSSINGS]
+    window.document.selection.select_layer((coded or layers)[-1].index)
     workspace.tensors.details.setCurrentIndex(1)
     save("layers")
 

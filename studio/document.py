@@ -16,6 +16,8 @@ from engine.project import Project
 from studio.worker.layout import Drawing
 from studio.worker.messages import LogLine
 
+CROSSINGS = ("quantize", "dequantize")  # layers that the conversion adds, which users never wrote
+
 
 class Stage(Enum):
     """The forms of the network that can be drawn."""

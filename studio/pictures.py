@@ -1,22 +1,26 @@
 """Thumbnails of users' pictures."""
 
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QBrush, QImageReader, QPainter, QPixmap
+from PySide6.QtGui import QBrush, QImage, QImageReader, QPainter, QPixmap
 
 from studio import theme
 
 DENSITY = 2  # sharp on HiDPI screens
+COVER = Qt.AspectRatioMode.KeepAspectRatioByExpanding
+
+
+def _read(path: str, pixels: int) -> QImage:
+    reader = QImageReader(path)
+    reader.setAutoTransform(True)
+    if min(reader.size().width(), reader.size().height()) > pixels:
+        reader.setScaledSize(reader.size().scaled(pixels, pixels, COVER))
+    return reader.read()
 
 
 def thumbnail(path: str | None, side: int) -> QPixmap:
     """The middle square of a picture, or a tensor symbol where there is none that Qt reads."""
     pixels = side * DENSITY
-    reader = QImageReader(path or "")
-    reader.setAutoTransform(True)
-    cover = Qt.AspectRatioMode.KeepAspectRatioByExpanding
-    if min(reader.size().width(), reader.size().height()) > pixels:
-        reader.setScaledSize(reader.size().scaled(pixels, pixels, cover))
-    image = reader.read()
+    image = _read(path, pixels) if path else QImage()
     result = QPixmap(pixels, pixels)
     result.fill(Qt.GlobalColor.transparent)
     with QPainter(result) as painter:
@@ -24,7 +28,7 @@ def thumbnail(path: str | None, side: int) -> QPixmap:
             inner = result.rect().adjusted(pixels // 4, pixels // 4, -pixels // 4, -pixels // 4)
             theme.icon("tensor", theme.colors.faint).paint(painter, inner)
         else:
-            image = image.scaled(QSize(pixels, pixels), cover)
+            image = image.scaled(QSize(pixels, pixels), COVER)
             left, top = (image.width() - pixels) // 2, (image.height() - pixels) // 2
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)

@@ -10,11 +10,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from engine.analysis.diagram import Outline
 from engine.analysis.inspection import Inspection
 from engine.analysis.report import Report
-from engine.config.job import Job
+from engine.config.fields import JOB_FIELDS
+from engine.config.job import MODEL, Job
 from engine.downloads import missing_download
 from engine.errors import InputError
 from engine.events import Progress
-from studio.document import Advice, Document, Result
+from studio.document import CROSSINGS, Advice, Document, Result
 from studio.worker import tasks
 from studio.worker.layout import lay_out
 from studio.worker.messages import Failed, LogLine
@@ -57,7 +58,8 @@ class Runner(QObject):
         self._held = None
         self._document.run_started.emit(job.log_level)
         self._set_running(True)
-        self.progressed.emit(Progress(self.tr("Starting"), 0, None))
+        waiting = self.tr("Loading the simulator") if self.simulator.busy else self.tr("Starting")
+        self.progressed.emit(Progress(waiting, 0, None))
         done = partial(self._finish, job, index)
         self.simulator.submit(tasks.run, job, download_into, done=done, failed=self._fail)
 
@@ -101,6 +103,7 @@ class Runner(QObject):
         sample = selection.sample
         self._held = result = Result(job, report, Advice(self.tr("Laying out the graph…")))
         document.set_result(job_index, result)
+        document.logged.emit(LogLine(self.tr("Done, on the {} kernels").format(report.kernels)))
         self.drawer.submit(
             lay_out,
             outline,
@@ -138,7 +141,7 @@ class Runner(QObject):
                 self._drop(tasks.draw_source)
                 document.set_source_drawing(self._undrawn(Failed(str(error))))
             return
-        settings = job.model, job.weights, job.shape, job.inputs
+        settings = job.inputs, [getattr(job, s.key) for s in JOB_FIELDS if s.group == MODEL]
         if settings != self._drawn:
             self._drawn = settings
             self._drop(tasks.draw_source)
@@ -185,5 +188,5 @@ class Runner(QObject):
 def _layer_to_show(report: Report, name: str | None) -> int | None:
     """The one selected before the run, or else the first that stands for a source layer."""
     named = [layer for layer in report.layers if layer.name == name]
-    computing = [layer for layer in report.layers if layer.kind != "quantize"]
+    computing = [layer for layer in report.layers if layer.kind not in CROSSINGS]
     return next((layer.index for layer in (*named, *computing)), None)

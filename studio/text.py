@@ -3,6 +3,10 @@
 import html
 from collections.abc import Iterable
 
+from PySide6.QtCore import QCoreApplication
+
+from engine.analysis.metrics import SQNR_LIMIT_DB
+
 
 def tooltip(*lines: str | None) -> str:
     text = html.escape("\n".join(line for line in lines if line))
@@ -17,8 +21,10 @@ def shape(sizes: Iterable[int]) -> str:
     return "×".join(map(str, sizes)) or "1"
 
 
-def decibels(value: float) -> str:
-    return f"{value:.1f} dB"
+def decibels(value: float, decimals: int = 1) -> str:
+    if value >= SQNR_LIMIT_DB:
+        return QCoreApplication.translate("text", "exact")
+    return f"{value:.{decimals}f} dB"
 
 
 def cosine(value: float) -> str:

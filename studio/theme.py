@@ -141,19 +141,13 @@ def error_color(sqnr_db: float) -> QColor:
     return color_map(colors.error_map).mapToQColor((sqnr_db - POOR_DB) / (GOOD_DB - POOR_DB))
 
 
+def faded(color: QColor | str, opacity: float) -> QColor:
+    result = QColor(color)
+    result.setAlphaF(opacity)
+    return result
+
+
 def ink_on(ground: QColor) -> QColor:
     """Black or white, whichever reads better."""
     lightness = 0.3 * ground.redF() + 0.59 * ground.greenF() + 0.11 * ground.blueF()
     return QColor(Qt.GlobalColor.black if lightness > 0.53 else Qt.GlobalColor.white)
-
-
-def dot(color: QColor) -> QPixmap:
-    pixmap = QPixmap(20, 20)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(color)
-        painter.drawEllipse(1, 1, 18, 18)
-    pixmap.setDevicePixelRatio(2)
-    return pixmap

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
 
 from engine.examples import Example, examples
 from studio import text, theme
@@ -13,6 +13,7 @@ from studio.pictures import thumbnail
 from studio.widgets import Line, column, frame, icon_label, label, row, scrolling, styled
 
 PAGE_WIDTH = 1000
+CARDS_IN_A_ROW = 3
 RECENT_SHOWN = 4
 
 
@@ -35,11 +36,15 @@ class WelcomePage(QWidget):
         self.recent_cards: list[QPushButton] = []
         self._recent = column(gap=6)
         self._no_recent = label(self.tr("Projects that you open will be listed here."), "muted")
+        grid = QGridLayout()
+        grid.setSpacing(14)
+        for place, card in enumerate(self.cards.values()):
+            grid.addWidget(card, *divmod(place, CARDS_IN_A_ROW))
         advice = self.tr("Start with an example: open it, then press F5")
         content = frame(
             column(
                 self._masthead(new, open),
-                column(label(advice, "section"), row(*self.cards.values(), gap=14), gap=10),
+                column(label(advice, "section"), grid, gap=10),
                 column(label(self.tr("Recent"), "section"), self._no_recent, self._recent, gap=10),
                 None,
                 gap=30,
@@ -58,7 +63,7 @@ class WelcomePage(QWidget):
         return frame(row(icon_label("logo", 64), words, None, row(*buttons), gap=16))
 
     def _example_card(self, example: Example) -> QPushButton:
-        card = _card(example.title, 196)
+        card = _card(example.title, 180)
         picture = QLabel()
         picture.setPixmap(thumbnail(str(example.thumbnail or ""), 72))
         need = self.tr("Asks to download") if example.needs_download else self.tr("Works offline")

@@ -70,9 +70,9 @@ def frame(layout: QLayout, look: str = "") -> QFrame:
 
 def bar(*parts: Part) -> QFrame:
     """The strip of tools at the top of a panel."""
-    result = frame(row(*parts, gap=6, margins=(12, 0, 8, 0)), "bar")
-    result.setFixedHeight(33)
-    return result
+    layout = row(*parts, gap=6, margins=(12, 0, 8, 0))
+    layout.addStrut(32)
+    return frame(layout, "bar")
 
 
 def scrolling(content: QWidget) -> QScrollArea:

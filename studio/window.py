@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox, QStackedWidget
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from engine.downloads import Download, missing_download
 from engine.errors import InputError
@@ -37,6 +37,7 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(self.document)
         self.run_bar = RunBar(self.run_action, self.cancel_action)
         self.notice = Notice("error", closable=True)
+        self._started_from: QWidget | None = None
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.workspace)
@@ -197,6 +198,7 @@ class MainWindow(QMainWindow):
         return answer == Button.Discard or not self.document.modified
 
     def _run(self) -> None:
+        self._started_from = self.workspace.tabs.currentWidget()
         self.notice.tell("")
         with self._reporting():
             download = missing_download(self.document.folder)
@@ -211,7 +213,9 @@ class MainWindow(QMainWindow):
         return ask(self, question, Button.Yes | Button.No) == Button.Yes
 
     def _show_results(self) -> None:
-        if self.workspace.tabs.currentWidget() is not self.workspace.layers:
+        """Unless they are in view already, or the user has moved on since starting the run."""
+        current = self.workspace.tabs.currentWidget()
+        if current is self._started_from and current is not self.workspace.layers:
             self.workspace.show_panel(self.workspace.results)
 
     def closeEvent(self, event: QCloseEvent) -> None:

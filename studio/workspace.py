@@ -1,6 +1,7 @@
 """How the panels of an open project are arranged."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from studio import theme
@@ -45,7 +46,7 @@ class Workspace(QMainWindow):
             self._dock(self.tensors, self.tr("Tensor"), Area.RightDockWidgetArea),
             self._dock(self.log, self.tr("Log"), Area.BottomDockWidgetArea, self.log.tools),
         )
-        self.reset_layout()
+        self._arranged = False
         self.tree.setting_chosen.connect(self._reveal_setting)
 
     def _dock(self, panel: QWidget, title: str, area: Area, *tools: QWidget) -> QDockWidget:
@@ -55,6 +56,7 @@ class Workspace(QMainWindow):
         dock.setTitleBarWidget(bar(label(title, "section"), None, *tools))
         dock.setWidget(panel)
         dock.setProperty("home", area.value)
+        self.addDockWidget(area, dock)
         return dock
 
     def reset_layout(self) -> None:
@@ -64,6 +66,12 @@ class Workspace(QMainWindow):
         tree, tensors, log = self.docks
         self.resizeDocks([tree, tensors], [200, 420], Qt.Orientation.Horizontal)
         self.resizeDocks([log], [132], Qt.Orientation.Vertical)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self._arranged:  # sizes given before there is room for them are lost
+            self._arranged = True
+            self.reset_layout()
 
     def show_panel(self, panel: QWidget) -> None:
         self.tabs.setCurrentWidget(panel)

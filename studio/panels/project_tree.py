@@ -26,8 +26,6 @@ class ProjectTree(QTreeWidget):
         self.setItemsExpandable(False)
         self.setIndentation(12)
         self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
-        self.setStyleSheet("QTreeView::branch { image: none; }")
-        self.setViewportMargins(6, 6, 6, 0)
         self.itemClicked.connect(self._activate)
         self.itemActivated.connect(self._activate)
         for signal in (document.job_changed, document.edited, document.result_changed):

@@ -18,24 +18,21 @@ _last_run: "Run | None" = None  # kept so that its tensors can be computed on de
 
 def warm_up() -> None:
     import engine.pipeline  # noqa: F401 (loaded now, so that the first run need not wait)
-
     from engine.simulate import kernels
 
     kernels.warm_up()
 
 
 def draw_source(job: Job) -> Drawing:
-    from engine.pipeline import load_model
-
     from engine.analysis.outline import outline_model
+    from engine.pipeline import load_model
 
     return lay_out(outline_model(load_model(job)))
 
 
 def run(job: Job, download_into: Path | None) -> tuple[Report, Outline]:
-    from engine.pipeline import run_job
-
     from engine.analysis.outline import outline_network
+    from engine.pipeline import run_job
 
     global _last_run
     _last_run = None

@@ -2,7 +2,8 @@
 
 import os
 import signal
-from pathlib import Path
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import onnx
@@ -10,18 +11,16 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMessageBox
 
-from engine.examples import examples
+from engine.examples import examples, projects_home
 from engine.pipeline import run_job
 from engine.project import Project
 
-OFFLINE = [example for example in examples() if not example.needs_download]
 
-
-@pytest.mark.parametrize("example", OFFLINE, ids=lambda example: example.name)
+@pytest.mark.parametrize("example", ["fashion_caffe", "fashion_onnx"])
 def test_one_click_from_an_example_to_a_layers_tensors(user, example):
     graph, tensors, samples = user.panels.graph, user.panels.tensors, user.panels.results.samples
-    user.open_example(example.name)
-    assert user.document.folder != example.folder
+    user.open_example(example)
+    assert user.document.folder == projects_home() / example
     user.wait(graph.canvas.isVisible)
     assert {item.box.role for item in graph.canvas.boxes} == {"input", "source", "output"}
 
@@ -60,7 +59,7 @@ def test_panels_share_the_selection_and_follow_the_run(user):
     user.settle()
 
     user.show(layers)
-    header, alone_sqnr = layers.table.horizontalHeader(), 7
+    header, alone_sqnr = layers.table.horizontalHeader(), 6
     user.click(header.viewport(), QPoint(header.sectionViewportPosition(alone_sqnr) + 20, 10))
     user.click_cell(layers.table, 0)
     noisiest = min((x for x in user.document.layers if x.alone), key=lambda x: x.alone.sqnr_db)
@@ -71,6 +70,8 @@ def test_panels_share_the_selection_and_follow_the_run(user):
 
     user.click(graph.measure.buttons[1])
     assert [i.sqnr_db for i in graph.canvas.boxes if i.highlighted] == [noisiest.alone.sqnr_db]
+    user.click(graph.stage.buttons[0])
+    assert {i.box.name for i in graph.canvas.boxes if i.highlighted} == set(noisiest.sources)
     user.click(graph.fit_button)
     seen = graph.canvas.mapToScene(graph.canvas.viewport().rect()).boundingRect()
     assert seen.contains(graph.canvas.scene().itemsBoundingRect())
@@ -175,8 +176,10 @@ def test_a_new_project_with_a_cpu_layer_and_markup_in_its_names(user, tmp_path):
     user.run()
     user.settle()
     assert not user.notice and not user.panels.results.samples.quantized.isVisible()
+    assert user.panels.results.outputs.index(0, 0).data() == "y"
     user.show(user.panels.graph)
-    (box,) = [item for item in user.panels.graph.canvas.boxes if item.box.role == "cpu"]
+    (box,) = [item for item in user.panels.graph.canvas.boxes if item.box.name == name]
+    assert box.box.role == "cpu"
     assert "&lt;b&gt;sum" in box.toolTip() and "<b>" not in box.toolTip()
     user.click_box(box)
     user.settle()
@@ -184,10 +187,33 @@ def test_a_new_project_with_a_cpu_layer_and_markup_in_its_names(user, tmp_path):
     assert box.layer.reason in user.panels.tensors.reason.message.text()
 
 
-def test_nothing_is_downloaded_without_a_yes(user):
+@pytest.fixture
+def hub(monkeypatch):
+    """A local stand-in for the model hub, which serves the wrong bytes. Gives the paths asked."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"not the weights")
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever).start()
+        yield asked
+        server.shutdown()
+
+
+def test_nothing_is_downloaded_without_a_yes(hub, user):
     user.open_example(next(example.name for example in examples() if example.needs_download))
     assert "download" in user.panels.graph.pages.advice.text()
-    before = sorted(Path(user.document.folder).iterdir())
     with user.answering(QMessageBox.StandardButton.No):
         user.start()
-    assert not user.runner.running and sorted(user.document.folder.iterdir()) == before
+    assert not user.runner.running and not hub
+    with user.answering(QMessageBox.StandardButton.Yes):
+        user.start()
+    user.wait(lambda: not user.runner.running)
+    assert len(hub) == 1 and "SHA-256" in user.notice

@@ -93,7 +93,7 @@ class BoxItem(QGraphicsItem):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(tint)
             painter.drawRoundedRect(badge, 5, 5)
-            figure = f"{self.sqnr_db:.0f} dB"
+            figure = text.decibels(self.sqnr_db, 0)
             _write(painter, badge, figure, theme.font(10, bold=True), theme.ink_on(tint), CENTER)
             line.setRight(badge.left() - 5)
         middle = Qt.TextElideMode.ElideMiddle
@@ -150,7 +150,5 @@ class ShapeItem(QGraphicsItem):
         self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
     ) -> None:
         if _zoom(painter) >= READABLE_ZOOM:
-            ground = QColor(theme.colors.canvas)
-            ground.setAlpha(215)
-            painter.fillRect(self._area, ground)
+            painter.fillRect(self._area, theme.faded(theme.colors.canvas, 0.85))
             _write(painter, self._area, self.words, theme.font(10), theme.colors.muted, CENTER)

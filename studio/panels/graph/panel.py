@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from engine.analysis.diagram import Box
 from engine.analysis.report import LayerReport
 from studio import theme
-from studio.document import Advice, Document, Stage
+from studio.document import CROSSINGS, Advice, Document, Stage
 from studio.panels.graph.canvas import ZOOM_STEP, Canvas
 from studio.panels.graph.items import BoxItem
 from studio.widgets import (
@@ -111,8 +111,8 @@ class GraphPanel(QWidget):
         else:
             self.pages.show_content()
             layers = self._document.layers
-            by_source = {source: layer for layer in layers[::-1] for source in layer.sources}
-            by_source |= {layer.name: layer for layer in layers}
+            own = [layer for layer in layers if layer.kind not in CROSSINGS]
+            by_source = {source: layer for layer in own for source in layer.sources}
 
             def layer_of(box: Box) -> LayerReport | None:
                 if box.role == "source":

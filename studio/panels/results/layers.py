@@ -10,10 +10,10 @@ from engine.analysis.report import LayerReport
 from studio import text, theme
 from studio.document import Document
 from studio.tables import Column, Index, Role, TableModel
-from studio.widgets import CENTER, Line, Pages, column, frame, row, table
+from studio.widgets import CENTER, Pages, column, frame, label, row, table
 
 NAME_COLUMN = 1
-FIGURE_WIDTHS = 68, 76, 74  # of the three columns of each measure
+FIGURE_WIDTHS = 66, 68, 70  # of the three columns of each measure
 
 
 def _figure(measure: str, name: str) -> Callable[[LayerReport], float | None]:
@@ -32,7 +32,7 @@ class LayersPanel(QWidget):
         self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
         self.table.setSortingEnabled(True)
         header = self.table.horizontalHeader()
-        for place, width in enumerate((42, 0, 96, *FIGURE_WIDTHS, *FIGURE_WIDTHS)):
+        for place, width in enumerate((40, 0, 108, *FIGURE_WIDTHS, *FIGURE_WIDTHS)):
             header.resizeSection(place, width)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSectionResizeMode(NAME_COLUMN, QHeaderView.ResizeMode.Stretch)
@@ -46,13 +46,13 @@ class LayersPanel(QWidget):
         self._refresh()
 
     def _group_titles(self) -> QWidget:
-        titles = Line(self.tr("Accumulated"), "section"), Line(self.tr("Layer alone"), "section")
+        titles = label(self.tr("Accumulated"), "strong"), label(self.tr("Layer alone"), "strong")
         titles[0].setToolTip(self.tr("With the error of all layers before it"))
         titles[1].setToolTip(self.tr("The layer's own error, from exact inputs"))
         for title in titles:
             title.setFixedWidth(sum(FIGURE_WIDTHS))
             title.setAlignment(CENTER)
-        return frame(row(None, *titles, gap=0, margins=(0, 8, 0, 0)))
+        return frame(row(None, *titles, gap=0, margins=(0, 8, 11, 0)))
 
     def _columns(self) -> list[Column]:
         def kind(layer: LayerReport) -> str:
@@ -78,23 +78,23 @@ class LayersPanel(QWidget):
     def _measure_columns(self, measure: str) -> list[Column]:
         sqnr = _figure(measure, "sqnr_db")
 
-        def swatch(layer: LayerReport) -> object:
+        def tint(layer: LayerReport) -> QColor | None:
             value = sqnr(layer)
-            return None if value is None else theme.dot(theme.error_color(value))
+            return None if value is None else theme.faded(theme.error_color(value), 0.45)
 
         return [
+            Column(
+                self.tr("SQNR"),
+                sqnr,
+                text.decibels,
+                help=self.tr("Signal to quantization noise: higher is better"),
+                extras={Role.BackgroundRole: tint},
+            ),
             Column(
                 self.tr("Cosine"),
                 _figure(measure, "cosine"),
                 text.cosine,
                 help=self.tr("Cosine similarity to float: 1 is the same direction"),
-            ),
-            Column(
-                self.tr("SQNR dB"),
-                sqnr,
-                "{:.1f}".format,
-                help=self.tr("Signal to quantization noise: higher is better"),
-                extras={Role.DecorationRole: swatch},
             ),
             Column(
                 self.tr("Largest"),

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import (
     QLabel,
     QListView,
+    QSizePolicy,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -19,9 +20,9 @@ from studio import text, theme
 from studio.document import Document
 from studio.pictures import thumbnail
 from studio.tables import Column, Index, Role, TableModel
-from studio.widgets import LEFT, RIGHT, Line, column, frame, row
+from studio.widgets import LEFT, RIGHT, Line, column, frame, label, row
 
-THUMBNAIL, PICTURE = 52, 132
+THUMBNAIL, PICTURE = 60, 132
 GUESS_HEIGHT = 22
 
 
@@ -55,8 +56,7 @@ class Guesses(QWidget):
     def _paint_guess(self, painter: QPainter, line: QRect, guess: Guess) -> None:
         low, high = self._span
         share = (guess.score - low) / (high - low) if high > low else 0
-        fill = QColor(self._color)
-        fill.setAlpha(85)
+        fill = theme.faded(self._color, 0.33)
         painter.setPen(Qt.PenStyle.NoPen)
         for color, part in ((QColor(theme.colors.raised), 1), (fill, share if share > 0 else 0)):
             painter.setBrush(color)
@@ -72,6 +72,12 @@ class Guesses(QWidget):
 
 def _differs(prediction: Prediction | None) -> bool:
     return prediction is not None and prediction.reference[0].index != prediction.quantized[0].index
+
+
+def _bar_span(scores: list[float]) -> tuple[float, float]:
+    """Probabilities fill 0 to 1. Other scores have no natural zero, so only their gaps count."""
+    low, high = min(scores), max(scores)
+    return (0, 1) if low >= 0 and high <= 1 else (low - (high - low) / 8, high)
 
 
 class Samples(QWidget):
@@ -93,7 +99,7 @@ class Samples(QWidget):
         body.setAlignment(self._picture, Qt.AlignmentFlag.AlignLeft)
         heading = column(self._name, self.verdict, gap=2)
         card = frame(column(heading, body, margins=(14, 10, 14, 12)), "card")
-        layout = column(card)
+        layout = column(card, label(self.tr("Test samples: click one to see it above"), "hint"))
         layout.addWidget(self.grid, 1)
         self.setLayout(layout)
 
@@ -110,6 +116,7 @@ class Samples(QWidget):
         grid.setUniformItemSizes(True)
         grid.setGridSize(QSize(THUMBNAIL + 12, THUMBNAIL + 12))
         grid.setItemDelegate(_ThumbnailDelegate(grid))
+        grid.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         grid.setMinimumHeight(THUMBNAIL + 14)
         return grid
 
@@ -135,7 +142,7 @@ class Samples(QWidget):
     def _verdict(self, index: int) -> str:
         prediction = self._prediction(index)
         if prediction is None:
-            return self.tr("Pick a layer to see its tensors for this sample.")
+            return self.tr("The Tensor panel shows this sample.")
         best, expected = prediction.quantized[0].label, prediction.expected_label
         return text.dotted(
             self.tr("Quantized says {}, and float says {}").format(
@@ -164,11 +171,12 @@ class Samples(QWidget):
         self._name.setText(report.samples[index].name)
         self.verdict.setText(self._verdict(index))
         self._picture.setPixmap(thumbnail(report.samples[index].picture, PICTURE))
+        self._picture.setVisible(report.samples[index].picture is not None)
         prediction = self._prediction(index)
         self._guesses.setVisible(prediction is not None)
         if prediction:
             scores = [guess.score for guess in (*prediction.reference, *prediction.quantized)]
-            span = min(0, *scores), max(1, *scores)
+            span = _bar_span(scores)
             self.reference.show_guesses(prediction.reference, span)
             self.quantized.show_guesses(prediction.quantized, span)
 

@@ -2,13 +2,16 @@
 
 from typing import NamedTuple
 
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QHeaderView, QWidget
 
 from engine.analysis.report import Report
 from studio import text
-from studio.document import Document
+from studio.document import CROSSINGS, Document
 from studio.panels.results.samples import Samples
-from studio.widgets import Line, Notice, Pages, column, frame, row, scrolling, styled
+from studio.tables import Column, TableModel
+from studio.widgets import Line, Notice, Pages, column, frame, row, scrolling, styled, table
+
+OUTPUTS_IN_VIEW = 5
 
 
 class Figure(NamedTuple):
@@ -32,15 +35,35 @@ class ResultsPanel(QWidget):
         self.cards = [FigureCard() for _ in range(4)]
         self.stale, self.warnings = Notice("warning"), Notice("warning")
         self.samples = Samples(document)
-        layout = column(
-            self.stale, row(*self.cards), self.warnings, self.samples, margins=(12, 12, 12, 4)
-        )
+        self.outputs = TableModel(self._output_columns(), self)
+        self._output_table = table()
+        self._output_table.setModel(self.outputs)
+        self._output_table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        parts = self.stale, row(*self.cards), self.warnings, self._output_table, self.samples
+        layout = column(*parts, margins=(12, 12, 12, 4))
         layout.setStretchFactor(self.samples, 1)
         self.pages = Pages("results", scrolling(frame(layout, "canvas")))
         self.setLayout(column(self.pages))
         document.result_changed.connect(self._refresh)
         document.edited.connect(self._mark_stale)
         self._refresh()
+
+    def _output_columns(self) -> list[Column]:
+        """A row is an output's name and its error."""
+        return [
+            Column(self.tr("Output"), lambda output: output[0], numeric=False),
+            Column(self.tr("SQNR"), lambda output: output[1].sqnr_db, text.decibels),
+            Column(self.tr("Cosine"), lambda output: output[1].cosine, text.cosine),
+            Column(self.tr("Largest error"), lambda output: output[1].largest_error, text.number),
+        ]
+
+    def _show_outputs(self, report: Report) -> None:
+        view = self._output_table
+        self.outputs.set_rows(list(report.outputs.items()))
+        view.setVisible(report.classification is None or len(report.outputs) > 1)
+        rows = min(len(report.outputs), OUTPUTS_IN_VIEW)
+        heading = view.horizontalHeader().sizeHint().height()
+        view.setFixedHeight(heading + rows * view.verticalHeader().defaultSectionSize() + 2)
 
     def _refresh(self) -> None:
         report = self._document.report
@@ -55,6 +78,7 @@ class ResultsPanel(QWidget):
             for line, words in zip(card.lines, figure, strict=True):
                 line.setText(words)
         self.warnings.tell("\n".join(report.warnings))
+        self._show_outputs(report)
         self._mark_stale()
         self.pages.show_content()
 
@@ -66,7 +90,7 @@ class ResultsPanel(QWidget):
         found = report.classification
         if found is None:
             return []
-        count = self.tr("samples: {}").format(len(report.samples))
+        count = self.tr("of {} tested").format(len(report.samples))
         figures = [Figure(self.tr("Same class as float"), text.percent(found.agreement), count)]
         if found.float_top1 is not None and found.quantized_top1 is not None:
             in_float = self.tr("{} in float").format(text.percent(found.float_top1))
@@ -84,8 +108,8 @@ class ResultsPanel(QWidget):
             title = self.tr("Output SQNR") if one else self.tr("Worst output's SQNR")
             cosine = self.tr("cosine {}").format(text.cosine(worst.cosine))
             figures.append(Figure(title, text.decibels(worst.sqnr_db), cosine))
-        on_npu = sum(layer.placement == "npu" for layer in report.layers)
-        share = self.tr("{} of {}").format(on_npu, len(report.layers))
+        placements = [layer.placement for layer in report.layers if layer.kind not in CROSSINGS]
+        share = self.tr("{} of {}").format(placements.count("npu"), len(placements))
         target = self.tr("target {}").format(report.target)
         figures.append(Figure(self.tr("Layers on the NPU"), share, target))
         if own := [(layer.alone.sqnr_db, layer.name) for layer in report.layers if layer.alone]:

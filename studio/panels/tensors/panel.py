@@ -3,7 +3,16 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QHeaderView, QSpinBox, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHeaderView,
+    QSizePolicy,
+    QSpinBox,
+    QStackedWidget,
+    QTabWidget,
+    QWidget,
+)
 
 from engine.analysis.inspection import Inspection
 from engine.analysis.report import LayerReport
@@ -14,6 +23,8 @@ from studio.panels.tensors.plots import Curves, HeatMaps, Histogram
 from studio.tables import Column, TableModel
 from studio.widgets import CENTER, Line, Notice, Pages, column, frame, label, row, table
 
+CAPTIONS_HEIGHT = 40
+
 
 class TensorPanel(QWidget):
     def __init__(self, document: Document) -> None:
@@ -21,7 +32,8 @@ class TensorPanel(QWidget):
         self._document, self._selection = document, document.selection
         self._planes: Planes | None = None
         self._plane: Plane | None = None
-        self.name, self._facts, self._error = Line(look="heading"), Line(look="hint"), Line()
+        self.name, self._facts = Line(look="heading"), Line(look="hint")
+        self._figures = Line(), Line(), Line()
         self.reason = Notice("warning")
         self.sample, self.channel = QComboBox(), QSpinBox()
         self.heat_maps, self.curves, self.histogram = HeatMaps(), Curves(), Histogram()
@@ -61,17 +73,27 @@ class TensorPanel(QWidget):
             heading,
             self.reason,
             choices,
-            self._error,
+            self._figure_card(),
             self._pictures,
             self._readout,
             gap=9,
             margins=(12, 10, 12, 0),
         )
-        top.setStretchFactor(self._pictures, 1)
         layout = column(top, self.details, gap=2)
-        layout.setStretch(0, 6)
-        layout.setStretch(1, 5)
+        layout.setStretchFactor(self.details, 1)
+        self.details.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         return frame(layout)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        square_maps = self.width() // 3 + CAPTIONS_HEIGHT
+        self._pictures.setFixedHeight(min(square_maps, self.height() * 2 // 5))
+
+    def _figure_card(self) -> QWidget:
+        titles = self.tr("This sample's SQNR"), self.tr("Cosine"), self.tr("Largest error")
+        layout = row(margins=(10, 5, 6, 6))
+        for title, figure in zip(titles, self._figures, strict=True):
+            layout.addLayout(column(Line(title, "hint"), figure, gap=1), 1)
+        return frame(layout, "card")
 
     def _columns(self) -> list[Column]:
         def element_of(name: str) -> Callable[[int], object]:
@@ -119,16 +141,12 @@ class TensorPanel(QWidget):
         self.name.setText(layer.name)
         self._facts.setText(text.dotted(text.shape(planes.shape), inspection.coding))
         self.reason.tell(self.tr("On the CPU: {}").format(layer.reason) if layer.reason else "")
+        figures = "–", "–", "–"
         if error := inspection.error:
-            self._error.setText(
-                self.tr("SQNR {} · cosine {} · largest error {}").format(
-                    text.decibels(error.sqnr_db),
-                    text.cosine(error.cosine),
-                    text.number(error.largest_error),
-                )
-            )
-        else:
-            self._error.setText(self.tr("The float model has no such tensor to compare with."))
+            largest = text.number(error.largest_error)
+            figures = text.decibels(error.sqnr_db), text.cosine(error.cosine), largest
+        for line, figure in zip(self._figures, figures, strict=True):
+            line.setText(figure)
         self._channels.setVisible(planes.count > 1)
         self.channel.setMaximum(planes.count - 1)
         self.channel.setSuffix(f" / {planes.count - 1}")

@@ -15,7 +15,8 @@ class Planes:
         self.shape = inspection.quantized.shape
         long = [size for size in self.shape if size != 1]
         self.is_vector = len(long) < 2 or 0 in long
-        self.height, self.width = [1, math.prod(long)] if self.is_vector else long[-2:]
+        self.height: int = 1 if self.is_vector else long[-2]
+        self.width: int = math.prod(long) if self.is_vector else long[-1]
         self.count = 1 if self.is_vector else math.prod(long[:-2])
 
     def channel(self, index: int) -> "Plane":

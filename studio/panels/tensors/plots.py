@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLabel, QWidget
 
 from engine.analysis.inspection import Inspection
@@ -51,7 +50,7 @@ class HeatMap(QWidget):
         heading, self._range = Line(title), Line(look="hint")
         heading.setAlignment(CENTER)
         self._range.setAlignment(CENTER)
-        self.setLayout(column(heading, view, self._range, gap=3))
+        self.setLayout(column(heading, view, self._range, gap=4))
 
     def show_values(self, values: np.ndarray | None, low: float, high: float) -> None:
         if values is None:
@@ -116,7 +115,7 @@ class Curves(QWidget):
         self._values, self._errors = _plot(), _plot()
         self._values.hideAxis("bottom")
         self._errors.setXLink(self._values)
-        self.reference = self._values.plot(pen=pg.mkPen(colors.reference, width=3))
+        self.reference = self._values.plot(pen=pg.mkPen(colors.reference, width=2))
         self.quantized = self._values.plot(pen=colors.quantized)
         self.difference = self._errors.plot(pen=colors.muted)
         self._size = 0
@@ -159,8 +158,7 @@ class Histogram(QWidget):
         super().__init__()
         colors = theme.colors
         self._plot = _plot()
-        fill = QColor(colors.reference)
-        fill.setAlpha(110)
+        fill = theme.faded(colors.reference, 0.43)
         self.reference = self._plot.plot(pen=None, fillLevel=0, brush=fill)
         self.quantized = self._plot.plot(pen=colors.quantized)
         dashes = pg.mkPen(colors.text, style=Qt.PenStyle.DashLine)
@@ -185,12 +183,13 @@ class Histogram(QWidget):
                 curve.setData([], [], stepMode=None)
             else:
                 curve.setData(inspection.bin_edges, np.log10(1 + counts), stepMode="center")
-        ticks = [(math.log10(1 + 10**power), f"{10**power:g}") for power in range(10)]
+        names = [f"{10**power}{unit}" for unit in ("", "k", "M") for power in range(3)]
+        ticks = [(math.log10(1 + 10**power), name) for power, name in enumerate(names)]
         self._plot.getAxis("left").setTicks([ticks])
         bounded = all(map(math.isfinite, inspection.limits))
         for line, limit in zip(self.limits, inspection.limits, strict=True):
             line.setVisible(bounded)
             line.setValue(limit if bounded else 0)
-        limits = self.tr("┆ Limits {} … {}").format(*map(text.number, inspection.limits))
+        limits = self.tr("Dashed limits: {} … {}").format(*map(text.number, inspection.limits))
         self._caption.setText(limits if bounded else self.tr("Not quantized"))
         self._plot.enableAutoRange()
