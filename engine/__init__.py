@@ -7,16 +7,21 @@ from typing import TYPE_CHECKING, Any
 from engine.errors import InputError
 
 if TYPE_CHECKING:
-    from engine.api import Net, convert, read
+    from engine.api import Net, check, convert, read
     from engine.graph.model import Model
     from engine.importers import load
+    from engine.targets.problem import Problem
 
-__all__ = ["InputError", "Model", "Net", "convert", "load", "read"]
+__all__ = ["InputError", "Model", "Net", "Problem", "check", "convert", "load", "read"]
 
 # ONNX Runtime reports usage unless this is set before it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-_HOMES = {"Model": "engine.graph.model", "load": "engine.importers"}
+_HOMES = {
+    "Model": "engine.graph.model",
+    "Problem": "engine.targets.problem",
+    "load": "engine.importers",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -13,6 +13,8 @@ from engine.net.compiled_file import Compiled, read_compiled, write_compiled
 from engine.quantize.conversion import convert_model
 from engine.quantize.recipe import Recipe
 from engine.simulate.functional import Simulator
+from engine.targets.checker import examine
+from engine.targets.problem import Problem
 from engine.targets.target import find_target
 
 
@@ -49,6 +51,13 @@ class Net:
     @cached_property
     def _simulator(self) -> Simulator:
         return Simulator(self._compiled.network)
+
+
+def check(
+    model: Model, target: str | os.PathLike[str], toolchain: str | None = None
+) -> list[Problem]:
+    """Every way in which a model does not fit a target, errors first. It needs no weights."""
+    return examine(model, find_target(os.fspath(target), toolchain)).problems
 
 
 def convert(

@@ -6,9 +6,10 @@ from functools import cached_property
 
 import onnx_ir as ir
 
+from engine.graph.affine import affine_of
 from engine.graph.ancestry import sources_of
 from engine.graph.extract import inputs_of, outputs_of, outside_values
-from engine.graph.model import Model
+from engine.graph.model import UNKNOWN_DOMAIN, Model
 from engine.graph.values import has_static_shape, is_static_float, shape_of, variable_inputs
 from engine.targets.kinds import CURVES, ELEMENTWISE, RECTIFIERS, kind_of
 
@@ -22,6 +23,7 @@ _COMPOSITES = {
     "Power": "power",
     "Threshold": "threshold",
 }
+_QUANTIZERS = ("QuantizeLinear", "DequantizeLinear")
 _POINTWISE = {*CURVES, *ELEMENTWISE, *RECTIFIERS, "Div", "Pow"}
 
 
@@ -29,15 +31,13 @@ _POINTWISE = {*CURVES, *ELEMENTWISE, *RECTIFIERS, "Div", "Pow"}
 class Operation:
     kind: str  # as in a target file, or else the node's own type
     nodes: tuple[ir.Node, ...]
+    name: str  # of the source layer that it stands for
     obstacle: str | None = None  # why no NPU can run it
+    is_range: bool = False  # a clip that is all that is left of imported quantization
 
     @cached_property
     def sources(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for node in self.nodes for name in sources_of(node)))
-
-    @property
-    def name(self) -> str:
-        return self.sources[0] if self.sources else self.nodes[0].name or self.kind
 
     @cached_property
     def inputs(self) -> list[ir.Value]:
@@ -62,23 +62,30 @@ def operations_of(model: Model, merge_curves: bool = False) -> list[Operation]:
     for node in model.graph:
         kind, nodes = groups.get(node, (None, (node,)))
         if node is nodes[-1]:
-            operations.append(_operation(kind, nodes))
+            operations.append(_operation(model, kind, nodes))
     return operations
 
 
-def _operation(kind: str | None, nodes: tuple[ir.Node, ...]) -> Operation:
+def _operation(model: Model, kind: str | None, nodes: tuple[ir.Node, ...]) -> Operation:
     inputs, outputs = inputs_of(nodes), outputs_of(nodes)
-    if not all(has_static_shape(value) for value in inputs + outputs):
+    layers = [model.layers[n] for node in nodes for n in sources_of(node) if n in model.layers]
+    # A Pad that was merged into a convolution comes first, and is not what the user looks for.
+    named = [layer for layer in layers if layer.type != "Pad" or nodes[0].op_type == "Pad"]
+    name = named[0].name if named else nodes[0].name or nodes[0].op_type
+    if nodes[0].domain == UNKNOWN_DOMAIN:
+        obstacle = f"nothing can run a {nodes[0].op_type}"
+    elif not all(has_static_shape(value) for value in inputs + outputs):
         obstacle = "its shapes are not known before it runs"
     elif any(0 in shape_of(value) for value in inputs + outputs):
         obstacle = "it has an empty tensor"
     elif not all(map(is_static_float, inputs + ([] if nodes[0].op_type == "ArgMax" else outputs))):
         obstacle = "it works on tensors that are not float"
     elif (kind := kind or kind_of(nodes[0])) and (len(outputs) == 1 or kind == "slice"):
-        return Operation(kind, nodes)
+        is_range = kind == "clip" and bool(layers) and layers[0].type in _QUANTIZERS
+        return Operation(kind, nodes, name, is_range=is_range)
     else:
         obstacle = f"no NPU layer does what this {nodes[0].op_type} does"
-    return Operation(nodes[0].op_type, nodes, obstacle)
+    return Operation(nodes[0].op_type, nodes, name, obstacle)
 
 
 _Groups = dict[ir.Node, tuple[str | None, tuple[ir.Node, ...]]]
@@ -91,7 +98,9 @@ def _composites(model: Model) -> _Groups:
     groups: _Groups = {}
     for name, nodes in by_layer.items():
         kind = _COMPOSITES.get(model.layers[name].type) if name in model.layers else None
-        if kind and len(nodes) > 1:
+        # With one tensor in and one out, no other layer can lie between two of the nodes.
+        is_closed = kind and len(inputs_of(nodes)) == len(outputs_of(nodes)) == 1
+        if is_closed and len(nodes) > 1 and not all(map(affine_of, nodes)):
             groups |= dict.fromkeys(nodes, (kind, tuple(nodes)))
     return groups
 

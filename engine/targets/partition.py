@@ -7,7 +7,8 @@ import networkx as nx
 
 from engine.graph.model import Model
 from engine.targets.operations import Operation, operations_of
-from engine.targets.target import Target
+from engine.targets.rules import operation_violations
+from engine.targets.schema import Target
 
 _WORTH_A_CROSSING = {"convolution", "depthwise", "deconvolution", "dense", "matmul"}
 
@@ -29,20 +30,32 @@ class Partition:
 def partition(model: Model, target: Target, on_cpu: Collection[str] = ()) -> Partition:
     """`on_cpu` names the source layers that the user keeps off the NPU."""
     operations = operations_of(model, merge_curves="curve" in target.layers)
-    flow = _data_flow(operations)
-    reasons = {op: reason for op in operations if (reason := _refusal(op, target))}
+    reasons = {op: reason for op in operations if (reason := _refusal(op, target, model.format))}
     reasons |= {op: "it is set to run there" for op in operations if set(op.sources) & set(on_cpu)}
-    reasons |= _stranded(flow, reasons)
-    attempts = [_parts(operations, flow, reasons, npu_first) for npu_first in (True, False)]
-    return Partition(min(attempts, key=len), reasons)
+    reasons |= _stranded(_data_flow(operations), reasons, target)
+    return Partition(arrange(operations, reasons), reasons)
 
 
-def _refusal(operation: Operation, target: Target) -> str | None:
-    if operation.obstacle:
+def arrange(operations: list[Operation], on_cpu: Collection[Operation]) -> tuple[Part, ...]:
+    """The fewest parts in which operations, given in an order that can run, keep their sides."""
+    flow = _data_flow(operations)
+    return min((_parts(operations, flow, on_cpu, first) for first in (True, False)), key=len)
+
+
+def lack_of(operation: Operation, target: Target) -> str | None:
+    """Why the target has nothing like this operation, whatever its sizes."""
+    if operation.obstacle or operation.kind in target.layers or operation.is_range:
         return operation.obstacle
-    if operation.kind not in target.layers:
-        return f"{target.name} has no {operation.kind} layer"
-    return None
+    if operation.kind in target.host_layers:
+        return f"{target.name} leaves {operation.kind} to its host"
+    through = f" under {target.toolchain}" if len(target.toolchains) > 1 else ""
+    return f"{target.name} has no {operation.kind} layer{through}"
+
+
+def _refusal(operation: Operation, target: Target, format: str) -> str | None:
+    violations = operation_violations(operation, target, format)
+    broken = "; ".join(violation.message for violation in violations if violation.moves_to_cpu)
+    return lack_of(operation, target) or broken or None
 
 
 def _data_flow(operations: list[Operation]) -> nx.DiGraph:
@@ -53,18 +66,24 @@ def _data_flow(operations: list[Operation]) -> nx.DiGraph:
     return flow
 
 
-def _stranded(flow: nx.DiGraph, on_cpu: Mapping[Operation, str]) -> dict[Operation, str]:
+def _stranded(
+    flow: nx.DiGraph, on_cpu: Collection[Operation], target: Target
+) -> dict[Operation, str]:
     """Islands of light work beside CPU layers, which would cost two crossings and some accuracy."""
     reasons: dict[Operation, str] = {}
     for island in nx.weakly_connected_components(flow.subgraph(set(flow) - set(on_cpu))):
+        kinds = [op.kind for op in island if not op.is_range and op.kind != "reshape"]
         fed_by_cpu = any(before in on_cpu for op in island for before in flow.predecessors(op))
-        if fed_by_cpu and not any(op.kind in _WORTH_A_CROSSING for op in island):
+        if fed_by_cpu and _WORTH_A_CROSSING.isdisjoint(kinds):
             reasons |= dict.fromkeys(island, "it follows CPU layers, and is not worth a crossing")
-    return reasons
+        elif target.shortest_run > max(len(kinds), 1) and "dense" not in kinds:
+            reason = f"the toolchain offloads no run of fewer than {target.shortest_run} layers"
+            reasons |= dict.fromkeys(island, reason)
+    return {op: reasons[op] for op in flow if op in reasons}
 
 
 def _parts(
-    operations: list[Operation], flow: nx.DiGraph, on_cpu: Mapping[Operation, str], npu_first: bool
+    operations: list[Operation], flow: nx.DiGraph, on_cpu: Collection[Operation], npu_first: bool
 ) -> tuple[Part, ...]:
     """The sides take turns, and each operation runs in the first turn that has its inputs."""
     turns: dict[Operation, int] = {}

@@ -1,62 +1,155 @@
-"""A target file: what a chip can run, and in which arithmetic."""
+"""Finding and reading target files. This module is light, so that a window can import it."""
 
+import re
 import tomllib
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
-from engine.config.job import Scheme
+from engine.config.fields import did_you_mean
 from engine.errors import InputError
 from engine.files import read_text
+from engine.targets.schema import Claim, LayerTypes, Rule, Target
+from engine.targets.vocabulary import KINDS
 
-Evidence = Literal["verified", "published", "assumed"]
+__all__ = ["Target", "builtin_targets", "find_target", "read_target"]
 
+Tables = dict[str, Any]
+Keys = tuple[str, ...]
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class LayerSupport(_Table):
-    evidence: Evidence
-
-
-class Target(_Table):
-    version: Literal[1]
-    name: str
-    title: str
-    description: str
-    arithmetic: str
-    precisions: tuple[Literal[8, 16], ...]
-    schemes: tuple[Scheme, ...]  # the first is the default
-    reads_marks: bool = False
-    layers: dict[str, LayerSupport]
+_ENTRIES: dict[str, type[Claim]] = {"rules": Rule, "layer_types": LayerTypes}
 
 
-def read_target(path: Path) -> Target:
-    try:
-        return Target.model_validate(tomllib.loads(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"not valid TOML: {error}", path) from None
-    except ValidationError as error:
-        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise InputError("; ".join(problems), path) from None
+@cache
+def _builtin_files() -> dict[str, Path]:
+    folder = Path(str(resources.files("resources") / "targets"))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
 @cache
 def builtin_targets() -> dict[str, Target]:
-    folder = Path(str(resources.files("resources") / "targets"))
-    return {path.stem: read_target(path) for path in sorted(folder.glob("*.toml"))}
+    """Each with its default toolchain."""
+    return {name: read_target(path) for name, path in _builtin_files().items()}
 
 
 def find_target(name: str | Path, toolchain: str | None = None) -> Target:
     """A built-in target by name, or the user's own by the path of its file."""
-    if target := builtin_targets().get(str(name).lower()):
-        return target
+    if toolchain is None and str(name).lower() in _builtin_files():
+        return builtin_targets()[str(name).lower()]
+    return read_target(_file_of(str(name), Path()), toolchain)
+
+
+def read_target(path: Path, toolchain: str | None = None) -> Target:
+    tables = _read_tables(path, ())
+    known = tables.get("toolchains", {})
+    if toolchain is not None and toolchain.lower() not in known:
+        choice = f"use {' or '.join(known)}" if known else "it has only one, so name none"
+        raise InputError(f"{tables['name']} has no toolchain '{toolchain}': {choice}")
+    return _target(tables, toolchain.lower() if toolchain else tables.get("toolchain"), path)
+
+
+def _file_of(name: str, folder: Path) -> Path:
+    if path := _builtin_files().get(name.lower()):
+        return path
     if Path(name).suffix.lower() == ".toml":
-        return read_target(Path(name))
+        return folder / name.replace("\\", "/")
+    names = _builtin_files()
     raise InputError(
-        f"unknown target '{name}': use {', '.join(builtin_targets())}, or a target's .toml file"
+        f"unknown target '{name}': use {', '.join(names)}, or a target's .toml file."
+        + did_you_mean(name, names)
     )
+
+
+def _read_tables(path: Path, heirs: tuple[Path, ...]) -> Tables:
+    """A file laid over the one that it extends, and valid under each of its toolchains."""
+    try:
+        own = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        raise InputError(f"not valid TOML: {error}", path, int(line[1]) if line else None) from None
+    base: Tables = {}
+    if "extends" in own:
+        base = _read_tables(_parent(str(own.pop("extends")), path, heirs), (*heirs, path.resolve()))
+    name = own.get("name", path.stem)
+    tables = _overlaid(base, {"name": name, "title": name, "description": ""} | own)
+    toolchains = tables.get("toolchains", {})
+    if not isinstance(toolchains, dict) or not all(type(t) is dict for t in toolchains.values()):
+        raise _error(path, ("toolchains",), "each toolchain is a table, as in [toolchains.name]")
+    if tables.get("toolchain") not in (list(toolchains) or [None]):
+        choices = " or ".join(toolchains) or "a [toolchains.name] table"
+        raise _error(path, ("toolchain",), f"it must name the default toolchain: {choices}")
+    for toolchain in (None, *toolchains):
+        _target(tables, toolchain, path)
+    return tables
+
+
+def _parent(name: str, path: Path, heirs: tuple[Path, ...]) -> Path:
+    try:
+        parent = _file_of(name, path.parent)
+    except InputError as error:
+        raise _error(path, ("extends",), error.message) from None
+    if parent.resolve() in (*heirs, path.resolve()):
+        raise _error(path, ("extends",), "the files extend each other in a circle")
+    return parent
+
+
+def _overlaid(base: Tables, changes: Tables) -> Tables:
+    """Tables merge key by key, and `false` removes one."""
+    result = dict(base)
+    for key, value in changes.items():
+        if isinstance(base.get(key), dict) and value is False:
+            del result[key]
+        elif isinstance(base.get(key), dict) and isinstance(value, dict):
+            result[key] = _overlaid(base[key], value)
+        else:
+            result[key] = value
+    return result
+
+
+def _target(tables: Tables, toolchain: str | None, path: Path) -> Target:
+    toolchains = tables.get("toolchains", {})
+    merged = _overlaid(tables, toolchains.get(toolchain, {}))
+    merged |= {"toolchain": toolchain, "toolchains": list(toolchains)}
+    if isinstance(layers := merged.get("layers"), dict):  # a kind may be removed twice
+        merged["layers"] = {k: v for k, v in layers.items() if v is not False or k not in KINDS}
+    try:
+        return Target.model_validate(merged)
+    except ValidationError as error:
+        # A misspelt key also leaves one missing, and the misspelling is the better message.
+        first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
+        keys = tuple(key for key in first["loc"] if isinstance(key, str) and key != "[key]")
+        within = ("toolchains", toolchain) if toolchain else ()
+        raise _error(path, within + keys, _in_words(first, keys, tables)) from None
+
+
+def _in_words(details: ErrorDetails, keys: Keys, tables: Tables) -> str:
+    if details["type"] == "extra_forbidden":
+        fields = _ENTRIES.get(keys[0], Claim).model_fields
+        known = fields if len(keys) > 1 else [*Target.model_fields, "extends"]
+        return f"unknown key.{did_you_mean(keys[-1], known)}"
+    if details["type"] == "missing":
+        return "this key is required"
+    if details["type"] == "model_type":
+        if details["input"] is not False:
+            return 'a table is needed here, such as { evidence = "assumed" }'
+        present = [name for name, entry in tables.get(keys[0], {}).items() if entry]
+        return f"there is nothing of this name to remove.{did_you_mean(keys[-1], present)}"
+    return details["msg"].removeprefix("Value error, ")
+
+
+def _error(path: Path, keys: Keys, message: str) -> InputError:
+    """At the line of the key or, if the file lacks it, of the table that should hold it."""
+    from engine.config.toml_file import TomlFile  # only a faulty file pays for this import
+
+    file = TomlFile.read(path)
+    table, present = file.document, []
+    for key in keys:
+        if not isinstance(table, dict) or key not in table:
+            break
+        table = table[key]
+        present.append(key)
+    return file.error(f"{'.'.join(keys)}: {message}", *present)
