@@ -50,11 +50,12 @@ def open_session(model: Path, threads: int) -> onnxruntime.InferenceSession:
 def int8_session(model: Path, samples: list[Sample], threads: int) -> onnxruntime.InferenceSession:
     """Unsigned activations and signed weights, which is ONNX Runtime's fastest form on x86."""
     with tempfile.TemporaryDirectory() as folder:
-        folded, quantized = Path(folder, "folded.onnx"), Path(folder, "quantized.onnx")
+        source, folded, quantized = (Path(folder, f"{step}.onnx") for step in range(3))
         proto = onnx.load(model)
         if max(entry.version for entry in proto.opset_import) < PER_CHANNEL_OPSET:
             proto = onnx.version_converter.convert_version(proto, PER_CHANNEL_OPSET)
-        quantization.quant_pre_process(proto, folded, skip_symbolic_shape=True)
+        onnx.save(proto, source)
+        quantization.quant_pre_process(source, folded, skip_symbolic_shape=True)
         quantization.quantize_static(
             folded,
             quantized,

@@ -32,9 +32,10 @@ subroutine = numba.njit(nogil=True, no_cpython_wrapper=True, no_cfunc_wrapper=Tr
 
 @cache
 def cache_folder() -> Path:
-    """Numba's own key misses changes in other files, so the name covers all the sources."""
+    """Numba's own key misses changes in other files, so the name covers this whole package."""
     digest = hashlib.sha256(numba.__version__.encode())
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
+    digest.update(repr(INSTRUCTIONS).encode())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(source.read_bytes())
     root = platformdirs.user_cache_path("npu-studio", appauthor=False)
     folder = root / "kernels" / f"{PATH}-{digest.hexdigest()[:16]}"
