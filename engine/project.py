@@ -1,23 +1,41 @@
 """A project: a folder whose project.toml lists jobs. Light enough for the window to import."""
 
+import copy
 import os
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
-from engine.config.fields import check_value, did_you_mean, field_spec, split_key
+from engine.config.fields import (
+    CONFIG_FIELDS,
+    JOB_FIELDS,
+    FieldSpec,
+    check_value,
+    did_you_mean,
+    field_spec,
+    split_key,
+)
 from engine.config.job import Job
+from engine.config.settings import (
+    DEFAULT_NAME,
+    anchored,
+    build_job,
+    checked,
+    config_job,
+    is_path,
+    model_settings,
+    take_vendor_keys,
+)
 from engine.config.toml_file import TomlFile, remove, store
+from engine.config.vendor import Dialect, VendorConfig, is_config, is_config_list, listed_configs
 from engine.errors import InputError
 from engine.files import Text
 
 PROJECT_FILE = "project.toml"
 VERSION = 1
 _TOP_KEYS = ("version", "title", "description", "job")
-_DEFAULT_NAME: str = Job.model_fields["name"].default
 
 
 class Project:
@@ -41,16 +59,20 @@ class Project:
 
     @classmethod
     def create(cls, folder: Path | str, model: Path | str, **settings: Any) -> "Project":
-        """Write a project of one job. Relative paths given here start at the current folder."""
+        """Write a project for a model or a vendor config. Paths start at the current folder."""
         path = Path(folder).resolve() / PROJECT_FILE
         if os.path.lexists(path):
             raise InputError("there is a project here already: choose another folder", path)
         head = {key: settings.pop(key) for key in ("title", "description") if key in settings}
         text = tomlkit.dumps({"version": VERSION} | {k: v for k, v in head.items() if v})
-        project = cls(TomlFile(path, Text(f'{text}\n[[job]]\nname = "{_DEFAULT_NAME}"\n')))
-        for key, value in _model_job(model, settings).items():
-            if value is not None:
-                project.set_value(None, key, value)
+        jobs = _first_jobs(model, settings)
+        names = _distinct([job.pop("name", None) or DEFAULT_NAME for job in jobs])
+        tables = "".join(f"\n[[job]]\n{tomlkit.dumps({'name': name})}" for name in names)
+        project = cls(TomlFile(path, Text(text + tables)))
+        for name, job in zip(names, jobs, strict=True):
+            for key, value in job.items():
+                if value is not None:
+                    project.set_value(name, key, value)
         project.save()
         return project
 
@@ -64,7 +86,7 @@ class Project:
 
     @property
     def job_names(self) -> list[str]:
-        return [str(table.get("name", "")).strip() or _DEFAULT_NAME for table in self._tables]
+        return [str(table.get("name", "")).strip() or DEFAULT_NAME for table in self._tables]
 
     @property
     def modified(self) -> bool:
@@ -73,21 +95,58 @@ class Project:
     def save(self) -> None:
         self._file.save()
 
-    def job(self, name: str | None = None, overrides: Mapping[str, str] = {}) -> Job:
-        """The named job, or the first. Paths in `overrides` start at the current folder."""
+    def job(
+        self,
+        name: str | None = None,
+        overrides: Mapping[str, str] = {},
+        *,
+        config: VendorConfig | None = None,
+        model_only: bool = False,
+    ) -> Job:
+        """The named job, or the first. Paths in `overrides` start at the current folder.
+
+        `config` stands in for the job's vendor config on disk, if that is being edited.
+        With `model_only`, for checking or drawing the model, a config's other files may be missing.
+        """
         index = self._index(name)
-        values = _checked(overrides)
+        path = checked({"config": overrides["config"]})["config"] if "config" in overrides else None
+        if config is not None:
+            config = copy.copy(config)
+        elif path := path or self.config_path(name):
+            config = VendorConfig.read(path)
+        values = checked(take_vendor_keys(config, overrides) if config else overrides)
         for keys, stored in _flatten(self._tables[index].unwrap()):
             key = ".".join(keys)
             try:
                 if key not in values:
-                    values[key] = _anchored(key, check_value(key, stored), self.folder)
+                    values[key] = anchored(key, check_value(key, stored), self.folder)
             except InputError as error:
                 raise self._file.error(error.message, "job", index, *keys) from None
+        if config is not None:
+            return config_job(config, values, self.folder, model_only)
         if values.get("model") is None:
             message = f"job '{self.job_names[index]}' names no model: add model = \"FILE\""
             raise self._file.error(message, "job", index)
-        return _build_job(values, self.folder)
+        return build_job(values, self.folder)
+
+    def config_path(self, job_name: str | None = None) -> Path | None:
+        """The vendor config that the job names, if it does."""
+        return self._path(job_name, "config")
+
+    def root(self, job_name: str | None = None) -> Path | None:
+        """The folder that the job states for its config's relative paths, if it does."""
+        return self._path(job_name, "root")
+
+    def fields(self, job_name: str | None, dialect: Dialect | None) -> tuple[FieldSpec, ...]:
+        """What a form shows of the job. Beside a config: what that cannot say, and what is set."""
+        if dialect is None:
+            return JOB_FIELDS
+        keys = {"name", *dialect.extra_settings, *self._tables[self._index(job_name)]}
+        return (*CONFIG_FIELDS, *(spec for spec in JOB_FIELDS if spec.key in keys))
+
+    def _path(self, job_name: str | None, key: str) -> Path | None:
+        value = self.value(job_name, key)
+        return anchored(key, value, self.folder) if isinstance(value, Path) else None
 
     def value(self, job_name: str | None, key: str) -> Any:
         """The setting as stored, with paths left relative; None if unset; as typed if invalid."""
@@ -104,12 +163,12 @@ class Project:
         value = None if value is None else check_value(key, value)
         if key == "name":
             others = self.job_names[:index] + self.job_names[index + 1 :]
-            if (value or _DEFAULT_NAME).casefold() in map(str.casefold, others):
-                raise InputError(f"there is a job named '{value or _DEFAULT_NAME}' already")
+            if (value or DEFAULT_NAME).casefold() in map(str.casefold, others):
+                raise InputError(f"there is a job named '{value or DEFAULT_NAME}' already")
         if value is None:
             remove(self._tables[index], split_key(key))
             return
-        if _is_path(key, value) and Path(value).is_absolute():
+        if is_path(key, value) and Path(value).is_absolute():
             value = check_value(key, _relative(Path(value), self.folder))
         if value != self.value(job_name, key):  # else keep the author's spelling
             store(self._tables[index], split_key(key), _as_toml(value))
@@ -153,61 +212,74 @@ class Project:
                 raise self._file.error(message, "job", index)
 
 
-def open_job(source: Path, name: str | None = None, overrides: Mapping[str, str] = {}) -> Job:
-    """The job of a project folder, a project file or a bare model file."""
-    if os.path.isdir(source) or source.suffix.lower() == ".toml":  # noqa: PTH112
-        return Project.open(source).job(name, overrides)
-    return _build_job(_model_job(source, {"name": name or source.stem, **overrides}), Path.cwd())
+def open_job(
+    source: Path,
+    name: str | None = None,
+    overrides: Mapping[str, str] = {},
+    *,
+    model_only: bool = False,
+) -> Job:
+    """The job of a project, a vendor config or a bare model. Of several: the named or first."""
+    if _is_project(source):
+        return Project.open(source).job(name, overrides, model_only=model_only)
+    if is_config_list(source):
+        listed = _listed_jobs(source, overrides)
+        if name is not None and name not in listed:
+            raise InputError(f"no job is named '{name}'. Its jobs: {', '.join(listed)}", source)
+        name = name or next(iter(listed))
+        source, own = listed[name]
+        overrides = {**own, **overrides}
+    settings = {"name": name or source.stem, **overrides}
+    if not is_config(source):
+        return build_job(model_settings(source, settings), Path.cwd())
+    config = VendorConfig.read(source)
+    return config_job(config, checked(take_vendor_keys(config, settings)), Path.cwd(), model_only)
 
 
-def _model_job(model: Path | str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Checked settings for a model file, with the weights beside it if there is no doubt."""
-    values = _checked({"model": model, **settings})
-    path = values["model"]
-    if path is None:
-        raise InputError("a model file is needed")
-    if not os.path.isfile(path):  # noqa: PTH113
-        raise InputError("no such file", path)
-    if path.suffix.lower() == ".prototxt" and values.get("weights") is None:
-        found = [file for file in path.parent.glob("*") if file.suffix.lower() == ".caffemodel"]
-        found = [file for file in found if file.stem == path.stem] or found
-        if len(found) == 1:
-            values["weights"] = found[0]
-    return values
+def open_jobs(source: Path, overrides: Mapping[str, str] = {}) -> Iterator[Job]:
+    """Each job of a config_list.txt in turn, or the one that `open_job` gives.
+
+    A job is opened only when it is reached, since it may read what an earlier one writes.
+    """
+    names = list(_listed_jobs(source, overrides)) if is_config_list(source) else [None]
+    return (open_job(source, name, overrides) for name in names)
 
 
-def _checked(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {k: _anchored(k, check_value(k, value), Path.cwd()) for k, value in settings.items()}
+def _is_project(source: Path) -> bool:
+    return os.path.isdir(source) or source.suffix.lower() == ".toml"  # noqa: PTH112
 
 
-def _build_job(values: Mapping[str, Any], folder: Path) -> Job:
-    nested: dict[str, Any] = {}
-    for key, value in values.items():
-        if value is not None:
-            *parents, last = split_key(key)
-            table = nested
-            for parent in parents:
-                table = table.setdefault(parent, {})
-            table[last] = value
-    file_name = _safe_file_name(nested.get("name", _DEFAULT_NAME))
-    return Job.model_validate({"output": folder / "build" / f"{file_name}.npu"} | nested)
+def _listed_jobs(
+    source: Path, settings: Mapping[str, Any]
+) -> dict[str, tuple[Path, dict[str, str]]]:
+    listed = listed_configs(source, checked({"root": settings.get("root")})["root"])
+    return dict(zip(_distinct([path.stem for path, _ in listed]), listed, strict=True))
 
 
-def _safe_file_name(name: str) -> str:
-    """Escape what some system forbids in a file name, so that different names stay different."""
-    forbidden = r'[<>:"/\\|?*%\x00-\x1f]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).'
-    return re.sub(forbidden, lambda match: f"%{ord(match[0]):02X}", name, flags=re.IGNORECASE)
+def _first_jobs(source: Path | str, settings: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The settings of a new project's jobs."""
+    path = checked({"config": source})["config"]
+    if path is None or not is_config(path):
+        return [model_settings(source, settings)]
+    if not is_config_list(path):
+        VendorConfig.read(path)  # refuses what is no config, before anything is written
+        return [checked({"config": path, **settings})]
+    listed = _listed_jobs(path, settings)
+    if any(overrides for _, overrides in listed.values()):
+        raise InputError("a project cannot keep this list's --key overrides: run the list", path)
+    return [
+        checked({"config": config, **settings, "name": name})
+        for name, (config, _) in listed.items()
+    ]
 
 
-def _is_path(key: str, value: Any) -> bool:
-    return isinstance(value, Path) or (key == "target" and str(value).lower().endswith(".toml"))
-
-
-def _anchored(key: str, value: Any, folder: Path) -> Any:
-    if not _is_path(key, value):
-        return value
-    typed = os.path.expanduser(str(value).replace("\\", "/"))  # noqa: PTH111  (never raises)
-    return type(value)(os.path.normpath(folder / typed))
+def _distinct(names: list[str]) -> list[str]:
+    taken: dict[str, str] = {}
+    for name in names:
+        numbered = (name if n == 1 else f"{name}-{n}" for n in range(1, len(names) + 2))
+        free = next(other for other in numbered if other.casefold() not in taken)
+        taken[free.casefold()] = free
+    return list(taken.values())
 
 
 def _relative(path: Path, folder: Path) -> str:

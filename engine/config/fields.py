@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from engine.config.job import GROUPS, Feed, Job
+from engine.config.job import GROUPS, MODEL, Feed, Job
 from engine.errors import InputError
 
 Kind = Literal[
@@ -21,6 +21,7 @@ Kind = Literal[
     "boolean",
     "choice",
     "file",
+    "folder",
     "samples",
     "save_file",
 ]
@@ -40,6 +41,7 @@ class FieldSpec:
     required: bool = False
     patterns: tuple[str, ...] = ()  # for file pickers: "*.onnx"
     allowed: str = ""  # the valid values, in words
+    per_input: bool = False
 
 
 def _range_in_words(schema: dict[str, Any]) -> str:
@@ -81,6 +83,7 @@ def _describe(key: str, schema: dict[str, Any]) -> FieldSpec:
         required=field.is_required(),
         patterns=tuple(schema.get("patterns", ())),
         allowed=allowed,
+        per_input=key in Feed.model_fields,
     )
 
 
@@ -96,13 +99,35 @@ def _job_fields() -> tuple[FieldSpec, ...]:
 
 
 JOB_FIELDS = _job_fields()
-_SPECS = {spec.key: spec for spec in JOB_FIELDS}
+# Where a job's other settings come from. They are spent in building the Job.
+CONFIG, ROOT = CONFIG_FIELDS = (
+    FieldSpec(
+        "config",
+        "Vendor config",
+        "An NNIE or TIDL config that states the job. The job's own settings override it.",
+        MODEL,
+        "file",
+        patterns=("*.cfg", "*.txt", "*.yaml", "*.yml"),
+        allowed="a path",
+    ),
+    FieldSpec(
+        "root",
+        "Root folder",
+        "Where the config's relative paths start. By default it is searched for.",
+        MODEL,
+        "folder",
+        allowed="a path",
+    ),
+)
+_SPECS = {spec.key: spec for spec in (*JOB_FIELDS, *CONFIG_FIELDS)}
+SETTING_KEYS = tuple(_SPECS)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing if no known word is close."""
-    close = difflib.get_close_matches(word.lower(), list(known), n=1)
-    return f" Did you mean '{close[0]}'?" if close else ""
+    spellings = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower(), list(spellings), n=1)
+    return f" Did you mean '{spellings[close[0]]}'?" if close else ""
 
 
 def split_key(key: str) -> tuple[str, ...]:
@@ -135,11 +160,16 @@ def check_value(key: str, value: Any) -> Any:
         value = value.strip() or None
     if value is None:
         return None
-    if spec.kind in PATH_KINDS and re.search(r"[\x00-\x1f]", str(value)):
+    is_path = spec.kind in (*PATH_KINDS, "folder")
+    if is_path and re.search(r"[\x00-\x1f]", str(value)):
         raise InputError(
             f"{key} holds a control character: {str(value)!r}. Between double quotes a backslash "
             "starts an escape, so write the path with / or between single quotes"
         )
+    if spec in CONFIG_FIELDS:
+        if not isinstance(value, str | Path):
+            raise InputError(f"{key} cannot be '{format_value(key, value)}': it takes a path")
+        return typed_path(str(value))
     try:
         job = Job.model_validate({"model": "", spec.key: _interpret(spec, value)})
     except (ValidationError, ValueError, ArithmeticError):
@@ -149,21 +179,27 @@ def check_value(key: str, value: Any) -> Any:
     return getattr(job, spec.key)
 
 
+def typed_path(text: str) -> Path:
+    return Path(text.strip('"').replace("\\", "/"))  # Windows' "Copy as path" adds the quotes
+
+
 def _interpret(spec: FieldSpec, value: Any) -> Any:
     if spec.kind == "numbers":
         if isinstance(value, str):
             value = re.findall(r"[^\s,，x×X]+", re.sub(r"\s*/\s*", "/", value.strip("[]()")))
-        return [_number(item) for item in (value if isinstance(value, list | tuple) else [value])]
+        return [
+            typed_number(item) for item in (value if isinstance(value, list | tuple) else [value])
+        ]
     if spec.kind == "names" and isinstance(value, str):
         return [name.strip() for name in value.split(",") if name.strip()]
     if spec.kind in ("integer", "number"):
-        return _number(value)
+        return typed_number(value)
     if spec.kind == "choice":
         value = str(value)  # precision = 16
     if not isinstance(value, str):
         return value
     if spec.kind in PATH_KINDS:
-        return value.strip('"').replace("\\", "/")  # Windows' "Copy as path" adds the quotes
+        return typed_path(value)
     if spec.kind == "boolean":
         return _BOOLEANS.get(value.lower(), value)
     for choice, label in spec.choices:
@@ -172,7 +208,7 @@ def _interpret(spec: FieldSpec, value: Any) -> Any:
     return value
 
 
-def _number(value: Any) -> Any:
+def typed_number(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("pydantic would take true as 1")
     if not isinstance(value, str):

@@ -162,6 +162,9 @@ class VendorFiles(BaseModel):
     raw_output: Path | None = None
     output_type: str | None = None  # the NumPy type of raw outputs, if not the tensor's own
     output_layout: Literal["NCHW", "NHWC"] = "NCHW"
+    # Lines for the pipeline to log, so that they reach the log file and the report.
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 class Job(Feed):
