@@ -8,7 +8,7 @@ from engine.net.record import Record
 
 
 class Preprocessing(Record, frozen=True):
-    """Resize, crop the centre, order the channels, then (pixel - mean) * scale."""
+    """Resize, crop the centre, pass through YUV, order channels, then (pixel - mean) * scale."""
 
     color: Literal["RGB", "BGR", "grey"]
     layout: Literal["NCHW", "NHWC"] | None  # None: the input takes tensors, but no pictures
@@ -17,3 +17,4 @@ class Preprocessing(Record, frozen=True):
     mean: np.ndarray  # float32, broadcasts over CHW
     scale: np.ndarray  # float32, broadcasts over CHW
     raw_type: str  # a NumPy type name
+    pixel_format: Literal["planar", "yuv420sp", "yuv422sp"] = "planar"

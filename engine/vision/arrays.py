@@ -23,7 +23,7 @@ _DAMAGE = (
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -70,7 +70,7 @@ class ZippedArray:
 
     def read(self, index: int, piece: Shape) -> np.ndarray:
         size = math.prod(piece) * self.dtype.itemsize
-        with _reading(self._path):
+        with reading(self._path):
             self._stream.seek(self._start + index * size)
             return np.frombuffer(self._stream.read(size), self.dtype).reshape(piece)
 
@@ -88,14 +88,14 @@ Array = MappedArray | ZippedArray
 
 
 def open_npy(path: Path) -> Array:
-    with _reading(path):
+    with reading(path):
         return MappedArray(np.lib.format.open_memmap(path, mode="r"))
 
 
 def open_raw(path: Path, element: str, frame: Shape) -> Array:
     dtype = np.dtype(element).newbyteorder("<")
     frame_bytes = math.prod(frame) * dtype.itemsize
-    with _reading(path):
+    with reading(path):
         size = path.stat().st_size
         if size == 0 or size % frame_bytes:
             raise InputError(
@@ -108,7 +108,7 @@ def open_raw(path: Path, element: str, frame: Shape) -> Array:
 
 def open_npz(path: Path, input_name: str) -> tuple[Array, np.ndarray | None]:
     """The array that is meant for this input, and the class numbers if there are any."""
-    with _reading(path), zipfile.ZipFile(path) as archive:
+    with reading(path), zipfile.ZipFile(path) as archive:
         keys = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
         key = _choose_key(keys, input_name, path)
         array = ZippedArray(path, archive, key)

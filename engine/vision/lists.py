@@ -5,12 +5,16 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.config.job import PICTURE_SUFFIXES, TENSOR_SUFFIXES
+from engine.config import job
+from engine.config.job import TENSOR_SUFFIXES
 from engine.errors import InputError
 from engine.events import DETAILS, log
 from engine.files import read_text
 
+# The rarer ones are those that NNIE's mapper takes too.
+PICTURE_SUFFIXES = (*job.PICTURE_SUFFIXES, ".jpe", ".jp2", ".pbm", ".pnm", ".ras", ".sr")
 _MISSING_SHOWN = 20
+_ABSOLUTE = re.compile(r"([A-Za-z]:)?/")
 _PATH_AND_LABEL = re.compile(r"(.*[^\s,;])[\s,;]+([0-9]{1,9})")
 
 
@@ -20,8 +24,11 @@ class SampleFile(NamedTuple):
     label: int | None = None
 
 
-def sample_files(source: Path) -> list[SampleFile]:
-    """The files of a folder or a list file, or else the one file itself."""
+def sample_files(source: Path, file_format: str, root: Path | None) -> list[SampleFile]:
+    """The files of a folder or a list file, or else the one file itself.
+
+    A list's paths are looked for from `root` first.
+    """
     try:
         if source.is_dir():
             return _search_folder(source)
@@ -29,9 +36,12 @@ def sample_files(source: Path) -> list[SampleFile]:
             raise InputError("no such file or folder", source)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", source) from None
-    if source.suffix.lower() in PICTURE_SUFFIXES + TENSOR_SUFFIXES:
+    is_sample = source.suffix.lower() in PICTURE_SUFFIXES + TENSOR_SUFFIXES
+    if file_format == "list" and is_sample:
+        raise InputError("the settings call for a list of files, and this is a sample", source)
+    if is_sample or file_format in ("raw", "text"):
         return [SampleFile(source.name, source)]
-    return _read_list(source)
+    return _read_list(source, root)
 
 
 def read_labels(path: Path) -> list[str]:
@@ -71,27 +81,46 @@ def _natural_order(name: str) -> list[str | int]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def _read_list(source: Path) -> list[SampleFile]:
+def _read_list(source: Path, first_root: Path | None) -> list[SampleFile]:
     folder = source.absolute().parent
-    roots = [folder, Path.cwd(), *folder.parents]
-    files, missing, used = [], [], set()
+    near = list(dict.fromkeys([first_root or folder, folder]))
+    roots = list(dict.fromkeys([*near, Path.cwd(), *folder.parents]))
+    files, missing, moved, used = [], [], [], set()
     for number, line in enumerate(read_text(source).split("\n"), 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         name, label = _split_line(line.strip())
-        # Path.is_file would raise on a line that is too long to be a path.
-        root = next((root for root in roots if os.path.isfile(root / name)), None)  # noqa: PTH113
-        if root is None:
-            missing.append(f"line {number}: {name[:200]}")
-        else:
+        if root := next((root for root in roots if _is_file(root / name)), None):
             files.append(SampleFile(name, root / name, label))
             used.add(root)
+        elif path := _find_moved(name, near):
+            files.append(SampleFile(name, path, label))
+            moved.append(files[-1])
+        else:
+            missing.append(f"line {number}: {name[:200]}")
     if missing:
         raise InputError(_describe_missing(missing), source)
     if not files:
         raise InputError("this list is empty: write one sample's path on each line", source)
-    log.log(DETAILS, "Paths in %s start at %s", source, ", ".join(map(str, sorted(used))))
+    if used:
+        log.log(DETAILS, "Paths in %s start at %s", source, ", ".join(map(str, sorted(used))))
+    if moved:
+        message = "%s: %d absolute paths do not exist here, and were found by their ends: %s is %s"
+        log.info(message, source.name, len(moved), moved[0].name, moved[0].path)
     return files
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113  (Path.is_file raises on a line too long for a path)
+
+
+def _find_moved(name: str, roots: list[Path]) -> Path | None:
+    """The file that another computer's absolute path means: the one with most of its end."""
+    if len(name) >= 4096 or not _ABSOLUTE.match(name):
+        return None
+    parts = name.split("/")
+    paths = (root.joinpath(*parts[start:]) for start in range(1, len(parts)) for root in roots)
+    return next(filter(_is_file, paths), None)
 
 
 def _split_line(line: str) -> tuple[str, int | None]:

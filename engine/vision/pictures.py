@@ -11,7 +11,7 @@ from engine.errors import InputError
 from engine.files import read_bytes
 
 # Named, because some of Pillow's other readers start programs.
-_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "GIF")
+_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "GIF", "JPEG2000", "SUN")
 MAX_PIXELS = 80_000_000
 
 

@@ -10,6 +10,7 @@ from engine.errors import InputError
 from engine.events import log
 from engine.graph.values import Shape
 from engine.net.preprocessing import Preprocessing
+from engine.vision.yuv import CHROMA_BLOCKS, through_yuv
 
 Layout = Literal["NCHW", "NHWC"]
 
@@ -24,21 +25,36 @@ def picture_size(shape: Shape, layout: Layout) -> tuple[int, int, int]:
     return (first, second, third) if layout == "NCHW" else (third, first, second)
 
 
-def resolve_preprocessing(feed: Feed, input_name: str, shape: Shape) -> Preprocessing:
-    """The settings checked against one input. Any input resolves, even one unfit for pictures."""
+def resolve_preprocessing(
+    feed: Feed, input_name: str, shape: Shape, mean_image: np.ndarray | None = None
+) -> Preprocessing:
+    """The settings checked against one input. `mean_image` is the CHW content of the feed's file.
+
+    Any input resolves, even one unfit for pictures, unless a setting is for pictures alone.
+    """
     layout = _layout(feed, shape)
     channels, resize_to = None, None
     if layout is not None:
-        channels, height, width = picture_size(shape, layout)
+        channels, height, width = size = picture_size(shape, layout)
         resize_to = _size_before_crop(feed, input_name, height, width)
+        _check_pixel_format(feed, input_name, size)
+        if mean_image is not None:
+            mean_image = _fitted_mean(mean_image, feed, input_name, size, resize_to)
+    elif mean_image is not None or feed.pixel_format != "planar":
+        wish = feed.pixel_format if mean_image is None else "a mean image"
+        raise InputError(
+            f"{wish} is for pictures, and input '{input_name}' of {in_words(shape)} takes none"
+        )
+    mean = _per_channel("mean", feed.mean, input_name, channels)
     return Preprocessing(
         color="grey" if channels == 1 else feed.color,
         layout=layout,
         resize=feed.resize,
         resize_to=resize_to,
-        mean=_per_channel("mean", feed.mean, input_name, channels),
+        mean=mean if mean_image is None else mean_image,
         scale=_per_channel("scale", feed.scale, input_name, channels),
         raw_type=feed.raw_type,
+        pixel_format=feed.pixel_format,
     )
 
 
@@ -64,6 +80,38 @@ def _size_before_crop(feed: Feed, name: str, height: int, width: int) -> tuple[i
     return size
 
 
+def _check_pixel_format(feed: Feed, name: str, size: tuple[int, int, int]) -> None:
+    if feed.pixel_format == "planar":
+        return
+    (channels, height, width), (rows, columns) = size, CHROMA_BLOCKS[feed.pixel_format]
+    if channels != 3 or height % rows or width % columns:
+        raise InputError(
+            f"{feed.pixel_format} needs 3 channels and an even width{' and height' * (rows > 1)}, "
+            f"but input '{name}' is {in_words(size)}"
+        )
+
+
+def _fitted_mean(
+    mean: np.ndarray,
+    feed: Feed,
+    name: str,
+    size: tuple[int, int, int],
+    resize_to: tuple[int, int] | None,
+) -> np.ndarray:
+    """A mean of the size before the crop is cropped as the pictures are."""
+    channels, height, width = size
+    if mean.shape not in (size, (channels, *(resize_to or ()))):
+        raise InputError(
+            f"the mean image is {in_words(mean.shape)}, but input '{name}' is {in_words(size)}: "
+            "make one of that size, or subtract one mean for each channel",
+            feed.mean_image,
+        )
+    if not np.isfinite(mean).all():
+        raise InputError("the mean image holds NaN or infinity", feed.mean_image)
+    top, left = (mean.shape[1] - height) // 2, (mean.shape[2] - width) // 2
+    return np.array(mean[:, top : top + height, left : left + width], np.float32)
+
+
 def _per_channel(
     key: str, values: tuple[float, ...], name: str, channels: int | None
 ) -> np.ndarray:
@@ -84,6 +132,8 @@ def prepare(picture: Image.Image, shape: Shape, steps: Preprocessing) -> np.ndar
     channels, height, width = picture_size(shape, steps.layout)
     fitted = _fit(picture.convert("L" if channels == 1 else "RGB"), height, width, steps)
     pixels = np.atleast_3d(np.asarray(fitted))
+    if steps.pixel_format != "planar":
+        pixels = through_yuv(pixels, steps.pixel_format)
     if steps.color == "BGR":
         pixels = pixels[..., ::-1]
     return normalize(pixels.transpose(2, 0, 1) if steps.layout == "NCHW" else pixels, steps)

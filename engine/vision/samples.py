@@ -69,11 +69,19 @@ def open_samples(
     shapes: Mapping[str, Shape],
     preprocessing: Mapping[str, Preprocessing],
     limit: int | None = None,
+    file_formats: Mapping[str, str] = {},
+    root: Path | None = None,
 ) -> Samples:
-    """Samples for every input in `shapes`. `limit` counts items (pictures), not batches."""
+    """Samples for every input in `shapes`. `limit` counts items (pictures), not batches.
+
+    `root` is where the paths in list files are looked for first.
+    """
     if not shapes:
         raise InputError("the model has no inputs to give samples to")
     if lacking := [f"'{name}'" for name in shapes if name not in sources]:
         raise InputError(f"no samples are given for input {', '.join(lacking)}")
-    inputs = [Input(name, tuple(shape), preprocessing[name]) for name, shape in shapes.items()]
-    return Samples([Source(sources[input.name], input) for input in inputs], limit)
+    inputs = [
+        Input(name, tuple(shape), preprocessing[name], file_formats.get(name, "auto"))
+        for name, shape in shapes.items()
+    ]
+    return Samples([Source(sources[input.name], input, root) for input in inputs], limit)

@@ -16,9 +16,10 @@ from engine.events import log
 from engine.graph.values import Shape
 from engine.net.preprocessing import Preprocessing
 from engine.vision.arrays import Array, open_npy, open_npz, open_raw
-from engine.vision.lists import SampleFile, sample_files
+from engine.vision.lists import PICTURE_SUFFIXES, sample_files
 from engine.vision.pictures import read_picture
 from engine.vision.preprocess import in_words, normalize, picture_size, prepare
+from engine.vision.text_tensors import TextArray
 
 
 class Item(NamedTuple):
@@ -33,6 +34,7 @@ class Input(NamedTuple):
     name: str
     shape: Shape
     steps: Preprocessing
+    file_format: str
 
     @property
     def item_shape(self) -> Shape:
@@ -49,7 +51,7 @@ class Input(NamedTuple):
 class _PictureFile:
     count = 1
     labels = None
-    is_normalized = True
+    is_normalized = holds_pictures = True
 
     def __init__(self, path: Path, input: Input) -> None:
         if input.steps.layout is None:
@@ -68,21 +70,22 @@ class _ArrayFile:
     def __init__(self, path: Path, input: Input) -> None:
         self._input = input
         self._array, self.labels = _open_array(path, input)
-        shape, dtype, steps = self._array.shape, self._array.dtype, input.steps
+        shape, dtype = self._array.shape, self._array.dtype
         if dtype.kind not in "biuf" or 0 in shape:
             raise InputError(
                 f"the array holds no numbers: it is {in_words(shape)} of {dtype}", path
             )
         # Raw frames are laid out for the input already; only NumPy's files say what they hold.
-        may_be_pictures = dtype == np.uint8 and path.suffix.lower() in (".npy", ".npz")
+        is_raw = _container(path, input) == "raw"
+        may_be_pictures = dtype == np.uint8 and not is_raw
         self._picture = _stored_picture(shape, input) if may_be_pictures else None
+        self.holds_pictures = self._picture is not None
         if self._picture is None:
             _check_tensor_shape(shape, input, path)
         self._piece = self._picture.shape if self._picture else input.item_shape
         self.count = math.prod(shape) // math.prod(self._piece)
-        self.is_normalized = dtype == np.uint8 and (
-            steps.layout is not None or steps.mean.size == steps.scale.size == 1
-        )
+        holds_pixels = dtype == np.uint8 or (is_raw and dtype.kind in "iu")
+        self.is_normalized = holds_pixels and _can_normalize(input)
         if self.labels is not None and len(self.labels) != self.count:
             raise InputError(f"it has {self.count} samples, but {len(self.labels)} labels", path)
 
@@ -96,11 +99,33 @@ class _ArrayFile:
         return prepare(picture, self._input.shape, self._input.steps)
 
 
-def _open_array(path: Path, input: Input) -> tuple[Array, np.ndarray | None]:
-    if path.suffix.lower() == ".npz":
-        return open_npz(path, input.name)
-    if path.suffix.lower() == ".npy":
-        return open_npy(path), None
+def _container(path: Path, input: Input) -> str:
+    """One of "npy", "npz", "raw", "text" and "picture"."""
+    suffix = path.suffix.lower()
+    if suffix in (".npy", ".npz"):
+        return suffix[1:]
+    if suffix in PICTURE_SUFFIXES:
+        return "picture"
+    if input.file_format in ("raw", "text"):
+        return input.file_format
+    return "raw" if suffix in TENSOR_SUFFIXES else "picture"
+
+
+def _can_normalize(input: Input) -> bool:
+    """Whether it is clear which values each mean and scale is meant for."""
+    counts = {len(input.steps.mean), len(input.steps.scale)} - {1}
+    is_planar = len(input.item_shape) == 3 and counts == {input.item_shape[0]}
+    return input.steps.layout is not None or not counts or is_planar
+
+
+def _open_array(path: Path, input: Input) -> tuple[Array | TextArray, np.ndarray | None]:
+    match _container(path, input):
+        case "npz":
+            return open_npz(path, input.name)
+        case "npy":
+            return open_npy(path), None
+        case "text":
+            return TextArray(path, input.item_shape), None
     return open_raw(path, input.steps.raw_type, input.item_shape), None
 
 
@@ -148,18 +173,22 @@ def _check_tensor_shape(shape: Shape, input: Input, path: Path) -> None:
 class Source:
     """The items of a folder, list or file. Only the file that was read last stays open."""
 
-    def __init__(self, path: Path, input: Input) -> None:
+    def __init__(self, path: Path, input: Input, root: Path | None) -> None:
         self.path, self.input = path, input
-        self._files = sample_files(path)
+        self._files = sample_files(path, input.file_format, root)
         self._lock = threading.Lock()
         self._current: tuple[int, _PictureFile | _ArrayFile] | None = None
-        self._labels, counts, all_normalized = [], [], True
+        self._labels, counts, all_normalized, all_pictures = [], [], True, True
         for number in range(len(self._files)):
             reader = self._reader(number)
             counts.append(reader.count)
             self._labels.append(reader.labels)
             all_normalized &= reader.is_normalized
+            all_pictures &= reader.holds_pictures
         self._starts = [0, *itertools.accumulate(counts)]
+        if input.steps.pixel_format != "planar" and not all_pictures:
+            message = "%s has no effect on the tensors of %s, which are not pictures"
+            log.warning(message, input.steps.pixel_format, path)
         if not all_normalized and (input.steps.mean.any() or (input.steps.scale != 1).any()):
             log.warning(
                 "mean and scale are not applied to %s: its tensors are taken as the values of "
@@ -173,8 +202,8 @@ class Source:
 
     def item(self, index: int) -> Item:
         number, place = self._locate(index)
-        name, path, label = file = self._files[number]
-        if not _is_array(file):
+        name, path, label = self._files[number]
+        if _container(path, self.input) == "picture":
             return Item(name, path, label)
         if label is None and (labels := self._labels[number]) is not None:
             label = int(labels[place])
@@ -188,7 +217,7 @@ class Source:
             with self._lock, np.errstate(over="ignore"):
                 values = self._reader(number).read(place).astype(np.float32, copy=False)
         except InputError as error:
-            raise InputError(error.message, path) from None
+            raise InputError(error.message, path, error.line) from None
         if not np.isfinite(values).all():
             raise InputError(f"sample {self.item(index).name} holds NaN or infinity", path)
         return values
@@ -200,11 +229,7 @@ class Source:
 
     def _reader(self, number: int) -> _PictureFile | _ArrayFile:
         if self._current is None or self._current[0] != number:
-            file = self._files[number]
-            reader = _ArrayFile if _is_array(file) else _PictureFile
-            self._current = number, reader(file.path, self.input)
+            path = self._files[number].path
+            reader = _PictureFile if _container(path, self.input) == "picture" else _ArrayFile
+            self._current = number, reader(path, self.input)
         return self._current[1]
-
-
-def _is_array(file: SampleFile) -> bool:
-    return file.path.suffix.lower() in TENSOR_SUFFIXES
