@@ -191,7 +191,9 @@ def _levels(coding: Logarithmic) -> np.ndarray:
 @cache
 def _thresholds(coding: Logarithmic) -> np.ndarray:
     exponents = np.r_[-coding.steps, 1 - coding.steps, np.arange(coding.largest) + 0.5]
-    return _powers(coding, exponents).astype(np.float32)
+    exact = _powers(coding, exponents)
+    nearest = exact.astype(np.float32)
+    return np.where(nearest < exact, np.nextafter(nearest, np.float32(np.inf)), nearest)
 
 
 class PerChannel(Record, frozen=True):

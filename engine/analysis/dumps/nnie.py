@@ -66,7 +66,7 @@ class _Dumper:
         for index, tensor in enumerate(() if isinstance(layer, Rearranging) else self._read(layer)):
             if isinstance(tensor.coding, Logarithmic):
                 start, codes = f"input{index}_{_size(layer.output)}", self._codes[tensor]
-                yield f"{start}_quant.nonlinear.hex", _code_lines(codes)
+                yield f"{start}_quant.nonlinear.hex", _code_lines(codes, 2 * codes.itemsize)
                 yield f"{start}_anti_quant.float", _value_lines(codes, tensor.coding)
         if isinstance(layer, layers.Convolution | layers.Dense):
             yield from _parameters(layer)
@@ -95,15 +95,15 @@ class _Dumper:
 def _parameters(layer: layers.Convolution | layers.Dense) -> Files:
     weights = layer.weights
     if isinstance(weights.coding, Logarithmic):
-        yield "weight.hex", _code_lines(weights.codes)
+        yield "weight.hex", _code_lines(weights.codes, 1)
         yield "weight-anti.float", _value_lines(weights.codes, weights.coding)
         words = bias_codes(layer).view(np.uint32).tolist()
         yield "bias.hex", "".join(f"{word:x}\n" for word in words).encode()
 
 
-def _code_lines(codes: np.ndarray) -> bytes:
+def _code_lines(codes: np.ndarray, digits: int) -> bytes:
     present = _present(codes)
-    return _lines(codes, present, [f"{code:x}\n" for code in present.tolist()])
+    return _lines(codes, present, [f"{code:0{digits}x}\n" for code in present.tolist()])
 
 
 def _value_lines(codes: np.ndarray, coding: Logarithmic) -> bytes:
