@@ -1,9 +1,11 @@
 """Every way in which a model does not fit a target, found at once and without weights."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import partial
 
 import onnx_ir as ir
+from msgspec.structs import replace
 
 from engine.graph.ancestry import SourceLayer
 from engine.graph.model import UNKNOWN_DOMAIN, Model
@@ -20,6 +22,7 @@ from engine.targets.schema import Target
 
 _SEVERITIES = ("error", "warning", "note")
 _USUAL_FIX = "Replace it with layers that the target has, or end the network before it."
+_MOST_NOTES_ALIKE = 3
 _NO_FIX = "Nothing needs to change."
 
 
@@ -38,6 +41,20 @@ def _with_thin_weights(model: Model) -> Model:
             value.const_value = ir.tensor(weights[:, :1], name=value.name)
             value.shape = ir.Shape(weights[:, :1].shape)
     return result
+
+
+def _with_fewer_notes(problems: list[Problem]) -> list[Problem]:
+    """Of many notes that say the same, the first stands for all."""
+    alike = Counter(problem.message for problem in problems if problem.severity == "note")
+    kept, said = [], set()
+    for problem in problems:
+        count = alike[problem.message]
+        if count <= _MOST_NOTES_ALIKE:
+            kept.append(problem)
+        elif problem.message not in said:
+            said.add(problem.message)
+            kept.append(replace(problem, message=f"{problem.message} (and {count - 1} more alike)"))
+    return kept
 
 
 class _Examination:
@@ -84,12 +101,14 @@ class _Examination:
         faulty = {problem.layer for problem in problems if problem.severity == "error"}
         kept = [p for p in dict.fromkeys(problems) if p.severity != "note" or p.layer not in faulty]
         places = {name: place for place, name in enumerate(self.source.layers)}
-        return sorted(kept, key=lambda p: (_SEVERITIES.index(p.severity), places.get(p.layer, -1)))
+        kept.sort(key=lambda p: (_SEVERITIES.index(p.severity), places.get(p.layer, -1)))
+        return _with_fewer_notes(kept)
 
     def _problem(self, name: str, severity: Severity, message: str, fix: str) -> Problem:
         layer = self.source.layers.get(name)
         text = f"{layer.type}: {message}" if layer else message[0].upper() + message[1:]
-        return Problem(name, severity, text, fix, layer and layer.line, str(self.source.path))
+        line = layer.line if layer else None
+        return Problem(name, severity, text, fix, line, str(self.source.path))
 
     def _broken(self, name: str, violation: Violation | None) -> Iterator[Problem]:
         if violation is None:

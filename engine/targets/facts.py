@@ -80,6 +80,16 @@ def _axes(operation: Operation) -> tuple[int, ...]:
     return ()
 
 
+def _axis_names(operation: Operation) -> Values:
+    """Counted from the end, so that the last axis is W whatever the rank."""
+    rank = len(_before(operation))
+    return tuple(("W", "H", "C", "an outer one")[min(rank - 1 - a, 3)] for a in _axes(operation))
+
+
+def _input_form(operation: Operation) -> Values:
+    return ("a map" if sum(size > 1 for size in _before(operation)[1:]) > 1 else "a vector",)
+
+
 def _order(operation: Operation) -> Values:
     order = attribute(_node(operation), "perm", reversed(range(len(_before(operation)))))
     return (",".join(map(str, order)),)
@@ -149,7 +159,7 @@ READERS: dict[str, Reader] = {
     "uncounted_pad": _of(("average_pool",), _uncounted_pad),
     "group": _of(_CONVOLUTIONS, lambda op: (attribute(_node(op), "group", 1),)),
     "axis": _axes,
-    "axis_from_end": lambda op: tuple(len(_before(op)) - axis for axis in _axes(op)),
+    "axis_name": _axis_names,
     "keeps_axes": _of(("argmax", *_REDUCTIONS), lambda op: (len(_before(op)) == len(_after(op)),)),
     "order": _of(("transpose",), _order),
     "step": _of(("slice",), _step),
@@ -157,7 +167,7 @@ READERS: dict[str, Reader] = {
     "size": lambda op: _longest_axis(_shapes(op)),
     "output_size": lambda op: _longest_axis([_after(op)]),
     "width": lambda op: (max((1, *shape)[-1] for shape in _shapes(op)),),
-    "is_vector": lambda op: (sum(size > 1 for size in _before(op)[1:]) <= 1,),
+    "input_form": _input_form,
     "batch_effect": lambda op: ("kept" if _before(op)[:1] == _after(op)[:1] else "changed",),
     "reshaping": _of(("reshape",), _reshaping),
     "operands": _of((*ELEMENTWISE.values(), "divide"), _operands),

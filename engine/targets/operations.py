@@ -18,6 +18,7 @@ _COMPOSITES = {
     "BNLL": "softplus",
     "Exp": "exp",
     "Log": "log",
+    "LRN": "lrn",
     "MVN": "normalize",
     "Normalize": "normalize",
     "Power": "power",
@@ -79,7 +80,7 @@ def _operation(model: Model, kind: str | None, nodes: tuple[ir.Node, ...]) -> Op
     elif any(0 in shape_of(value) for value in inputs + outputs):
         obstacle = "it has an empty tensor"
     elif not all(map(is_static_float, inputs + ([] if nodes[0].op_type == "ArgMax" else outputs))):
-        obstacle = "it works on tensors that are not float"
+        obstacle = "it works on tensors that are not float, such as indices or masks"
     elif (kind := kind or kind_of(nodes[0])) and (len(outputs) == 1 or kind == "slice"):
         is_range = kind == "clip" and bool(layers) and layers[0].type in _QUANTIZERS
         return Operation(kind, nodes, name, is_range=is_range)

@@ -48,7 +48,7 @@ def lack_of(operation: Operation, target: Target) -> str | None:
         return operation.obstacle
     if operation.kind in target.host_layers:
         return f"{target.name} leaves {operation.kind} to its host"
-    through = f" under {target.toolchain}" if len(target.toolchains) > 1 else ""
+    through = f" with the {target.toolchain} toolchain" if len(target.toolchains) > 1 else ""
     return f"{target.name} has no {operation.kind} layer{through}"
 
 

@@ -32,15 +32,18 @@ def violation_of(
     values = read(rule.fact)
     if all(_allows(rule, value) for value in values) and not (rule.equal and len(set(values)) > 1):
         return None
+    doubt = " (an assumed limit)" if rule.evidence == "assumed" else ""
+    return Violation(rule, _complaint(rule, values, target.name) + doubt)
+
+
+def _complaint(rule: Rule, values: Values, chip: str) -> str:
     if rule.fact == "kind":
-        message = f"the toolchain of {target.name} has no {values[0]} layer"
-    else:
-        actual = ("x" if rule.fact in _PER_AXIS else ", ").join(map(_shown, values))
-        words = FACTS[rule.fact].words
-        message = f"the {words} is {actual}, and on {target.name} it must be {limit_in_words(rule)}"
-    if rule.evidence == "assumed":
-        message += " (an assumed limit)"
-    return Violation(rule, message)
+        return f"the toolchain of {chip} has no {values[0]} layer"
+    actual = ("x" if rule.fact in _PER_AXIS else ", ").join(map(_shown, values))
+    found = f"the {FACTS[rule.fact].words} is {actual}"
+    if all(value in rule.none_of for value in values):
+        return f"{found}, which {chip} does not take{_condition(rule)}"
+    return f"{found}, and on {chip} it must be {limit_in_words(rule)}"
 
 
 def operation_violations(operation: Operation, target: Target, format: str) -> list[Violation]:
@@ -87,10 +90,14 @@ def limit_in_words(rule: Rule) -> str:
         parts.append(f"other than {_either(rule.none_of)}")
     if rule.equal:
         parts.append("the same on both axes")
+    return " and ".join(parts) + _condition(rule)
+
+
+def _condition(rule: Rule) -> str:
     conditions = [
         f"the {FACTS[fact].words} is {_either(values)}" for fact, values in rule.when.items()
     ]
-    return " and ".join(parts) + (f" when {' and '.join(conditions)}" if conditions else "")
+    return f" when {' and '.join(conditions)}" if conditions else ""
 
 
 def _either(values: Sequence[Value]) -> str:
