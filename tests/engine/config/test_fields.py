@@ -4,12 +4,12 @@ import pytest
 
 from engine.config.fields import JOB_FIELDS, format_value, parse_value
 from engine.config.job import GROUPS, Job
-from engine.config.reference import settings_table
+from engine.config.reference import PAGES, with_current_tables
 from engine.errors import InputError
 
 
 def test_the_table_covers_the_job_in_group_order():
-    assert {spec.key for spec in JOB_FIELDS} == set(Job.model_fields) - {"inputs"}
+    assert {spec.key for spec in JOB_FIELDS} == set(Job.model_fields) - {"inputs", "vendor"}
     places = [GROUPS.index(spec.group) for spec in JOB_FIELDS]
     assert places == sorted(places)
     specs = {spec.key: spec for spec in JOB_FIELDS}
@@ -18,9 +18,12 @@ def test_the_table_covers_the_job_in_group_order():
     assert (specs["calibration"].kind, specs["output"].kind) == ("samples", "save_file")
 
 
-def test_the_manual_has_the_current_table():
-    manual = Path(__file__).parents[3] / "docs" / "projects.md"
-    assert f"\n{settings_table()}\n\n" in manual.read_text(encoding="utf-8")
+@pytest.mark.parametrize("name", PAGES)
+def test_the_manual_has_the_current_tables(name):
+    page = (Path(__file__).parents[3] / "docs" / name).read_text(encoding="utf-8")
+    assert with_current_tables(page) == page
+    stale = page.replace("| required |", "| |")
+    assert stale != page == with_current_tables(stale)
 
 
 @pytest.mark.parametrize(
