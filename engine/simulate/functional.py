@@ -37,17 +37,17 @@ class Simulator:
 
     def run(self, inputs: Mapping[str, np.ndarray], threads: int = 1) -> Arrays:
         """The network's real outputs. Tensors are dropped as soon as nothing needs them."""
-        values = self._fed(inputs)
+        values = fed(self.network, inputs)
         for step, spent in self._schedule:
             results = step.compute([values[tensor] for tensor in step.inputs], threads)
             values.update(zip(step.outputs, results, strict=True))
             for tensor in spent:
                 del values[tensor]
-        return {t.name: np.array(values[t], order="C") for t in self.network.outputs}
+        return real_outputs(self.network, values)
 
     def trace(self, inputs: Mapping[str, np.ndarray], threads: int = 1) -> dict[Tensor, np.ndarray]:
         """The codes of every tensor, those inside CPU segments too."""
-        values = self._fed(inputs)
+        values = fed(self.network, inputs)
         for step in self.traced_steps:
             results = step.compute([values[tensor] for tensor in step.inputs], threads)
             values.update(zip(step.outputs, results, strict=True))
@@ -73,10 +73,15 @@ class Simulator:
             steps += [cpu_step(segment, traced)] if isinstance(segment, CpuSegment) else npu_steps
         return steps
 
-    def _fed(self, inputs: Mapping[str, np.ndarray]) -> dict[Tensor, np.ndarray]:
-        expected = {t.name: (t.shape, np.dtype(t.coding.dtype)) for t in self.network.inputs}
-        arrays = checked_inputs(inputs, expected)
-        return {tensor: arrays[tensor.name] for tensor in self.network.inputs}
+
+def fed(network: Network, inputs: Mapping[str, np.ndarray]) -> dict[Tensor, np.ndarray]:
+    expected = {t.name: (t.shape, np.dtype(t.coding.dtype)) for t in network.inputs}
+    arrays = checked_inputs(inputs, expected)
+    return {tensor: arrays[tensor.name] for tensor in network.inputs}
+
+
+def real_outputs(network: Network, values: Mapping[Tensor, np.ndarray]) -> Arrays:
+    return {tensor.name: np.array(values[tensor], order="C") for tensor in network.outputs}
 
 
 def _npu_step(layer: AnyLayer) -> Step:

@@ -1,0 +1,180 @@
+"""Cutting a convolution or a dense layer into tiles that fit the local memory.
+
+A tile is some output channels of some whole rows or whole samples, so no sum is ever split.
+"""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.compiler.layout import round_up, staged
+from engine.net import layers
+from engine.net.hardware import Hardware
+from engine.net.layers import Window, as_image
+
+Weighted = layers.Convolution | layers.Dense
+
+
+class Band(NamedTuple):
+    samples: slice
+    rows: slice
+    source_rows: slice
+
+
+class Group(NamedTuple):
+    channels: slice
+    source_channels: slice
+
+
+class Tiling(NamedTuple):
+    channels: int  # of a tile
+    samples: int
+    rows: int
+    weights_outer: bool  # each load of weights meets all bands; else each band meets all weights
+    # The local memory holds one of each, or two so that one loads while the other is used.
+    weight_slots: int
+    input_slots: int
+    weight_slot_bytes: int
+    input_slot_bytes: int
+
+
+class Tiler:
+    def __init__(self, layer: Weighted, hardware: Hardware) -> None:
+        self._hardware = hardware
+        self._dtype = layer.inputs[0].coding.dtype
+        self._batch, self._inputs, self._height, self._width = as_image(layer.inputs[0].shape)
+        _, self._outputs, self._rows, self._columns = as_image(layer.output.shape)
+        self._window, self._groups, self._spread = Window(), 1, 1
+        if isinstance(layer, layers.Convolution):
+            self._window, self._groups, self._spread = layer.window, layer.groups, layer.spread[0]
+        self._terms = self._inputs // self._groups * math.prod(self._window.kernel)
+        self._filter_bytes = self._terms * np.dtype(layer.weights.coding.dtype).itemsize
+        self._reach = (self._window.kernel[0] - 1) * self._window.dilation[0]
+        self._splits_rows = len(layer.output.shape) == 4
+
+    def least_bytes(self) -> int:
+        """The local memory that the smallest tile takes."""
+        rows = 1 if self._splits_rows else self._rows
+        return self._in_banks(self._filter_bytes) + self._in_banks(self._band_bytes(1, 1, rows))
+
+    def best(self) -> Tiling:
+        candidates = (
+            tiling
+            for channels in self._channel_counts()
+            for slots in (2, 1)
+            for tiling in self._tilings(channels, slots)
+        )
+        return min(candidates, key=self._cycles)
+
+    def bands(self, tiling: Tiling) -> list[Band]:
+        return [
+            Band(samples, rows, self._source_rows(rows))
+            for samples in _cuts(self._batch, tiling.samples)
+            for rows in _cuts(self._rows, tiling.rows)
+        ]
+
+    def groups(self, tiling: Tiling) -> list[Group]:
+        outputs, inputs = self._outputs // self._groups, self._inputs // self._groups
+        cuts = _cuts(self._outputs, tiling.channels)
+        if tiling.channels < outputs:  # then no tile reaches into the next group
+            within = _cuts(outputs, tiling.channels)
+            starts = range(0, self._outputs, outputs)
+            cuts = [slice(s + cut.start, s + cut.stop) for s in starts for cut in within]
+        return [
+            Group(cut, slice(cut.start // outputs * inputs, -(-cut.stop // outputs) * inputs))
+            for cut in cuts
+        ]
+
+    def _source_rows(self, rows: slice) -> slice:
+        """At least one row, even if the band sees padding alone."""
+        stride, top = self._window.stride[0], self._window.pads[0]
+        first = -((top - rows.start * stride) // self._spread)
+        last = ((rows.stop - 1) * stride + self._reach - top) // self._spread
+        first = min(max(first, 0), self._height - 1)
+        return slice(first, min(max(last, first), self._height - 1) + 1)
+
+    def _in_banks(self, size: int) -> int:
+        return round_up(round_up(size, 8), self._hardware.bank_bytes)
+
+    def _band_bytes(self, channels: int, samples: int, rows: int) -> int:
+        """The most input that a tile of this size can need."""
+        groups = -(-channels // (self._outputs // self._groups))
+        height = ((rows - 1) * self._window.stride[0] + self._reach) // self._spread + 1
+        shape = (
+            samples,
+            groups * self._inputs // self._groups,
+            min(height, self._height),
+            self._width,
+        )
+        return staged(shape, self._dtype, self._hardware)[1]
+
+    def _channel_counts(self) -> list[int]:
+        per_group, lanes = self._outputs // self._groups, self._hardware.output_lanes
+        counts = {self._outputs, 1}
+        for parts in (2**power * m for power in range(self._outputs.bit_length()) for m in (2, 3)):
+            share = -(-self._outputs // parts)
+            for count in (
+                (round_up(share, lanes), share) if share < lanes else (round_up(share, lanes),)
+            ):
+                counts.add(
+                    min(count if count < per_group else round_up(count, per_group), self._outputs)
+                )
+        return sorted(counts, reverse=True)
+
+    def _tilings(self, channels: int, slots: int) -> Iterator[Tiling]:
+        weight_slots = slots if channels < self._outputs else 1
+        weight_bytes = self._in_banks(channels * self._filter_bytes)
+        room = self._hardware.local_bytes - weight_slots * weight_bytes
+        shares_input = self._groups == 1 or channels == self._outputs
+        if (
+            shares_input
+            and self._in_banks(self._band_bytes(channels, self._batch, self._rows)) <= room
+        ):
+            slots = 1
+        band = self._largest_band(channels, room // slots)
+        if band is not None:
+            input_bytes = self._in_banks(self._band_bytes(channels, *band))
+            for outer in (True, False):
+                yield Tiling(channels, *band, outer, weight_slots, slots, weight_bytes, input_bytes)
+
+    def _largest_band(self, channels: int, room: int) -> tuple[int, int] | None:
+        """Samples and rows, as even over the bands as can be."""
+
+        def most(limit: int, size_of: Callable[[int], int]) -> int:
+            count = bisect_right(
+                range(1, limit + 1), room, key=lambda n: self._in_banks(size_of(n))
+            )
+            return count and -(-limit // -(-limit // count))
+
+        if samples := most(self._batch, lambda n: self._band_bytes(channels, n, self._rows)):
+            return samples, self._rows
+        rows = self._splits_rows and most(self._rows, lambda n: self._band_bytes(channels, 1, n))
+        return (1, rows) if rows else None
+
+    def _cycles(self, tiling: Tiling) -> float:
+        """A rough time, good only for choosing between tilings."""
+        hardware = self._hardware
+        bands = -(-self._batch // tiling.samples) * -(-self._rows // tiling.rows)
+        groups = -(-self._outputs // tiling.channels)
+        weight_loads = 1 if tiling.weights_outer or groups == 1 else bands
+        stays = self._groups == 1 and (bands == 1 or not tiling.weights_outer)
+        band_bytes = self._band_bytes(tiling.channels, tiling.samples, tiling.rows)
+        loaded = self._outputs * self._filter_bytes * weight_loads
+        loaded += band_bytes * bands * (1 if stays else groups)
+        transfer = loaded / hardware.dram_bytes_per_cycle
+        lanes = round_up(tiling.channels, hardware.output_lanes) * groups
+        work = lanes * self._terms * self._batch * self._rows * self._columns
+        compute = work / (hardware.input_lanes * hardware.output_lanes)
+        tiles = bands * groups
+        overlaps = (tiling.weight_slots == 2 or groups == 1) and (
+            tiling.input_slots == 2 or bands == 1
+        )
+        exposed = min(transfer, compute) / (tiles if overlaps else 1)
+        return max(transfer, compute) + exposed + tiles * hardware.instruction_cycles
+
+
+def _cuts(size: int, step: int) -> list[slice]:
+    return [slice(start, min(start + step, size)) for start in range(0, size, step)]
