@@ -8,6 +8,8 @@ import math
 import numpy as np
 
 from engine.net.coding import Coding, Linear, round_half_away
+from engine.net.nvdla.sdp import Sdp
+from engine.net.nvdla.windows import Pdp
 from engine.net.record import Record
 
 
@@ -97,4 +99,4 @@ class FloatFinish(Record, frozen=True):
         return coding.encode(np.clip(sums, np.float32(self.low), np.float32(self.high)))
 
 
-Finish = IntegerFinish | FloatFinish
+Finish = IntegerFinish | FloatFinish | Sdp | Pdp

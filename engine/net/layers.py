@@ -12,6 +12,8 @@ import numpy as np
 from engine.graph.values import Shape
 from engine.net.coding import Coding, PerChannel
 from engine.net.finish import Finish, Rescale
+from engine.net.nvdla.sdp import Sdp
+from engine.net.nvdla.windows import Cdp, Conv, Pdp
 from engine.net.record import Record
 
 
@@ -62,6 +64,12 @@ class Convolution(Layer, frozen=True, kw_only=True):
     weights: Constant  # (outputs, inputs / groups, height, width), with no zero point
     bias: np.ndarray  # in the units of the sums: int64, or float32 with a FloatFinish
     finish: Finish
+    conv: Conv | None = None  # NVDLA's registers
+
+    def __post_init__(self) -> None:
+        # So whatever does not know these registers meets a finish that it does not know either.
+        if self.conv is not None and not isinstance(self.finish, Sdp):
+            raise ValueError("CONV hands its sums to SDP alone")
 
 
 class Dense(Layer, frozen=True, kw_only=True):
@@ -73,11 +81,15 @@ class Dense(Layer, frozen=True, kw_only=True):
 
 
 class Pool(Layer, frozen=True, kw_only=True):
-    operation: Literal["max", "average"]
+    operation: Literal["max", "min", "average"]
     window: Window
     # The part of the padding that an average counts as zeros; it leaves out the rest.
     counted_pads: tuple[int, int, int, int] = (0, 0, 0, 0)
     finish: Finish
+
+    def __post_init__(self) -> None:
+        if self.operation == "min" and not isinstance(self.finish, Pdp):
+            raise ValueError("PDP alone pools for a minimum")
 
 
 class Mean(Layer, frozen=True, kw_only=True):
@@ -103,6 +115,12 @@ class Recode(Layer, frozen=True, kw_only=True):
 
 class Lookup(Layer, frozen=True, kw_only=True):
     table: np.ndarray  # the output's code for each input code, from the lowest of its type up
+
+
+class CrossChannel(Layer, frozen=True, kw_only=True):
+    """Local response normalization, as NVDLA has it."""
+
+    cdp: Cdp
 
 
 class Blend(Record, frozen=True):
@@ -161,4 +179,5 @@ class Pad(Move, frozen=True, kw_only=True):
 
 
 Finished = Convolution | Dense | Pool | Mean | Elementwise | Recode | Resize
-AnyLayer = Finished | Lookup | Function | Reshape | Transpose | Slice | Gather | Concat | Pad
+Moved = Reshape | Transpose | Slice | Gather | Concat | Pad
+AnyLayer = Finished | Lookup | CrossChannel | Function | Moved

@@ -10,6 +10,7 @@ from engine.quantize.lowering import lower_network
 from engine.quantize.planning import plan_network
 from engine.quantize.ranges import choose_spans, measured_tensors
 from engine.quantize.recipe import Recipe
+from engine.quantize.scale_table import table_spans
 from engine.rewrites import rewrite
 from engine.targets.marks import CPU, marked_layers, with_reported_outputs
 from engine.targets.partition import partition
@@ -34,9 +35,15 @@ def convert_model(model: Model, target: Target, samples: Samples, recipe: Recipe
     _log_placement(plan)
 
     demands = Demands(plan, recipe, arithmetic.tied)
-    histograms = measure(simplified, measured_tensors(demands), samples)
-    announce("Quantizing")
-    demands.spans = choose_spans(plan, histograms, arithmetic, demands)
+    tensors = measured_tensors(demands)
+    if recipe.scale_table is None:
+        histograms = measure(simplified, tensors, samples)
+        announce("Quantizing")
+        demands.spans = choose_spans(plan, histograms, arithmetic, demands)
+    else:
+        announce("Quantizing")
+        spans = table_spans(recipe.scale_table, model, tensors, demands)
+        demands.spans = arithmetic.share(spans, demands)
     network = lower_network(plan, arithmetic, demands)
     for layer in network.layers():
         if not isinstance(layer, CpuLayer):

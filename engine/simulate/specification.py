@@ -14,6 +14,7 @@ from engine.net import layers
 from engine.net.coding import Coding, Linear, PerChannel
 from engine.net.finish import Finish, FloatFinish, along_channels
 from engine.net.layers import Window, as_image
+from engine.net.nvdla.windows import Conv, Pdp
 
 Inputs = Sequence[np.ndarray]
 
@@ -88,12 +89,14 @@ def convolution_sums(layer: layers.Convolution, image: np.ndarray) -> np.ndarray
 
 @compute.register
 def _convolution(layer: layers.Convolution, inputs: Inputs) -> np.ndarray:
-    image = _image(layer, inputs)
+    conv = layer.conv or Conv()
+    image = conv.converted(_image(layer, inputs))
     (batch, channels, height, width), (down, across) = image.shape, layer.spread
     shape = (batch, channels, (height - 1) * down + 1, (width - 1) * across + 1)
     spread = np.zeros(shape, image.dtype)
     spread[:, :, ::down, ::across] = image
-    return _finished(layer, convolution_sums(layer, padded(spread, layer.window.pads)))
+    sums = convolution_sums(layer, padded(spread, layer.window.pads, conv.pad_value))
+    return _finished(layer, conv.truncated(sums) if layer.conv else sums)
 
 
 @compute.register
@@ -120,6 +123,12 @@ def _pool(layer: layers.Pool, inputs: Inputs) -> np.ndarray:
         lowest = -np.inf if image.dtype.kind == "f" else -(2**17)
         seen = taps(padded(image, window.pads, lowest), window, layer.output)
         return _finished(layer, reduce(np.maximum, seen))
+    if layer.operation == "min":
+        seen = taps(padded(image, window.pads, 2**17), window, layer.output)
+        return _finished(layer, reduce(np.minimum, seen))
+    if isinstance(layer.finish, Pdp):
+        seen = taps(padded(image, window.pads, layer.finish.pad_value), window, layer.output)
+        return _finished(layer, reduce(np.add, seen))
     sums = reduce(np.add, taps(padded(image, window.pads), window, layer.output))
     count = average_divisors(layer)
     if isinstance(layer.finish, FloatFinish):
@@ -162,6 +171,11 @@ def _recode(layer: layers.Recode, inputs: Inputs) -> np.ndarray:
 @compute.register
 def _lookup(layer: layers.Lookup, inputs: Inputs) -> np.ndarray:
     return layer.table[inputs[0].astype(np.int64) - np.iinfo(inputs[0].dtype).min]
+
+
+@compute.register
+def _cross_channel(layer: layers.CrossChannel, inputs: Inputs) -> np.ndarray:
+    return layer.cdp.apply(inputs[0])
 
 
 @compute.register

@@ -9,9 +9,11 @@ import numpy as np
 from engine.net import layers
 from engine.net.coding import Linear, PerChannel, Real
 from engine.net.finish import FloatFinish, IntegerFinish, Rescale
+from engine.net.nvdla.windows import Pdp
 from engine.simulate.kernels import moves
 from engine.simulate.kernels.convolution import ConvolutionKernel
 from engine.simulate.kernels.memory import has_image
+from engine.simulate.kernels.nvdla import PdpAverageKernel, restated
 from engine.simulate.kernels.pointwise import ElementwiseKernel, LookupKernel
 from engine.simulate.kernels.pooling import PoolKernel
 from engine.simulate.kernels.resize import ResizeKernel
@@ -37,11 +39,19 @@ MOVES: dict[type, Any] = {
 def select(layer: layers.Layer) -> Callable[[Sequence[np.ndarray], int], np.ndarray]:
     if type(layer) in COMPILED:
         with suppress(NoKernel):
-            return COMPILED[type(layer)](layer)
+            return _compiled(layer)
     run = moves.by_specification
     if has_image(layer.inputs[0].shape) and has_image(layer.output.shape):
         run = MOVES.get(type(layer), run)
     return lambda inputs, threads: run(layer, inputs)
+
+
+def _compiled(layer: layers.Layer) -> Callable[[Sequence[np.ndarray], int], np.ndarray]:
+    match layer:
+        case layers.Pool(operation="average", finish=Pdp()):
+            return PdpAverageKernel(layer)
+    layer = restated(layer)
+    return COMPILED[type(layer)](layer)
 
 
 def common_layers() -> list[layers.Layer]:
