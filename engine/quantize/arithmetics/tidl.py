@@ -119,10 +119,13 @@ class Tidl(LinearArithmetic):
             return measured
         codings = [tensor.coding for tensor in layer.inputs]
         match layer:
-            case layers.Elementwise() if layer.operation != "multiply":
+            case layers.Elementwise(operation="add" | "subtract"):
                 return self._joined(codings, layer.output, demands)
             case (
-                layers.Elementwise(constant=None) | layers.Pool() | layers.Mean() | layers.Recode()
+                layers.Elementwise(operation="multiply", constant=None)
+                | layers.Pool()
+                | layers.Mean()
+                | layers.Recode()
             ):
                 magnitude = demands.spans[layer.output.name].magnitude
                 scale = math.prod(map(_scale, codings))

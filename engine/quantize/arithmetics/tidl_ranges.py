@@ -13,6 +13,8 @@ from engine.quantize.histogram import Span
 
 _NEVER_NEGATIVE_KINDS = ("abs", "exp", "hard_sigmoid", "sigmoid", "softmax", "softplus", "sqrt")
 _SMALLEST_RANGE = 1e-30  # its step in 16 bits is still a normal float32
+# In 16 bits one spare bit costs nothing, and values beyond the samples' are the main error.
+_WIDE_HEADROOM = 2
 
 
 def shared_spans(spans: Mapping[str, Span], demands: Demands, symmetric: bool) -> dict[str, Span]:
@@ -28,9 +30,10 @@ def shared_spans(spans: Mapping[str, Span], demands: Demands, symmetric: bool) -
         union = reduce(Span.union, (spans[name] for name in group if name in spans), Span(0, 0))
         if union.magnitude < _SMALLEST_RANGE:
             union = Span(0.0, 1.0)
-        either_sign = union if group <= unsigned else Span(-union.magnitude, union.magnitude)
-        for name in group:
-            shared[name] = either_sign if symmetric or demands.bits(name) > 8 else union
+        mirrored = union if group <= unsigned else Span(-union.magnitude, union.magnitude)
+        wide = mirrored if demands.recipe.calibrator == "minmax" else mirrored.times(_WIDE_HEADROOM)
+        narrow = mirrored if symmetric else union
+        shared |= {name: wide if demands.bits(name) > 8 else narrow for name in group}
     return shared
 
 
