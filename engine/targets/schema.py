@@ -101,7 +101,7 @@ class Target(Table):
     """A chip, as one of its toolchains offers it."""
 
     version: Literal[1]
-    name: str
+    name: str = Field(min_length=1)
     title: str
     description: str = ""
     arithmetic: str
