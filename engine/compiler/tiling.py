@@ -17,6 +17,8 @@ from engine.net.layers import Window, as_image
 
 Weighted = layers.Convolution | layers.Dense
 
+_AS_GOOD = 1.1  # times the best rough time; among such tilings the fewest tiles win
+
 
 class Band(NamedTuple):
     samples: slice
@@ -67,7 +69,10 @@ class Tiler:
             for slots in (2, 1)
             for tiling in self._tilings(channels, slots)
         )
-        return min(candidates, key=self._cycles)
+        times = {tiling: self._cycles(tiling) for tiling in candidates}
+        enough = min(times.values()) * _AS_GOOD
+        good = (tiling for tiling, cycles in times.items() if cycles <= enough)
+        return min(good, key=lambda tiling: (math.prod(self._counts(tiling)), times[tiling]))
 
     def bands(self, tiling: Tiling) -> list[Band]:
         return [
@@ -113,15 +118,16 @@ class Tiler:
 
     def _channel_counts(self) -> list[int]:
         per_group, lanes = self._outputs // self._groups, self._hardware.output_lanes
-        counts = {self._outputs, 1}
-        for parts in (2**power * m for power in range(self._outputs.bit_length()) for m in (2, 3)):
-            share = -(-self._outputs // parts)
-            for count in (
-                (round_up(share, lanes), share) if share < lanes else (round_up(share, lanes),)
-            ):
-                counts.add(
-                    min(count if count < per_group else round_up(count, per_group), self._outputs)
-                )
+        shares = {
+            -(-self._outputs // (factor << power))
+            for power in range(self._outputs.bit_length() + 1)
+            for factor in (1, 3)
+        }
+        # Whole sets of lanes, unless not even one fits; whole groups, unless a tile is inside one.
+        shares = {round_up(share, lanes) for share in shares} | {s for s in shares if s < lanes}
+        counts = {
+            min(s if s < per_group else round_up(s, per_group), self._outputs) for s in shares
+        }
         return sorted(counts, reverse=True)
 
     def _tilings(self, channels: int, slots: int) -> Iterator[Tiling]:
@@ -154,11 +160,15 @@ class Tiler:
         rows = self._splits_rows and most(self._rows, lambda n: self._band_bytes(channels, 1, n))
         return (1, rows) if rows else None
 
+    def _counts(self, tiling: Tiling) -> tuple[int, int]:
+        """Of bands, and of channel groups."""
+        bands = -(-self._batch // tiling.samples) * -(-self._rows // tiling.rows)
+        return bands, -(-self._outputs // tiling.channels)
+
     def _cycles(self, tiling: Tiling) -> float:
         """A rough time, good only for choosing between tilings."""
         hardware = self._hardware
-        bands = -(-self._batch // tiling.samples) * -(-self._rows // tiling.rows)
-        groups = -(-self._outputs // tiling.channels)
+        bands, groups = self._counts(tiling)
         weight_loads = 1 if tiling.weights_outer or groups == 1 else bands
         stays = self._groups == 1 and (bands == 1 or not tiling.weights_outer)
         band_bytes = self._band_bytes(tiling.channels, tiling.samples, tiling.rows)
