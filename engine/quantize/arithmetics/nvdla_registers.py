@@ -43,8 +43,9 @@ def weight_scales(
 ) -> np.ndarray:
     """One for the layer, or one for each filter.
 
-    NVIDIA's compiler divides by zero for an empty filter, and wraps a bias past 32 bits. Such a
-    filter takes the layer's scale here, and that rises until every bias fits.
+    NVIDIA's compiler divides by zero for an empty filter, and wraps a bias past 32 bits. Only in
+    such a layer do scales rise here: the layer's until every bias fits, and a filter's towards
+    the layer's until its bias needs no shift.
     """
     own = np.abs(weights).reshape(len(weights), -1).max(axis=1) / np.float32(127)
     needed = np.abs(bias.astype(np.float64)) / float(source) / LARGEST_BIAS
@@ -53,7 +54,10 @@ def weight_scales(
         common = np.float32(2 * needed.max())  # leaves half of the 32 bits to the products
     if not per_filter:
         return np.array([common], np.float32)
-    return np.where((own > _SMALLEST_SCALE) & (own >= needed), own, common).astype(np.float32)
+    is_empty = own <= _SMALLEST_SCALE
+    if (is_empty | (own < needed)).any():
+        own = np.where(is_empty, common, np.maximum(own, np.minimum(needed * 2**16, common)))
+    return own.astype(np.float32)
 
 
 def pooling_passes(size: int) -> list[tuple[int, int]]:

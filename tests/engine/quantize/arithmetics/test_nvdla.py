@@ -162,7 +162,7 @@ def test_an_add_takes_the_larger_range_from_samples_and_the_later_from_a_table(t
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
-@pytest.mark.parametrize("gains", [[0, 1, 1, 1, 1, 1], [1e-12, 1, 1, 1, 1, 1], [0], [1e-12]])
+@pytest.mark.parametrize("gains", [[0, 1, 1, 1, 1, 1], [1e-12, 1e-5, 1, 1, 1, 1], [0], [1e-12]])
 def test_a_filter_of_zeros_or_next_to_it_keeps_its_bias(gains, scheme, tmp_path):
     weights = WEIGHTS["w"] * np.array(gains, np.float32).reshape(-1, 1, 1, 1)
     model = model_of(tmp_path, f"y = {CONV}", w=weights)
