@@ -39,12 +39,14 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 def read_typed_file(path: Path) -> Text:
     """Read a file that a person typed, in the encodings that editors on Windows save."""
-    match = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         read_bytes(path, MAX_TEXT_BYTES),
         cp_isolation=["utf_8", "gb18030", "utf_16"],
         threshold=float("inf"),
         preemptive_behaviour=False,
-    ).best()
+    )
+    # Much UTF-8 is also valid GBK, and the reverse is rare.
+    match = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if match is None or "\0" in str(match):
         raise InputError("this is not a text file in UTF-8, GBK or UTF-16", path)
     # Python's utf_16 codec writes a mark of its own.
