@@ -1,7 +1,10 @@
 """The whole way from an imported model to a quantized network."""
 
+from engine.compiler.fitting import misfit
+from engine.compiler.tiling import Weighted
 from engine.events import DETAILS, LAYERS, STEPS, announce, log
 from engine.graph.model import Model
+from engine.net.hardware import Hardware
 from engine.net.network import CpuLayer, Network
 from engine.quantize.arithmetics import arithmetic_for
 from engine.quantize.calibration import Samples, measure
@@ -19,7 +22,10 @@ from engine.targets.target import Target
 _CPU_LAYERS_NAMED = 8  # at log level 0
 
 
-def convert_model(model: Model, target: Target, samples: Samples, recipe: Recipe) -> Network:
+def convert_model(
+    model: Model, target: Target, samples: Samples, recipe: Recipe, hardware: Hardware | None = None
+) -> Network:
+    """`hardware` stands in for the target's own."""
     model.require_runnable()
     arithmetic = arithmetic_for(target, recipe)
     recipe, on_cpu = arithmetic.recipe, recipe.on_cpu
@@ -30,11 +36,17 @@ def convert_model(model: Model, target: Target, samples: Samples, recipe: Recipe
         log.warning("This model is already quantized. Its ranges are kept, and its scales are not.")
     simplified = rewrite(model, apart=on_cpu)
     log.log(DETAILS, "Rewrites left %d of %d nodes", len(simplified.graph), len(model.graph))
-    parts = partition(simplified, target, on_cpu)
-    plan = plan_network(simplified, parts, target.name, arithmetic.fuses)
+
+    too_large: dict[str, str] = {}
+    while True:
+        parts = partition(simplified, target, on_cpu, too_large)
+        plan = plan_network(simplified, parts, target.name, arithmetic.fuses)
+        demands = Demands(plan, recipe, arithmetic.tied)
+        if not (found := _too_large(demands, hardware or getattr(target, "hardware", Hardware()))):
+            break
+        too_large |= found
     _log_placement(plan)
 
-    demands = Demands(plan, recipe, arithmetic.tied)
     tensors = measured_tensors(demands)
     if recipe.scale_table is None:
         histograms = measure(simplified, tensors, samples)
@@ -50,6 +62,18 @@ def convert_model(model: Model, target: Target, samples: Samples, recipe: Recipe
             output = layer.output
             log.log(LAYERS, "%s (%s): %s, %s", layer.name, layer.kind, output.shape, output.coding)
     return network
+
+
+def _too_large(demands: Demands, hardware: Hardware) -> dict[str, str]:
+    """The layers that no tiling fits, each with the reason."""
+    found = {}
+    for layer in demands.layers:
+        if isinstance(layer, Weighted):
+            bits = demands.bits(layer.inputs[0].name)
+            weight_bits = 16 if max(bits, demands.weight_bits(layer)) > 8 else 8
+            if reason := misfit(layer, bits, weight_bits, hardware):
+                found[layer.name] = reason
+    return found
 
 
 def _log_placement(plan: Network) -> None:

@@ -27,11 +27,15 @@ class Partition:
     reasons: Mapping[Operation, str]  # why each CPU operation is there
 
 
-def partition(model: Model, target: Target, on_cpu: Collection[str] = ()) -> Partition:
-    """`on_cpu` names the source layers that the user keeps off the NPU."""
+def partition(
+    model: Model, target: Target, on_cpu: Collection[str] = (), too_large: Mapping[str, str] = {}
+) -> Partition:
+    """`on_cpu` names the source layers that the user keeps off the NPU, and `too_large` the
+    operations that the compiler cannot tile, each with the reason."""
     operations = operations_of(model, merge_curves="curve" in target.layers)
     reasons = {op: reason for op in operations if (reason := _refusal(op, target, model.format))}
     reasons |= {op: "it is set to run there" for op in operations if set(op.sources) & set(on_cpu)}
+    reasons |= {op: too_large[op.name] for op in operations if op.name in too_large}
     reasons |= _stranded(_data_flow(operations), reasons, target)
     return Partition(arrange(operations, reasons), reasons)
 
