@@ -9,7 +9,7 @@ import numpy as np
 from onnx import TensorProto, helper
 
 from engine.net import layers
-from engine.net.coding import Linear, PerChannel, Real
+from engine.net.coding import FixedPoint, Linear, Logarithmic, PerChannel, Real, Unrounded
 from engine.net.finish import DoubleRescale, FloatFinish, IntegerFinish, Rescale
 from engine.simulate import specification
 
@@ -19,6 +19,10 @@ NUMBERS = {
     "8-bit": (BYTES, ("int8",)),
     "16-bit": (WORDS + WORDS + BYTES, ("int8", "int16")),
     "float": (("float32", "float32", "int8", "uint16"), ("float32", "int8")),
+    "logarithmic": (
+        ("uint8", "uint8", "uint16", "uint16", "int32", "float32"),
+        ("uint8", "uint16"),
+    ),
 }
 CHANNELS = (1, 2, 3, 5, 8, 16, 17, 24, 32, 33, 48, 70)
 
@@ -49,7 +53,8 @@ class _Maker:
     def __init__(self, numbers, seed):
         self.rng = np.random.default_rng(seed)
         self.activation_types, self.weight_types = NUMBERS[numbers]
-        self.is_float = numbers == "float"
+        self.is_logarithmic = numbers == "logarithmic"
+        self.is_float = numbers == "float" or self.is_logarithmic
 
     def pick(self, *options):
         return options[self.rng.integers(len(options))]
@@ -60,7 +65,11 @@ class _Maker:
     def coding(self, dtype=None):
         dtype = dtype or self.pick(*self.activation_types)
         if dtype == "float32":
-            return Real()
+            return Unrounded() if self.is_logarithmic else Real()
+        if dtype == "int32":
+            return FixedPoint()
+        if self.is_logarithmic:
+            return Logarithmic.holding(self.rng.uniform(1, 60), np.iinfo(dtype).bits)
         limits = np.iinfo(dtype)
         zero = self.pick(0, limits.min, limits.max, *[self.between(limits.min, limits.max)] * 3)
         return Linear(float(self.rng.uniform(4, 16)) / 2**limits.bits, zero, dtype)
@@ -113,6 +122,8 @@ class _Maker:
         codes = random_codes(self.rng, shape, dtype)
         scales = self.rng.uniform(0.001, 0.01, outputs).astype(np.float32)
         coding = Real() if dtype == "float32" else PerChannel(scales, dtype)
+        if self.is_logarithmic:
+            coding = Logarithmic.holding(scales[0] * 10, np.iinfo(dtype).bits)
         if self.is_float:
             bias = random_codes(self.rng, outputs, "float32")
         else:
@@ -194,7 +205,7 @@ class _Maker:
         return self.finished(layers.Recode, [source], source.shape)
 
     def lookup(self):
-        stored = self.pick(*(dtype for dtype in self.activation_types if dtype != "float32"))
+        stored = self.pick(*(dtype for dtype in self.activation_types if "32" not in dtype))
         source = self.tensor(self.shape(), self.coding(stored))
         output = self.tensor(source.shape)
         table = random_codes(self.rng, 2 ** np.iinfo(stored).bits, output.coding.dtype)

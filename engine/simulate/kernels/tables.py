@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.net.coding import Coding, Linear, PerChannel, Real
+from engine.net.coding import Coding, FixedPoint, Linear, Logarithmic, PerChannel, Real, Unrounded
 from engine.net.finish import DoubleRescale, Finish, FloatFinish, IntegerFinish, Rescale
 from engine.simulate.kernels.memory import Constants
 from engine.simulate.kernels.native import arguments
@@ -17,8 +17,15 @@ class NoKernel(Exception):
 
 
 def decoding(coding: Coding | PerChannel, finish: Finish) -> Decoding:
-    if type(coding) is Real and coding.dtype == "float32" and type(finish) is FloatFinish:
-        return Decoding(4, 0, 0, 1.0)
+    if type(finish) is FloatFinish:
+        if coding in (Real(), Unrounded()):
+            return Decoding(4, 0, 0, 1.0)
+        if type(coding) is FixedPoint:
+            return Decoding(4, 0, 0, coding.scale, arguments.FIXED_POINT)
+        # The estimate of a logarithm needs normal floats.
+        if type(coding) is Logarithmic and coding.thresholds[0] >= np.finfo(np.float32).tiny:
+            table = coding.levels.ctypes.data, coding.largest
+            return Decoding(coding.bits // 8, 0, 0, 1.0, arguments.LOGARITHMIC, *table)
     if type(coding) is not Linear or coding.dtype not in CODE_TYPES:
         raise NoKernel
     lowest, highest = coding.code_range
@@ -90,7 +97,7 @@ class Tables(Constants):
     def finishing(
         self, finish: Finish, coding: Coding, sums: type, bound: np.ndarray | float
     ) -> Finishing:
-        size, flip, unsigned_zero, scale = decoding(coding, finish)
+        size, flip, unsigned_zero, scale, form = decoding(coding, finish)[:5]
         zero = unsigned_zero - flip
         if type(finish) is IntegerFinish:
             rescale = self.scaling(finish.rescale, sums, bound)
@@ -104,4 +111,10 @@ class Tables(Constants):
             slope = self._table(arguments.SLOPE, finish.slope.reshape(1, -1), np.float32)
         clamp = float(finish.low), float(finish.high)
         low, high = -unsigned_zero, 256**size - 1 - unsigned_zero
-        return Finishing(Scaling(), slope, *clamp, size, scale, zero, low, high)
+        thresholds = 0
+        if isinstance(coding, FixedPoint):
+            low, high = coding.code_range
+        elif isinstance(coding, Logarithmic):
+            scale, zero, high = float(coding.steps), coding.offset, coding.largest
+            thresholds = coding.thresholds.ctypes.data
+        return Finishing(Scaling(), slope, *clamp, size, scale, zero, low, high, form, thresholds)

@@ -12,6 +12,7 @@ CHUNK = 6 * PART  # pixels that share one pass over the weights
 
 NONE, NARROW, WIDE, DOUBLE, SLOPE = range(5)
 MATRIX, DEPTHWISE, LARGEST, TOTAL, AVERAGE = range(5)
+PLAIN, FIXED_POINT, LOGARITHMIC = range(3)  # forms of codes; plain ones are linear or float32
 OPERATIONS = ("first", "add", "subtract", "multiply", "max", "min")
 
 
@@ -35,6 +36,9 @@ class Decoding(NamedTuple):
     flip: int
     zero: int
     scale: float
+    form: int = PLAIN
+    levels: int = 0  # for logarithmic codes: the coding's table, and its largest k
+    largest: int = 0
 
 
 class Scaling(NamedTuple):
@@ -56,6 +60,10 @@ class Finishing(NamedTuple):
     zero: int
     low: int  # the clamp of the codes, less their zero point
     high: int
+    form: int = PLAIN
+    # For logarithmic codes: the coding's table. Then `scale` is its steps in an octave,
+    # `zero` its offset and `high` its largest k.
+    thresholds: int = 0
 
 
 class Sliding(NamedTuple):

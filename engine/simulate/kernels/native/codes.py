@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from engine.simulate.kernels.native.arguments import LANES
+from engine.simulate.kernels.native.arguments import FIXED_POINT, LANES, LOGARITHMIC
+from engine.simulate.kernels.native.logarithms import decode_logarithmic
 from engine.simulate.kernels.native.vectors import Buffer, Code, Value, Variable, vector_code
 
 
@@ -20,10 +21,16 @@ def read(
     operands = Variable(code.constant(0, dtype, lanes))
     for stored in map(np.dtype, (np.uint8, np.uint16)):
         with code.when(decoding.size.equals(stored.itemsize)):
-            operands.value = decode(start.value.load(stored, lanes), decoding, np.dtype(dtype))
+            codes = start.value.load(stored, lanes)
+            operands.value = decode(codes, decoding, np.dtype(dtype))
+            if operands.value.is_float:
+                with code.when(decoding.form.equals(LOGARITHMIC)):
+                    operands.value = decode_logarithmic(codes, decoding)
     if operands.value.is_float:
         with code.when(decoding.size.equals(4)):
             operands.value = start.value.load(np.float32, lanes)
+        with code.when(decoding.form.equals(FIXED_POINT)):
+            operands.value = start.value.load(np.int32, lanes).to(np.float32) * decoding.scale
     return operands.value
 
 

@@ -5,8 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from engine.simulate.kernels.native.arguments import DOUBLE, LANES, NARROW, NONE, SLOPE, WIDE
+from engine.simulate.kernels.native.arguments import (
+    DOUBLE,
+    FIXED_POINT,
+    LANES,
+    LOGARITHMIC,
+    NARROW,
+    NONE,
+    PLAIN,
+    SLOPE,
+    WIDE,
+)
 from engine.simulate.kernels.native.codes import write
+from engine.simulate.kernels.native.logarithms import encode_logarithmic
 from engine.simulate.kernels.native.vectors import Buffer, Code, Value, Variable, vector_code
 
 # Wide results are saturated to this before they go back into 32 bits.
@@ -106,15 +117,26 @@ def _write_steps(code: Code, address: Value, count: Value, steps: Value, finishi
             write(code, address, count, steps.to(stored) + finishing.zero)
 
 
+def _in_steps(values: Value, finishing: Any) -> Value:
+    steps = values / finishing.scale
+    return steps.where(steps.equals(steps), 0).at_least(finishing.low).at_most(finishing.high)
+
+
 def _encode(code: Code, address: Value, count: Value, values: Value, finishing: Any) -> None:
-    with code.either(finishing.size.equals(4)) as (real, linear):
+    is_plain = finishing.form.equals(PLAIN)
+    with code.when(is_plain), code.either(finishing.size.equals(4)) as (real, linear):
         with real:
             write(code, address, count, values)
         with linear:
-            steps = values / finishing.scale
-            steps = steps.where(steps.equals(steps), 0)
-            steps = steps.at_least(finishing.low).at_most(finishing.high)
-            _write_steps(code, address, count, _round_half_away(steps), finishing)
+            steps = _round_half_away(_in_steps(values, finishing))
+            _write_steps(code, address, count, steps, finishing)
+    with code.when(finishing.form.equals(FIXED_POINT)):
+        write(code, address, count, _in_steps(values, finishing).to(np.int32))
+    with code.when(finishing.form.equals(LOGARITHMIC)):
+        codes = encode_logarithmic(values, finishing)
+        for stored in map(np.dtype, (np.int8, np.int16)):
+            with code.when(finishing.size.equals(stored.itemsize)):
+                write(code, address, count, codes.to(stored))
 
 
 @vector_code

@@ -125,6 +125,15 @@ class Value:
         """An entry of the int64 table at this address."""
         return (self + self.like(index) * 8).load(np.int64)
 
+    def gather(self, indices: "Value") -> "Value":
+        """Entries of the float32 table at this address, one for each lane."""
+        gathered = llvm_type(np.float32, indices.lanes)(ir.Undefined)
+        for lane in map(ir.IntType(32), range(indices.lanes)):
+            index = self.builder.extract_element(indices.ir, lane)
+            entry = (self + self.like(Value(self.builder, index, np.uint32)) * 4).load(np.float32)
+            gathered = self.builder.insert_element(gathered, entry.ir, lane)
+        return Value(self.builder, gathered, np.float32)
+
     def store(self, value: "Value") -> None:
         pointer = self.builder.inttoptr(self.ir, value.ir.type.as_pointer())
         self.builder.store(value.ir, pointer, align=1)

@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from engine.net import layers
-from engine.net.coding import Linear, PerChannel, Real
+from engine.net.coding import FixedPoint, Linear, Logarithmic, PerChannel, Real
 from engine.net.finish import FloatFinish, IntegerFinish, Rescale
 from engine.simulate import kernels, specification
 from tests.random_layers import COMPUTING_KINDS, KINDS, NUMBERS, random_inputs, random_layer
@@ -158,6 +158,21 @@ def test_quantizing_ties_and_values_that_are_not_finite(dtype):
     source, output = tensor(values.shape, "float32"), tensor(values.shape, dtype, 5, 0.25)
     layer = layers.Recode(**NAMES, inputs=(source,), output=output, finish=FloatFinish())
     assert_exact(layer, [values])
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+@pytest.mark.parametrize("magnitude", [1e-40, 1e-6, 0.7, 1, 255, 3e38])
+def test_both_sides_of_every_logarithmic_threshold(bits, magnitude):
+    coding = Logarithmic.holding(magnitude, bits)
+    odd = np.array([np.nan, np.inf, 3.4e38, 1e-45, 0, 2**19, 1 / 4096], np.float32)
+    edges = np.concatenate([coding.thresholds, coding.levels, odd])
+    values = np.concatenate([edges, np.nextafter(edges, 0), -edges, -np.nextafter(edges, 0)])[None]
+    real = tensor(values.shape, "float32")
+    for output in (replace(real, coding=each) for each in (coding, FixedPoint())):
+        layer = layers.Recode(**NAMES, inputs=(real,), output=output, finish=FloatFinish())
+        assert hasattr(kernels.prepare(layer), "fill")
+        codes = assert_exact(layer, [values])
+        assert_exact(replace(layer, inputs=(output,), output=real), [codes])
 
 
 class _Doubled(Linear, frozen=True):
