@@ -20,16 +20,19 @@ def shown_tensor(layer: AnyLayer | CpuLayer) -> Tensor:
 
 
 class Comparison:
-    """Gathers errors over samples. The reference is the model as imported, before any rewrite."""
+    """Gathers errors over samples. The reference is the model as imported, before any rewrite.
 
-    def __init__(self, model: Model, simulator: Simulator, threads: int = 1) -> None:
+    Without a model it measures nothing, and still lists the layers and shows their tensors.
+    """
+
+    def __init__(self, model: Model | None, simulator: Simulator, threads: int = 1) -> None:
         self._model, self._simulator, self._threads = model, simulator, threads
         self._layers = list(simulator.network.layers())
         self._watched = {shown_tensor(layer) for layer in self._layers}
         self._watched.update(simulator.network.outputs)
-        computed = {value.name for node in model.graph for value in node.outputs}
+        computed = {value.name for node in (model.graph if model else ()) for value in node.outputs}
         names = {t.name for step in simulator.traced_steps for t in step.outputs} & computed
-        self._session = model.session(sorted(names))
+        self._session = model.session(sorted(names)) if model else None
         self._accumulated: dict[Tensor, ErrorMeter] = defaultdict(ErrorMeter)
         self._alone: dict[Tensor, ErrorMeter] = defaultdict(ErrorMeter)
 
@@ -77,6 +80,8 @@ class Comparison:
         )
 
     def _reference(self, inputs: Mapping[str, np.ndarray]) -> Arrays:
+        if self._model is None or self._session is None:
+            return {}
         arrays = self._model.checked(inputs)
         return arrays | self._session.run(arrays)
 

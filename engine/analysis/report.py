@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from engine.targets.problem import Problem
+
 
 class Error(msgspec.Struct, frozen=True):
     """A quantized tensor against its float original, over all samples."""
@@ -58,6 +60,42 @@ class SampleName(msgspec.Struct, frozen=True):
     picture: str | None  # its file, if it is one
 
 
+class SimulatedSample(msgspec.Struct, frozen=True):
+    name: str
+    file: str | None  # an .npz of the outputs of the batch that holds it
+    top: tuple[Guess, ...] | None
+    expected: int | None
+
+
+class Simulation(msgspec.Struct, frozen=True):
+    """The quantized network by itself. The shares are None unless the samples have labels."""
+
+    target: str
+    kernels: str
+    samples: tuple[SimulatedSample, ...]
+    top1: float | None
+    top5: float | None
+    raw_output: str | None
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    simulates: bool
+    vendor_accepts: bool  # the vendor's toolchain takes the model as it is
+    npu_segments: int
+    cpu_segments: int
+
+
+class Check(msgspec.Struct, frozen=True):
+    model: str
+    target: str
+    verdicts: Verdict
+    problems: tuple[Problem, ...]
+
+
+class Conversion(Check, frozen=True):
+    compiled_file: str | None
+
+
 class Report(msgspec.Struct, frozen=True):
     job: str
     model: str
@@ -69,3 +107,6 @@ class Report(msgspec.Struct, frozen=True):
     layers: tuple[LayerReport, ...]
     classification: Classification | None
     warnings: tuple[str, ...]
+    problems: tuple[Problem, ...] = ()
+    verdicts: Verdict | None = None  # None if the network was compiled before
+    simulation: Simulation | None = None  # in place of errors, if there is no float model

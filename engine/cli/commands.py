@@ -1,38 +1,77 @@
 """The commands. Each imports the pipeline when it runs, so that `--help` is quick."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from engine.cli import tables
-from engine.cli.options import Invocation, as_json, command
+from engine.cli.options import Invocation, as_json, command, source_command
+from engine.errors import InputError
 from engine.files import write_atomically
 
-source_argument = click.argument("source", type=Path)
+if TYPE_CHECKING:
+    from engine.config.job import Job
+
+Rest = tuple[str, ...]
+Shown = tuple[Any, Callable[[Any], Any]]  # a result, and how to lay it out for people
 
 
-@command
-@source_argument
+@source_command
 @click.option("--download", is_flag=True, help="First fetch the model that the project asks for.")
-def run(call: Invocation, source: Path, download: bool) -> None:
+def run(call: Invocation, source: Path, rest: Rest, download: bool) -> None:
     """Convert, simulate and report: the one click, without a window.
 
-    SOURCE is a project folder or a model file.
+    SOURCE is a project folder, an NNIE or TIDL config, a config_list.txt or a model file.
     """
     from engine import downloads, pipeline
 
+    def run_one(job: "Job") -> Shown:
+        report = pipeline.run_job(job).report
+        if job.output is not None and report.compiled_file is not None:
+            write_atomically(job.output.with_suffix(".report.json"), as_json(report))
+        return report, tables.summary
+
     if download:
         downloads.fetch(source if source.is_dir() else source.parent)
-    job = call.job(source)
-    report = pipeline.run_job(job).report
-    if job.output is not None:
-        write_atomically(job.output.with_suffix(".report.json"), as_json(report))
-    call.show(report, tables.summary)
+    _each(call, source, call.jobs(source, rest), run_one)
+
+
+@source_command
+def check(call: Invocation, source: Path, rest: Rest) -> None:
+    """List every way in which the model does not fit the target.
+
+    It needs neither weights nor samples. The exit status is 1 if any problem is an error.
+    """
+    _each(call, source, call.jobs(source, rest, model_only=True), None)
+
+
+def _each(
+    call: Invocation, source: Path, jobs: Iterable["Job"], work: Callable[["Job"], Shown] | None
+) -> None:
+    """Do the work on each job, or only check it: if there is no work, or its config says so."""
+    from engine import pipeline
+
+    accepted = []
+
+    def one(job: "Job") -> Shown:
+        if work is not None and not job.vendor.check_only:
+            call.terminal.hides_problems = False
+            return work(job)
+        call.terminal.hides_problems = True
+        result = pipeline.check_job(job)
+        accepted.append(result.verdicts.vendor_accepts)
+        return result, tables.check
+
+    call.show_each(source, map(one, jobs))
+    if not all(accepted):
+        raise click.exceptions.Exit(1)
 
 
 @command
 @click.argument("folder", type=Path)
-@click.option("--model", type=Path, help="The .onnx or .prototxt file of the project's job.")
+@click.option("--model", type=Path, help="The job's model file, or an NNIE or TIDL config.")
 @click.option("--example", help="Copy this example into FOLDER instead.")
 def new(call: Invocation, folder: Path, model: Path | None, example: str | None) -> None:
     """Make a project in FOLDER. Give its other settings with --set."""
@@ -49,51 +88,49 @@ def new(call: Invocation, folder: Path, model: Path | None, example: str | None)
     call.show({"project": str(project.folder)}, lambda _: f"Made {project.path}")
 
 
-@command
-@source_argument
-def convert(call: Invocation, source: Path) -> None:
+@source_command
+def convert(call: Invocation, source: Path, rest: Rest) -> None:
     """Quantize the network and write the compiled file."""
     from engine import pipeline
 
-    job = call.job(source)
-    assert job.output is not None
-    compiled = pipeline.convert_job(job, pipeline.load_model(job))
-    path = pipeline.save_compiled(compiled, job.output)
-    result = {"target": compiled.network.target, "compiled_file": str(path)}
-    call.show(result, lambda _: str(path))
+    jobs = call.jobs(source, rest)
+    _each(call, source, jobs, lambda job: (pipeline.convert_job(job), tables.conversion))
 
 
-@command
-@source_argument
-def simulate(call: Invocation, source: Path) -> None:
+@source_command
+def simulate(call: Invocation, source: Path, rest: Rest) -> None:
     """Run the quantized network on the test samples, and write its outputs.
 
-    SOURCE may also be a compiled file, with --set samples=PATH.
+    SOURCE may also be a TIDL inference config, or a compiled file with --set samples=PATH.
     """
     from engine import pipeline
-    from engine.net.compiled_file import read_compiled
+    from engine.config.vendor import is_config_list
 
-    job = call.job(source)
-    assert job.output is not None
-    if pipeline.names_compiled_file(source):
-        compiled = read_compiled(source)
-        pipeline.refuse_new_settings(job, compiled)
-    else:
-        compiled = pipeline.convert_job(job, pipeline.load_model(job))
-    folder = call.out or job.output.with_suffix(".outputs")
-    call.show(pipeline.simulate_job(job, compiled, folder), tables.simulation)
+    def simulate_one(job: "Job") -> Shown:
+        folder = (job.output or job.model.with_name(f"{job.name}.npu")).with_suffix(".outputs")
+        if call.out is not None:
+            folder = call.out / folder.name if is_config_list(source) else call.out
+        return pipeline.simulate_job(job, folder), tables.simulation
+
+    _each(call, source, call.jobs(source, rest), simulate_one)
 
 
-@command
-@source_argument
+@source_command
 @click.option("--compiled", type=Path, help="Compare this compiled file, and convert nothing.")
-def compare(call: Invocation, source: Path, compiled: Path | None) -> None:
+def compare(call: Invocation, source: Path, rest: Rest, compiled: Path | None) -> None:
     """Show each layer's error against float."""
     from engine import pipeline
     from engine.net.compiled_file import read_compiled
 
     stored = None if compiled is None else read_compiled(compiled)
-    call.show(pipeline.run_job(call.job(source), stored, save=False).report, tables.comparison)
+
+    def compare_one(job: "Job") -> Shown:
+        report = pipeline.run_job(job, stored, save=False).report
+        if not report.outputs:
+            raise InputError("nothing was compared: that takes a source model and samples", source)
+        return report, tables.comparison
+
+    _each(call, source, call.jobs(source, rest), compare_one)
 
 
 @command
@@ -107,4 +144,4 @@ def targets(call: Invocation) -> None:
     call.show([target.model_dump(include=keys) for target in chosen], tables.targets)
 
 
-COMMANDS = [run, new, convert, simulate, compare, targets]
+COMMANDS = [run, new, check, convert, simulate, compare, targets]

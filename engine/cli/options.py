@@ -1,7 +1,7 @@
 """The options that commands share."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ import click
 import msgspec
 
 from engine.cli.terminal import Terminal
+from engine.errors import InputError
 
 if TYPE_CHECKING:
     from engine.config.job import Job
@@ -25,14 +26,43 @@ class Invocation:
     as_json: bool
     terminal: Terminal
 
-    def job(self, source: Path) -> "Job":
-        from engine.project import open_job
+    def jobs(
+        self, source: Path, vendor_arguments: Sequence[str], model_only: bool = False
+    ) -> Iterator["Job"]:
+        from engine.pipeline import jobs_of
 
-        job = open_job(source, self.job_name, self.overrides)
-        self.terminal.set_log_level(job.log_level)
-        if self.out is not None and job.output is not None:
-            job = job.model_copy(update={"output": self.out.absolute() / job.output.name})
-        return job
+        overrides = self._vendor_overrides(source, vendor_arguments) | self.overrides
+        for job in jobs_of(source, self.job_name, overrides, self.out, model_only):
+            self.terminal.set_log_level(job.log_level)
+            yield job
+
+    def _vendor_overrides(self, source: Path, arguments: Sequence[str]) -> dict[str, str]:
+        from engine.config.vendor import is_config_list, parse_arguments
+        from engine.pipeline import config_of
+
+        if not arguments:
+            return {}
+        if str(source).startswith("-"):
+            raise click.UsageError(f"no such option: {source}")
+        found = config_of(source, self.job_name)
+        if not (is_config_list(source) or (found and found[0].dialect.name.startswith("tidl"))):
+            raise click.UsageError(
+                f"unexpected '{arguments[0]}': only TIDL configs take --KEY VALUE"
+            )
+        try:
+            return parse_arguments(arguments)
+        except InputError as error:
+            raise click.UsageError(error.message) from None
+
+    def show_each(self, source: Path, results: Iterable[tuple[Any, Callable[[Any], Any]]]) -> None:
+        """The results of a source's jobs. In JSON those of a list of configs make one array."""
+        from engine.config.vendor import is_config_list
+
+        if self.as_json and self.job_name is None and is_config_list(source):
+            self.show([result for result, _ in results], str)
+            return
+        for result, render in results:
+            self.show(result, render)
 
     def show(self, result: Any, render: Callable[[Any], Any]) -> None:
         """Print a result: as JSON, or as `render` lays it out for people."""
@@ -41,6 +71,7 @@ class Invocation:
             click.echo(as_json(result))
         else:
             self.terminal.print(render(result))
+        self.terminal.print_closing(stderr=self.as_json)
 
 
 def as_json(result: Any) -> bytes:
@@ -91,3 +122,11 @@ def command(body: Callable[..., None]) -> click.Command:
     for option in reversed(_OPTIONS):
         invoke = option(invoke)
     return click.command()(invoke)
+
+
+def source_command(body: Callable[..., None]) -> click.Command:
+    """A command on a SOURCE, which may be followed by overrides in the manner of TI's tools."""
+    rest = click.argument("rest", nargs=-1, type=click.UNPROCESSED, metavar="[--KEY VALUE...]")
+    made = command(click.argument("source", type=Path)(rest(body)))
+    made.context_settings["ignore_unknown_options"] = True
+    return made

@@ -1,16 +1,24 @@
 """Results laid out for a terminal."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 
-from engine.analysis.report import Classification, Error, Guess, LayerReport, Report
-
-if TYPE_CHECKING:
-    from engine.pipeline.simulating import Simulation
+from engine.analysis.report import (
+    Check,
+    Classification,
+    Conversion,
+    Error,
+    Guess,
+    LayerReport,
+    Report,
+    Simulation,
+)
+from engine.analysis.verdicts import verdicts_in_words
 
 _SAMPLES_SHOWN = 10
 _WORST_SHOWN = 5
@@ -30,15 +38,41 @@ def table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> 
     return result
 
 
+def check(result: Check) -> Group:
+    rows = [
+        (p.severity, p.layer or "-", str(p.line or "-"), p.message, p.fix) for p in result.problems
+    ]
+    title = f"{Path(result.model).name} on {result.target}"
+    headers = ["Severity", "Layer", ">Line", "Problem", "Fix"]
+    verdicts = result.verdicts
+    return Group(
+        table(title, headers, rows) if rows else f"{title}: no problems.",
+        f"Segments: {verdicts.npu_segments} on the NPU, {verdicts.cpu_segments} on the CPU.",
+        verdicts_in_words(result.target, verdicts),
+    )
+
+
+def conversion(result: Conversion) -> str:
+    return f"{result.compiled_file}\n{verdicts_in_words(result.target, result.verdicts)}"
+
+
 def summary(report: Report) -> Group:
+    if report.simulation:
+        return simulation(report.simulation)
     measured = [layer for layer in report.layers if layer.alone]
     worst = sorted(measured, key=lambda layer: layer.alone.sqnr_db if layer.alone else 0)
     parts: list[RenderableType] = [
-        _layers("Layers that lose most by themselves", worst[:_WORST_SHOWN]),
-        _outputs(report),
+        f"Wrote {report.compiled_file}. There are no samples to compare."
     ]
+    if report.samples:
+        parts = [
+            _layers("Layers that lose most by themselves", worst[:_WORST_SHOWN]),
+            _outputs(report),
+        ]
     if report.classification:
         parts += _classes(report.classification)
+    if report.verdicts:
+        parts.append(verdicts_in_words(report.target, report.verdicts))
     return Group(*parts)
 
 
@@ -46,9 +80,15 @@ def comparison(report: Report) -> Group:
     return Group(_layers("Layers against float", report.layers), _outputs(report))
 
 
-def simulation(result: "Simulation") -> Table:
-    rows = [(s.name, _guesses(s.top) if s.top else s.file) for s in result.samples]
-    return table(f"Simulated on {result.target}", ["Sample", "Result"], rows)
+def simulation(result: Simulation) -> Group:
+    rows = [
+        (s.name, _guesses(s.top) if s.top else s.file or result.raw_output or "-")
+        for s in result.samples
+    ]
+    listing = table(f"Simulated on {result.target}", ["Sample", "Result"], rows)
+    if result.top1 is None:
+        return Group(listing)
+    return Group(listing, f"Top-1: {result.top1:.1%}. Top-5: {result.top5:.1%}.")
 
 
 def targets(listed: list[dict[str, Any]]) -> Table:

@@ -37,6 +37,8 @@ class Terminal(logging.Handler):
         self._stage: tuple[str, rich.progress.TaskID] | None = None
         self._cleanup = ExitStack()
         self._log_level = log_level
+        self._closing: list[str] = []
+        self.hides_problems = False  # set where they are the result, so as not to say them twice
 
     def __enter__(self) -> Self:
         self._cleanup.callback(log.setLevel, log.level)
@@ -55,6 +57,18 @@ class Terminal(logging.Handler):
         log.setLevel(LOG_LEVELS[level])
 
     def emit(self, record: logging.LogRecord) -> None:
+        topic = getattr(record, "topic", None)
+        if topic == "closing":
+            self._closing.append(record.getMessage())
+        elif not (topic == "check" and self.hides_problems):
+            self._show(record)
+
+    def print_closing(self, stderr: bool) -> None:
+        """The lines that must come last, after the result."""
+        while self._closing:
+            (self._messages if stderr else self._results).print(self._closing.pop(0))
+
+    def _show(self, record: logging.LogRecord) -> None:
         warns = record.levelno >= logging.WARNING
         text = "Warning: " * warns + record.getMessage()
         self._messages.print(text, style="yellow" if warns else "dim", soft_wrap=True)

@@ -18,6 +18,8 @@ MAGIC = b"NPUSTUDIO\r\n\x1a"  # the line end shows a transfer that changed it
 VERSION = 1
 _HEADER = struct.Struct(f"<{len(MAGIC)}sI32s")  # magic, version, SHA-256 of the rest
 
+_VENDOR_TOOLS = {".wk": "HiSilicon's mapper", ".bin": "TI's importer"}
+
 
 class Compiled(Record, frozen=True):
     network: Network
@@ -26,11 +28,31 @@ class Compiled(Record, frozen=True):
 
 
 def is_compiled_file(path: Path) -> bool:
+    return _head(path).startswith(MAGIC)
+
+
+def checksum_of(path: Path) -> str:
+    """What tells one compiled file from another."""
+    return bytes(_HEADER.unpack(_head(path))[2]).hex()
+
+
+def refuse_vendor_binary(path: Path) -> None:
+    """Call a file for a board what it is."""
+    head, tool = _head(path), _VENDOR_TOOLS.get(path.suffix.lower())
+    if tool and head and not head.startswith(MAGIC):
+        raise InputError(
+            f"NPU Studio did not make this file. If {tool} did, it runs only on the board: "
+            "run the config or the model that it was made from",
+            path,
+        )
+
+
+def _head(path: Path) -> bytes:
     try:
         with path.open("rb") as stream:
-            return stream.read(len(MAGIC)) == MAGIC
+            return stream.read(_HEADER.size)
     except OSError:
-        return False
+        return b""
 
 
 def write_compiled(compiled: Compiled, path: Path) -> None:
@@ -39,6 +61,7 @@ def write_compiled(compiled: Compiled, path: Path) -> None:
 
 
 def read_compiled(path: Path) -> Compiled:
+    refuse_vendor_binary(path)
     data = read_bytes(path)
     if not data.startswith(MAGIC) or len(data) < _HEADER.size:
         raise InputError("this is not a network that NPU Studio compiled", path)

@@ -1,16 +1,19 @@
 """A Job from start to finish. The command line and the IDE both come through here."""
 
-from engine.pipeline.converting import convert_job, load_model, save_compiled
+from engine.pipeline.checking import check_job
+from engine.pipeline.converting import convert_job
+from engine.pipeline.loading import load_model
+from engine.pipeline.opening import config_of, jobs_of
 from engine.pipeline.running import Run, run_job
-from engine.pipeline.simulating import names_compiled_file, refuse_new_settings, simulate_job
+from engine.pipeline.simulating import simulate_job
 
 __all__ = [
     "Run",
+    "check_job",
+    "config_of",
     "convert_job",
+    "jobs_of",
     "load_model",
-    "names_compiled_file",
-    "refuse_new_settings",
     "run_job",
-    "save_compiled",
     "simulate_job",
 ]

@@ -2,83 +2,62 @@
 
 from pathlib import Path
 
+from msgspec.structs import asdict
+
+from engine.analysis.report import Check, Conversion
 from engine.config.job import Job
-from engine.errors import InputError
-from engine.events import DETAILS, announce, log, track
-from engine.graph.cutting import layers_named, with_outputs
-from engine.graph.model import ANY_INPUT, Model
-from engine.importers import load
+from engine.events import DETAILS, log, track
+from engine.graph.model import Model
 from engine.net.compiled_file import Compiled, is_compiled_file, write_compiled
+from engine.pipeline.checking import check_model
+from engine.pipeline.destinations import free_path
 from engine.pipeline.feeding import calibration_samples, preprocessing_of
+from engine.pipeline.journal import journal, log_settings_without_effect
+from engine.pipeline.loading import load_model, recipe_of, target_of
+from engine.pipeline.tidl_files import write_import_files
+from engine.pipeline.traces import write_traces
 from engine.quantize.conversion import convert_model
-from engine.quantize.recipe import Recipe
-from engine.targets.marks import HIGH_PRECISION, marked_layers, with_reported_outputs
-from engine.targets.target import Target, find_target
 from engine.vision import read_labels
 
-DEFAULT_TARGET = "int8"
+TIDL_PASSED = "ALL MODEL CHECK PASSED"
 
 
-def load_model(job: Job) -> Model:
-    announce("Importing")
-    pins = {ANY_INPUT: job.shape} | {name: feed.shape for name, feed in job.inputs.items()}
-    model = load(job.model, job.weights, {name: shape for name, shape in pins.items() if shape})
-    if job.outputs:
-        model = with_outputs(model, job.outputs, keep_others=False)
-    if job.extra_outputs:
-        model = with_outputs(model, job.extra_outputs, keep_others=True)
-    if target_of(job).reads_marks:
-        model = with_reported_outputs(model)
-    log.info("Imported %s: %d layers", job.model.name, len(model.layers))
-    log.log(DETAILS, "Inputs %s, outputs %s", model.inputs, model.outputs)
-    return model
+def convert_job(job: Job) -> Conversion:
+    """Check the model, convert it whatever the vendor's toolchain would say, and save it."""
+    with journal(job):
+        model = load_model(job)
+        check = check_model(job, model)
+        saved = save_compiled(job, compile_model(job, model))
+        end_import(job, check)
+    return Conversion(**asdict(check), compiled_file=None if saved is None else str(saved))
 
 
-def target_of(job: Job) -> Target:
-    return find_target(job.target or DEFAULT_TARGET, job.toolchain)
-
-
-def recipe_of(job: Job, model: Model) -> Recipe:
-    marked = marked_layers(model, HIGH_PRECISION) if job.precision == "marked" else frozenset()
-    cpu_types = {name.lower() for name in job.cpu_types}
-    by_type = {name for name, layer in model.layers.items() if layer.type.lower() in cpu_types}
-    return Recipe(
-        bits=16 if job.precision == "16" else 8,
-        weight_bits=job.weight_bits,
-        scheme=job.scheme,
-        calibrator=job.calibrator,
-        percentile=job.percentile,
-        scale_table=job.scale_table,
-        sparsity=job.sparsity,
-        wide_inputs=layers_named(model, job.wide_inputs) | marked,
-        wide_outputs=layers_named(model, job.wide_outputs),
-        wide_weights=layers_named(model, job.wide_weights),
-        on_cpu=layers_named(model, job.cpu_layers) | by_type,
-    )
-
-
-def convert_job(job: Job, model: Model) -> Compiled:
-    target = target_of(job)
-    if job.target is None:
-        log.info("No target is named, so %s is used", target.name)
+def compile_model(job: Job, model: Model) -> Compiled:
     model.require_runnable()
+    log_settings_without_effect(job)
     labels = () if job.labels is None else tuple(read_labels(job.labels))
     preprocessing = preprocessing_of(job, model.inputs)
-    samples = calibration_samples(job, model.inputs, preprocessing)
+    samples = None if job.scale_table else calibration_samples(job, model.inputs, preprocessing)
     recipe = recipe_of(job, model)
     log.log(DETAILS, "%s", recipe)
-    inputs = (sample.inputs for sample in track(samples, "Calibrating"))
-    return Compiled(convert_model(model, target, inputs, recipe), preprocessing, labels)
+    inputs = () if samples is None else (s.inputs for s in track(samples, "Calibrating"))
+    network = convert_model(model, target_of(job), inputs, recipe)
+    write_traces(job.vendor, network, samples)
+    return Compiled(network, preprocessing, labels)
 
 
-def save_compiled(compiled: Compiled, path: Path) -> Path:
-    """Write the file, beside the path and not over it if something else is there already."""
-    if path.is_dir():
-        raise InputError("the output must be a file, and this is a folder", path)
-    while path.exists() and not is_compiled_file(path):
-        beside = path.with_name(f"{path.name}.npu")
-        log.warning("%s was not made by NPU Studio, so it is kept. Writing %s", path, beside.name)
-        path = beside
+def save_compiled(job: Job, compiled: Compiled) -> Path | None:
+    if job.output is None:
+        return None
+    path = free_path(job.output, is_compiled_file)
     write_compiled(compiled, path)
     log.info("Wrote %s. It runs in this simulator, and not on a board", path)
+    if job.vendor.dialect == "tidl_import":
+        write_import_files(job, compiled.network, path)
     return path
+
+
+def end_import(job: Job, check: Check) -> None:
+    """Scripts around TI's importer look for its last line."""
+    if job.vendor.dialect == "tidl_import" and check.verdicts.vendor_accepts:
+        log.info(TIDL_PASSED, extra={"topic": "closing"})

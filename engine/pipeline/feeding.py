@@ -1,37 +1,75 @@
 """Opening a job's samples."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from engine.config.job import Job
+from engine.config.job import Feed, Job
 from engine.errors import InputError
 from engine.events import DETAILS, log
 from engine.graph.values import Shape
+from engine.importers.caffe.caffemodel import read_mean_blob
 from engine.net.preprocessing import Preprocessing
 from engine.vision import Samples, open_samples, resolve_preprocessing
 
 Shapes = Mapping[str, Shape]
+Steps = Mapping[str, Preprocessing]
+
+
+def with_named_inputs(job: Job, inputs: Iterable[str]) -> Job:
+    """Vendors' configs give inputs by place: "#0", "#1". Settings given by name win over those."""
+    names = list(inputs)
+    places = [key for key in job.inputs if re.fullmatch("#[0-9]{1,9}", key) and key not in names]
+    feeds = {key: feed for key, feed in job.inputs.items() if key not in places}
+    for key in places:
+        if (place := int(key[1:])) >= len(names):
+            raise InputError(
+                f"there are settings for {place + 1} inputs, but the model has {len(names)}: "
+                + ", ".join(names),
+                job.vendor.config,
+            )
+        named = feeds.get(names[place], Feed()).model_dump(exclude_unset=True)
+        feeds[names[place]] = job.inputs[key].model_copy(update=named)
+    if unknown := [name for name in feeds if name not in names]:
+        raise InputError(f"there are settings for input {unknown}, but the inputs are {names}")
+    return job.model_copy(update={"inputs": feeds})
+
+
+def feeds_of(job: Job, shapes: Shapes) -> dict[str, Feed]:
+    named = with_named_inputs(job, shapes)
+    return {name: named.feed(name) for name in shapes}
 
 
 def preprocessing_of(job: Job, shapes: Shapes) -> dict[str, Preprocessing]:
-    if unknown := [name for name in job.inputs if name not in shapes]:
-        raise InputError(
-            f"there are settings for input {unknown}, but the inputs are {list(shapes)}"
-        )
-    return {name: resolve_preprocessing(job.feed(name), name, s) for name, s in shapes.items()}
+    steps = {}
+    for name, feed in feeds_of(job, shapes).items():
+        mean_image = None if feed.mean_image is None else read_mean_blob(feed.mean_image)
+        steps[name] = resolve_preprocessing(feed, name, shapes[name], mean_image)
+    return steps
 
 
-def calibration_samples(job: Job, shapes: Shapes, steps: Mapping[str, Preprocessing]) -> Samples:
-    paths = {name: job.feed(name).calibration for name in shapes}
-    return open_samples(_required(paths, "calibration"), shapes, steps, job.calibration_count)
+def has_samples(job: Job, shapes: Shapes) -> bool:
+    return any(feed.samples or feed.calibration for feed in feeds_of(job, shapes).values())
 
 
-def evaluation_samples(job: Job, shapes: Shapes, steps: Mapping[str, Preprocessing]) -> Samples:
-    feeds = {name: job.feed(name) for name in shapes}
+def calibration_samples(job: Job, shapes: Shapes, steps: Steps) -> Samples:
+    paths = {name: feed.calibration for name, feed in feeds_of(job, shapes).items()}
+    return _open(job, _required(paths, "calibration"), shapes, steps, job.calibration_count)
+
+
+def evaluation_samples(job: Job, shapes: Shapes, steps: Steps) -> Samples:
+    feeds = feeds_of(job, shapes)
     paths = _required({name: f.samples or f.calibration for name, f in feeds.items()}, "samples")
     if not any(feed.samples for feed in feeds.values()):
         log.info("No test samples are set, so the calibration samples stand in")
-    return open_samples(paths, shapes, steps, job.sample_count)
+    return _open(job, paths, shapes, steps, job.sample_count)
+
+
+def _open(
+    job: Job, paths: Mapping[str, Path], shapes: Shapes, steps: Steps, limit: int | None
+) -> Samples:
+    formats = {name: feed.file_format for name, feed in feeds_of(job, shapes).items()}
+    return open_samples(paths, shapes, steps, limit, formats, job.vendor.root)
 
 
 def _required(paths: Mapping[str, Path | None], key: str) -> dict[str, Path]:

@@ -1,8 +1,9 @@
 """The one click: convert, simulate, and compare with float."""
 
-import os
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
 
 from engine.analysis.classification import best_classes, label_of, scores_output, summarize
 from engine.analysis.comparison import Comparison
@@ -14,58 +15,107 @@ from engine.events import collecting_warnings, log, track
 from engine.graph.model import Model
 from engine.net.compiled_file import Compiled
 from engine.net.network import Network
-from engine.pipeline.converting import convert_job, load_model, save_compiled
-from engine.pipeline.feeding import evaluation_samples, preprocessing_of
+from engine.pipeline.checking import check_model
+from engine.pipeline.converting import compile_model, end_import, save_compiled
+from engine.pipeline.feeding import evaluation_samples, has_samples, preprocessing_of
+from engine.pipeline.journal import journal
+from engine.pipeline.loading import load_model
+from engine.pipeline.simulating import THREADS, samples_for, simulate
+from engine.pipeline.stored import open_stored, runs_compiled_file
+from engine.pipeline.traces import write_traces
 from engine.simulate import kernels
 from engine.simulate.functional import Simulator
 from engine.vision import Samples
-
-THREADS = min(os.cpu_count() or 1, 8)
 
 
 @dataclass(frozen=True)
 class Run:
     report: Report
     network: Network
-    _comparison: Comparison
-    _samples: Samples
+    _comparison: Comparison | None = None
+    _samples: Samples | None = None
 
     def inspect(self, layer_index: int, sample_index: int) -> Inspection:
         """Computed anew each time, so that no tensor is held. The indices are the report's."""
+        if self._comparison is None or self._samples is None:
+            raise InputError("there are no tensors to show, because no sample was simulated")
         batch, row = divmod(sample_index, self._samples.batch)
         rows = slice(row, row + 1) if self._samples.batch > 1 else slice(None)
         return self._comparison.inspect(layer_index, self._samples[batch].inputs, rows)
 
 
 def run_job(job: Job, compiled: Compiled | None = None, save: bool = True) -> Run:
-    """Compare the job's model with `compiled`, or else with a new conversion of it."""
-    with collecting_warnings() as warnings:
-        model = load_model(job)
-        model.require_runnable()
-        steps = (compiled and compiled.preprocessing) or preprocessing_of(job, model.inputs)
-        saved: Path | None = None
-        if compiled is None:
-            compiled = convert_job(job, model)
-            saved = save_compiled(compiled, job.output) if save and job.output else None
-        _require_same_interface(model, compiled.network)
-        samples = evaluation_samples(job, model.inputs, steps)
-        comparison = Comparison(model, Simulator(compiled.network), THREADS)
-        classification = _compare(comparison, samples, model, compiled.labels)
+    """Compare the job's model with `compiled`, or else with a new conversion of it.
+
+    A job that names a compiled file has no float model, so its report has no errors against one.
+    """
+    with collecting_warnings() as warnings, journal(job):
+        if compiled is not None:
+            run = _compared(job, load_model(job), compiled)
+        elif runs_compiled_file(job):
+            run = _simulated(*open_stored(job))
+        else:
+            run = _converted(job, save)
+    return _amended(run, warnings=tuple(dict.fromkeys(warnings)))
+
+
+def _converted(job: Job, save: bool) -> Run:
+    model = load_model(job.model_copy(update={"weights": None}) if job.vendor.check_only else job)
+    check = check_model(job, model)
+    if job.vendor.check_only:
+        log.info("The config asks only for a check, so nothing is converted")
+        run = _run_of(job, Network(check.target, (), (), ()))
+    else:
+        compiled = compile_model(job, model)
+        saved = save_compiled(job, compiled) if save else None
+        run = _amended(_compared(job, model, compiled), compiled_file=saved and str(saved))
+        if saved:
+            end_import(job, check)
+    return _amended(run, problems=check.problems, verdicts=check.verdicts)
+
+
+def _compared(job: Job, model: Model, compiled: Compiled) -> Run:
+    network = compiled.network
+    _require_same_interface(model, network)
+    comparison = Comparison(model, Simulator(network), THREADS)
+    if job.scale_table and not has_samples(job, model.inputs):
+        log.warning("The network could not be compared with float: set samples to some inputs")
+        return _run_of(job, network, comparison)
+    steps = compiled.preprocessing or preprocessing_of(job, model.inputs)
+    samples = evaluation_samples(job, model.inputs, steps)
+    classification = _compare(comparison, samples, model, compiled.labels)
+    return _amended(_run_of(job, network, comparison, samples), classification=classification)
+
+
+def _simulated(job: Job, compiled: Compiled) -> Run:
+    network, samples = compiled.network, samples_for(job, compiled)
+    write_traces(job.vendor, network, samples)
+    simulation = simulate(job, compiled, samples, None)
+    comparison = Comparison(None, Simulator(network), THREADS)
+    return _amended(_run_of(job, network, comparison, samples), simulation=simulation)
+
+
+def _run_of(
+    job: Job, network: Network, comparison: Comparison | None = None, samples: Samples | None = None
+) -> Run:
+    names = [] if samples is None else samples.names
     report = Report(
         job=job.name,
         model=str(job.model),
-        target=compiled.network.target,
+        target=network.target,
         kernels=kernels.path(),
-        compiled_file=None if saved is None else str(saved),
-        samples=tuple(
-            SampleName(name, str(file) if file else None) for name, file in samples.names
-        ),
-        outputs=comparison.outputs(),
-        layers=comparison.layers(),
-        classification=classification,
-        warnings=tuple(dict.fromkeys(warnings)),
+        compiled_file=None,
+        samples=tuple(SampleName(name, str(file) if file else None) for name, file in names),
+        outputs=comparison.outputs() if comparison else {},
+        layers=comparison.layers() if comparison else (),
+        classification=None,
+        warnings=(),
     )
-    return Run(report, compiled.network, comparison, samples)
+    return Run(report, network, comparison, samples)
+
+
+def _amended(run: Run, **fields: Any) -> Run:
+    return replace(run, report=msgspec.structs.replace(run.report, **fields))
 
 
 def _require_same_interface(model: Model, network: Network) -> None:

@@ -1,75 +1,87 @@
 """Running a compiled network on samples, with no need of its source model."""
 
 import io
+import os
 import zipfile
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from engine.analysis.classification import best_classes, scores_output
-from engine.analysis.report import Guess
-from engine.config.job import Feed, Job
-from engine.errors import InputError
+from engine.analysis.report import SimulatedSample, Simulation
+from engine.config.job import Job
 from engine.events import log, track
 from engine.files import write_atomically
-from engine.net.compiled_file import Compiled, is_compiled_file
-from engine.pipeline.feeding import evaluation_samples, preprocessing_of
-from engine.pipeline.running import THREADS
+from engine.net.compiled_file import Compiled
+from engine.net.network import Network
+from engine.pipeline.checking import check_model
+from engine.pipeline.converting import compile_model
+from engine.pipeline.feeding import evaluation_samples
+from engine.pipeline.journal import journal
+from engine.pipeline.loading import load_model
+from engine.pipeline.raw_output import RawOutput
+from engine.pipeline.stored import open_stored, runs_compiled_file
+from engine.pipeline.traces import write_traces
 from engine.simulate import kernels
 from engine.simulate.functional import Simulator
+from engine.vision import Samples
 
-_SIMULATION_KEYS = {"name", "model", "inputs", "samples", "sample_count", "output", "log_level"}
-
-
-class SimulatedSample(msgspec.Struct, frozen=True):
-    name: str
-    file: str  # an .npz of the outputs of the batch that holds it
-    top: tuple[Guess, ...] | None
+THREADS = min(os.cpu_count() or 1, 8)
 
 
-class Simulation(msgspec.Struct, frozen=True):
-    target: str
-    kernels: str
-    samples: tuple[SimulatedSample, ...]
+def simulate_job(job: Job, folder: Path) -> Simulation:
+    """Write each sample's outputs into the folder, or else into the config's raw output."""
+    with journal(job):
+        if is_stored := runs_compiled_file(job):
+            job, compiled = open_stored(job)
+        else:
+            model = load_model(job)
+            check_model(job, model)
+            compiled = compile_model(job, model)
+        samples = samples_for(job, compiled)
+        if is_stored:
+            write_traces(job.vendor, compiled.network, samples)
+        return simulate(job, compiled, samples, None if job.vendor.raw_output else folder)
 
 
-def simulate_job(job: Job, compiled: Compiled, folder: Path) -> Simulation:
-    """Write each sample's outputs into the folder."""
-    network = compiled.network
-    shapes = {tensor.name: tensor.shape for tensor in network.inputs}
-    samples = evaluation_samples(
-        job, shapes, compiled.preprocessing or preprocessing_of(job, shapes)
-    )
-    scores = scores_output(
-        {t.name: t.shape for t in network.outputs}, samples.batch, compiled.labels
-    )
+def samples_for(job: Job, compiled: Compiled) -> Samples:
+    shapes = {tensor.name: tensor.shape for tensor in compiled.network.inputs}
+    return evaluation_samples(job, shapes, compiled.preprocessing)
+
+
+def simulate(job: Job, compiled: Compiled, samples: Samples, folder: Path | None) -> Simulation:
+    network, labels, raw_path = compiled.network, compiled.labels, job.vendor.raw_output
+    scores = scores_output({t.name: t.shape for t in network.outputs}, samples.batch, labels)
+    raw = RawOutput(job.vendor, network, samples.batch) if raw_path else None
     simulator, results = Simulator(network), []
     for number, sample in enumerate(track(samples, "Simulating")):
-        outputs = simulator.run(sample.inputs, THREADS)
-        path = folder / f"outputs_{number:05}.npz"
-        write_atomically(path, _archive(outputs))
+        outputs, file = simulator.run(sample.inputs, THREADS), None
+        if raw is not None:
+            raw.add(outputs, len(sample.items))
+        if folder is not None:
+            file = str(folder / f"outputs_{number:05}.npz")
+            write_atomically(Path(file), _archive(outputs))
         for row, item in enumerate(sample.items):
             top = None
             if scores is not None:
-                top = best_classes(outputs[scores].reshape(samples.batch, -1)[row], compiled.labels)
-            results.append(SimulatedSample(item.name, str(path), top))
-    log.info("Wrote the outputs of %d samples to %s", len(results), folder)
-    return Simulation(network.target, kernels.path(), tuple(results))
+                top = best_classes(outputs[scores].reshape(samples.batch, -1)[row], labels)
+            results.append(SimulatedSample(item.name, file, top, item.label))
+    log.info("Simulated %d samples%s", len(results), f", and wrote to {folder}" if folder else "")
+    return _summary(network, results, raw.save(raw_path) if raw and raw_path else None)
 
 
-def names_compiled_file(source: Path) -> bool:
-    return source.suffix.lower() == ".npu" or is_compiled_file(source)
-
-
-def refuse_new_settings(job: Job, compiled: Compiled) -> None:
-    """A compiled file's numbers hold only for the settings that it was made with."""
-    given = {key for feed in (job, *job.inputs.values()) for key in feed.model_fields_set}
-    free = _SIMULATION_KEYS | (set() if compiled.preprocessing else set(Feed.model_fields))
-    if changed := sorted(given - free):
-        raise InputError(
-            f"the compiled file fixes {', '.join(changed)}: convert again to change it"
-        )
+def _summary(network: Network, results: list[SimulatedSample], raw_file: Path | None) -> Simulation:
+    judged = [
+        [guess.index == result.expected for guess in result.top]
+        for result in results
+        if result.top and result.expected is not None
+    ]
+    top1 = top5 = None
+    if judged:
+        top1, top5 = (sum(any(hits[:n]) for hits in judged) / len(judged) for n in (1, 5))
+        log.info("Top-1 %.1f%%, top-5 %.1f%%, of %d samples", 100 * top1, 100 * top5, len(judged))
+    raw_name = None if raw_file is None else str(raw_file)
+    return Simulation(network.target, kernels.path(), tuple(results), top1, top5, raw_name)
 
 
 def _archive(arrays: dict[str, np.ndarray]) -> bytes:

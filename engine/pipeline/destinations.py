@@ -1,0 +1,68 @@
+"""Where a job's files go, so that none replaces what a vendor's tool wrote."""
+
+import glob
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from engine.config.job import Job
+from engine.errors import InputError
+from engine.events import log
+from engine.files import write_atomically
+
+BESIDE = ".npu"  # added to a name that another tool's file has
+_MARKER = "npu-studio.txt"
+
+
+def writing_into(job: Job, folder: Path) -> Job:
+    """The job with every file that it writes in this folder, under the same names."""
+
+    def moved(path: Path | None) -> Path | None:
+        return path and folder.absolute() / path.name
+
+    vendor = job.vendor
+    written = ["log_file", "trace_path", "raw_output"]
+    written += ["io_file"] if vendor.dialect != "tidl_inference" else []
+    vendor = vendor.model_copy(update={key: moved(getattr(vendor, key)) for key in written})
+    return job.model_copy(update={"output": moved(job.output), "vendor": vendor})
+
+
+def free_path(path: Path, is_ours: Callable[[Path], bool]) -> Path:
+    """The path, or one beside it if something else is there already."""
+    if path.is_dir():
+        raise InputError("the output must be a file, and this is a folder", path)
+    while os.path.lexists(path) and not is_ours(path):
+        path = _beside(path)
+    return path
+
+
+def claim_folder(folder: Path) -> Path:
+    """A folder for dumps. They look like the vendor's own, so a marker tells them apart."""
+    while os.path.lexists(folder) and not (folder / _MARKER).exists() and not _is_empty(folder):
+        folder = _beside(folder)
+    _mark(folder / _MARKER)
+    return folder
+
+
+def claim_prefix(prefix: Path) -> Path:
+    """The same for traces, whose names go on from a prefix with a number."""
+    while not (marker := prefix.with_name(prefix.name + _MARKER)).exists():
+        if any(prefix.parent.glob(f"{glob.escape(prefix.name)}[0-9]*")):
+            prefix = _beside(prefix)
+        else:
+            _mark(marker)
+    return prefix
+
+
+def _is_empty(folder: Path) -> bool:
+    return folder.is_dir() and not any(folder.glob("*"))
+
+
+def _beside(path: Path) -> Path:
+    beside = path.with_name(path.name + BESIDE)
+    log.warning("%s was not made by NPU Studio, so it is kept. Writing %s", path, beside.name)
+    return beside
+
+
+def _mark(marker: Path) -> None:
+    write_atomically(marker, b"NPU Studio's simulator wrote these dumps, and may replace them.\n")

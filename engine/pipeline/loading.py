@@ -1,0 +1,75 @@
+"""A job's model and target, and the choices that name the model's layers."""
+
+from engine.config.job import Job
+from engine.errors import InputError
+from engine.events import DETAILS, announce, log
+from engine.graph.cutting import layers_named, with_outputs
+from engine.graph.model import ANY_INPUT, Model
+from engine.graph.values import Shape, name_of
+from engine.importers import load
+from engine.importers.onnx.reading import read_model
+from engine.net.compiled_file import is_compiled_file, refuse_vendor_binary
+from engine.pipeline.feeding import with_named_inputs
+from engine.quantize.recipe import Recipe
+from engine.targets.marks import HIGH_PRECISION, marked_layers, with_reported_outputs
+from engine.targets.target import Target, find_target
+
+
+def load_model(job: Job) -> Model:
+    announce("Importing")
+    if is_compiled_file(job.model):
+        raise InputError("this is a compiled network, which holds no source model", job.model)
+    refuse_vendor_binary(job.model)
+    model = load(job.model, job.weights, _pinned_shapes(job))
+    if job.outputs:
+        model = with_outputs(model, job.outputs, keep_others=False)
+    if job.extra_outputs:
+        model = with_outputs(model, job.extra_outputs, keep_others=True)
+    if target_of(job).reads_marks:
+        model = with_reported_outputs(model)
+    log.info("Imported %s: %d layers", job.model.name, len(model.layers))
+    log.log(DETAILS, "Inputs %s, outputs %s", model.inputs, model.outputs)
+    return model
+
+
+def _pinned_shapes(job: Job) -> dict[str, Shape]:
+    if any(feed.shape and name.startswith("#") for name, feed in job.inputs.items()):
+        job = with_named_inputs(job, _input_names(job))
+    pins = {ANY_INPUT: job.shape} | {name: feed.shape for name, feed in job.inputs.items()}
+    return {name: shape for name, shape in pins.items() if shape}
+
+
+def _input_names(job: Job) -> list[str]:
+    if job.model.suffix.lower() != ".onnx":
+        return list(load(job.model).inputs)
+    # An ONNX model with open dimensions cannot be imported until they are pinned.
+    inputs = read_model(job.model).graph.inputs
+    return [name_of(value) for value in inputs if not value.is_initializer()]
+
+
+def target_of(job: Job) -> Target:
+    usual = "nvdla-small" if job.scale_table else "int8"
+    return find_target(job.target or usual, job.toolchain)
+
+
+def cpu_layers_of(job: Job, model: Model) -> frozenset[str]:
+    cpu_types = {name.lower() for name in job.cpu_types}
+    by_type = {name for name, layer in model.layers.items() if layer.type.lower() in cpu_types}
+    return layers_named(model, job.cpu_layers) | by_type
+
+
+def recipe_of(job: Job, model: Model) -> Recipe:
+    marked = marked_layers(model, HIGH_PRECISION) if job.precision == "marked" else frozenset()
+    return Recipe(
+        bits=16 if job.precision == "16" else 8,
+        weight_bits=job.weight_bits,
+        scheme=job.scheme,
+        calibrator=job.calibrator,
+        percentile=job.percentile,
+        scale_table=job.scale_table,
+        sparsity=job.sparsity,
+        wide_inputs=layers_named(model, job.wide_inputs) | marked,
+        wide_outputs=layers_named(model, job.wide_outputs),
+        wide_weights=layers_named(model, job.wide_weights),
+        on_cpu=cpu_layers_of(job, model),
+    )
