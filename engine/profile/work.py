@@ -1,0 +1,145 @@
+"""What each instruction asks of the chip, in amounts that no rate or clock has touched yet."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from engine.compiler.layout import round_up
+from engine.net import layers
+from engine.net import program as isa
+from engine.net.hardware import Hardware
+from engine.net.layers import AnyLayer, as_image
+from engine.net.network import CpuLayer, CpuSegment
+from engine.profile.macs import elements, function_macs, segment_macs
+from engine.profile.result import Engine
+
+# Assumed passes of the vector unit over the data, where one is not enough.
+_PASSES: dict[type, int] = {layers.Function: 4, layers.Resize: 2, layers.CrossChannel: 2}
+
+
+@dataclass(slots=True)
+class Task:
+    """One instruction, or one layer of the CPU segment that an instruction calls."""
+
+    instruction: int
+    layer: int
+    engine: Engine
+    macs: int = 0
+    array_passes: float = 0.0  # cycles of an array that never stalls
+    depthwise_macs: float = 0.0  # this and the next two count a 16-bit operand double
+    finished: int = 0
+    streamed: int = 0
+    converted: int = 0
+    host_elements: int = 0
+    dram_bytes: int = 0
+    burst_bytes: int = 0  # the same in whole bursts
+    shared_bytes: int = 0
+    loads_weights: bool = False
+    calls_npu: bool = False  # the host's last task before the NPU works
+
+
+def list_tasks(program: isa.Program) -> list[Task]:
+    every = list(program.network.layers())
+    segments, first = {}, 0
+    for segment in program.network.segments:
+        if isinstance(segment, CpuSegment):
+            segments[first] = segment
+        first += len(segment.layers)
+    tasks: list[Task] = []
+    for position, instruction in enumerate(program.instructions):
+        layer = every[instruction.layer]
+        if isinstance(layer, CpuLayer):
+            tasks += _cpu_tasks(position, instruction.layer, segments[instruction.layer])
+            continue
+        task = _task(position, instruction, layer, program)
+        if tasks and tasks[-1].engine == "host" and task.engine != "host":
+            tasks[-1].calls_npu = True
+        tasks.append(task)
+    return tasks
+
+
+def _cpu_tasks(position: int, first: int, segment: CpuSegment) -> Iterator[Task]:
+    for place, (layer, macs) in enumerate(zip(segment.layers, segment_macs(segment), strict=True)):
+        sides = (layer.inputs, layer.outputs)
+        touched = max(sum(elements(tensor.shape) for tensor in side) for side in sides)
+        touched *= layer.kind != "reshape"
+        yield Task(position, first + place, "host", macs, host_elements=touched)
+
+
+def _task(
+    position: int, instruction: isa.AnyInstruction, layer: AnyLayer, program: isa.Program
+) -> Task:
+    task = Task(position, instruction.layer, "host")
+    for region in (*instruction.reads(), *instruction.writes()):
+        memory = program.buffers[region.buffer].memory
+        if memory in isa.IN_DRAM:
+            task.dram_bytes += region.nbytes
+            task.burst_bytes += in_bursts(region, program.hardware.burst_bytes)
+        elif memory == "shared":
+            task.shared_bytes += region.nbytes
+    match instruction:
+        case isa.Call():
+            task.converted = elements(layer.output.shape)
+        case isa.Copy(source=source):
+            task.engine = "dma"
+            task.loads_weights = program.buffers[source.buffer].memory == "constants"
+        case isa.Compute() if isinstance(layer, layers.Convolution | layers.Dense):
+            _multiply(task, instruction, layer, program.hardware)
+        case isa.Compute():
+            _stream(task, instruction, layer, program.hardware)
+    return task
+
+
+def in_bursts(region: isa.Region, burst: int) -> int:
+    """The bytes that cross the bus: each unbroken run of the region takes whole bursts."""
+    run, runs = region.itemsize, 1
+    for stride, size in sorted(zip(region.strides, region.shape, strict=True)):
+        if runs == 1 and stride <= round_up(run, burst):
+            run += stride * (size - 1)
+        else:
+            runs *= size
+    return runs * round_up(run, burst)
+
+
+def _multiply(
+    task: Task, tile: isa.Compute, layer: layers.Convolution | layers.Dense, hardware: Hardware
+) -> None:
+    assert tile.weights is not None
+    groups, cells, spread = 1, 1, 1
+    if isinstance(layer, layers.Convolution):
+        groups, cells, spread = (
+            layer.groups,
+            math.prod(layer.window.kernel),
+            math.prod(layer.spread),
+        )
+    samples, channels, rows, columns = as_image(tile.destination.shape)
+    inputs, outputs = layer.inputs[0].shape[1] // groups, layer.output.shape[1] // groups
+    results = samples * channels * rows * columns
+    width = tile.sources[0].itemsize * tile.weights.itemsize
+    task.engine = "array"
+    task.macs = results * inputs * cells // spread
+    task.finished = tile.destination.nbytes
+    if hardware.expands_groups:
+        inputs, outputs = inputs * groups, outputs * groups
+    elif groups > 1 and inputs == 1:
+        task.depthwise_macs = task.macs * width
+        return
+    if hardware.packs_kernel:
+        inputs, cells = -(-inputs * cells // spread), 1
+        spread = 1
+    sets = -(-channels // outputs) * -(-min(outputs, channels) // hardware.output_lanes)
+    steps = -(-inputs // hardware.input_lanes) * cells / spread
+    places = samples * rows * -(-columns // hardware.column_lanes)
+    task.array_passes = sets * steps * places * width
+
+
+def _stream(task: Task, step: isa.Compute, layer: AnyLayer, hardware: Hardware) -> None:
+    task.engine = "vector"
+    largest = max(region.nbytes for region in (*step.sources, step.destination))
+    if isinstance(layer, layers.Slice | layers.Gather):
+        largest = step.destination.nbytes
+    task.streamed = largest * _PASSES.get(type(layer), 1)
+    if isinstance(layer, layers.Function) and (macs := function_macs(layer)):
+        task.engine, task.macs = "array", macs
+        task.streamed, task.finished = 0, step.destination.nbytes
+        task.array_passes = macs * step.destination.itemsize**2 / hardware.macs_per_cycle
