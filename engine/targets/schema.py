@@ -1,12 +1,14 @@
 """What a target file states: what a chip can run, within which limits, in which arithmetic."""
 
 from collections.abc import Collection
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
+import msgspec
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from engine.config.fields import did_you_mean
 from engine.config.job import Scheme
+from engine.net.hardware import Hardware
 from engine.targets.vocabulary import FACTS, KINDS, Scope
 
 Evidence = Literal["verified", "published", "assumed"]
@@ -41,6 +43,19 @@ class Table(BaseModel):
 class Claim(Table):
     evidence: Evidence
     source: str = ""
+
+
+class HardwareFact(Table):
+    """One field of Hardware. A fitted value was chosen so that estimates meet board timings."""
+
+    value: Any
+    evidence: Literal[Evidence, "fitted"] = "assumed"
+    source: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_be_bare(cls, given: Any) -> Any:
+        return given if isinstance(given, dict) else {"value": given}
 
 
 class LayerTypes(Claim):
@@ -119,3 +134,10 @@ class Target(Table):
     layer_types: dict[Format, LayerTypes] = {}
     rules: dict[str, Rule] = {}
     fixes: dict[str, str] = {}  # for what is missing, by kind or by source layer type
+    hardware_facts: dict[str, HardwareFact] = Field({}, alias="hardware")
+
+    @property
+    def hardware(self) -> Hardware:
+        """What the file does not state is the nominal NPU's."""
+        values = {key: fact.value for key, fact in self.hardware_facts.items()}
+        return msgspec.convert(values, Hardware)

@@ -7,13 +7,15 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from engine.config.fields import did_you_mean
 from engine.errors import InputError
 from engine.files import read_text
-from engine.targets.schema import Claim, LayerTypes, Rule, Target
+from engine.net.hardware import Hardware
+from engine.targets.schema import Claim, HardwareFact, LayerTypes, Rule, Table, Target
 from engine.targets.vocabulary import KINDS
 
 __all__ = ["Target", "builtin_targets", "find_target", "read_target"]
@@ -21,7 +23,11 @@ __all__ = ["Target", "builtin_targets", "find_target", "read_target"]
 Tables = dict[str, Any]
 Keys = tuple[str, ...]
 
-_ENTRIES: dict[str, type[Claim]] = {"rules": Rule, "layer_types": LayerTypes}
+_ENTRIES: dict[str, type[Table]] = {
+    "hardware": HardwareFact,
+    "rules": Rule,
+    "layer_types": LayerTypes,
+}
 
 
 @cache
@@ -76,6 +82,7 @@ def _read_tables(path: Path, heirs: tuple[Path, ...]) -> Tables:
         base = _read_tables(_parent(str(own.pop("extends")), path, heirs), (*heirs, path.resolve()))
     name = own.get("name", path.stem)
     tables = _overlaid(base, {"name": name, "title": name, "description": ""} | own)
+    _qualify_calibration(tables, own)
     toolchains = tables.get("toolchains", {})
     if not isinstance(toolchains, dict) or not all(type(t) is dict for t in toolchains.values()):
         raise _error(path, ("toolchains",), "each toolchain is a table, as in [toolchains.name]")
@@ -85,6 +92,16 @@ def _read_tables(path: Path, heirs: tuple[Path, ...]) -> Tables:
     for toolchain in (None, *toolchains):
         _target(tables, toolchain, path)
     return tables
+
+
+def _qualify_calibration(tables: Tables, own: Tables) -> None:
+    """What a parent says of its calibration does not vouch for other hardware."""
+    changes = own.get("hardware")
+    if isinstance(changes, dict) and changes and "calibration" not in changes:
+        inherited = tables["hardware"].get("calibration")
+        said = inherited if isinstance(inherited, str) else Hardware().calibration
+        caveat = f"{tables['name']} changes {', '.join(changes)}, which that does not cover."
+        tables["hardware"] = tables["hardware"] | {"calibration": f"{said} {caveat}"}
 
 
 def _parent(name: str, path: Path, heirs: tuple[Path, ...]) -> Path:
@@ -116,20 +133,44 @@ def _target(tables: Tables, toolchain: str | None, path: Path) -> Target:
     merged |= {"toolchain": toolchain, "toolchains": list(toolchains)}
     if isinstance(layers := merged.get("layers"), dict):  # a kind may be removed twice
         merged["layers"] = {k: v for k, v in layers.items() if v is not False or k not in KINDS}
+    within = ("toolchains", toolchain) if toolchain else ()
     try:
-        return Target.model_validate(merged)
+        target = Target.model_validate(merged)
     except ValidationError as error:
         # A misspelt key also leaves one missing, and the misspelling is the better message.
         first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
         keys = tuple(key for key in first["loc"] if isinstance(key, str) and key != "[key]")
-        within = ("toolchains", toolchain) if toolchain else ()
         raise _error(path, within + keys, _in_words(first, keys, tables)) from None
+    for key, fact in target.hardware_facts.items():
+        if fault := _hardware_fault(key, fact.value):
+            raise _error(path, (*within, "hardware", key), fault)
+    if target.hardware.bank_bytes > target.hardware.local_bytes:
+        raise _error(path, (*within, "hardware"), "local_bytes is less than one bank of bank_bytes")
+    return target
+
+
+def _hardware_fault(key: str, value: Any) -> str | None:
+    if key not in Hardware.__struct_fields__:
+        hint = did_you_mean(key, Hardware.__struct_fields__) or " docs/targets.md lists them."
+        return f"unknown key.{hint}"
+    if key == "layout" and value not in ("channels_last", "planar"):
+        return "use channels_last or planar"
+    try:
+        msgspec.convert({key: value}, Hardware)
+    except msgspec.ValidationError as error:
+        expected = re.split(r", got | - at ", str(error))[0].replace("`", "").lower()
+        return f"{expected}, not {value!r}"
+    return None
 
 
 def _in_words(details: ErrorDetails, keys: Keys, tables: Tables) -> str:
     if details["type"] == "extra_forbidden":
         fields = _ENTRIES.get(keys[0], Claim).model_fields
-        known = fields if len(keys) > 1 else [*Target.model_fields, "extends"]
+        known = (
+            fields
+            if len(keys) > 1
+            else [*(f.alias or key for key, f in Target.model_fields.items()), "extends"]
+        )
         return f"unknown key.{did_you_mean(keys[-1], known)}"
     if details["type"] == "missing":
         return "this key is required"
