@@ -1,168 +1,185 @@
-"""The selected layer's output on the selected sample, in float and quantized."""
+"""The selected layer's output on the selected sample, or its weights, in float and quantized."""
 
-from collections.abc import Callable
+import os
 
-import numpy as np
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import (
-    QComboBox,
-    QHeaderView,
-    QSizePolicy,
-    QSpinBox,
-    QStackedWidget,
-    QTabWidget,
-    QWidget,
-)
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QComboBox, QDialog, QPushButton, QWidget
 
-from engine.analysis.inspection import Inspection
-from engine.analysis.report import LayerReport
+from engine.analysis.inspection import Inspection, Part
+from engine.net.coding import PerChannel
 from studio import text
 from studio.document import Advice, Document
-from studio.panels.tensors.planes import Plane, Planes
-from studio.panels.tensors.plots import Curves, HeatMaps, Histogram
-from studio.tables import Column, TableModel
-from studio.widgets import CENTER, Line, Notice, Pages, column, frame, label, row, table
+from studio.panels.tensors.saving import SaveButton
+from studio.panels.tensors.views import Views
+from studio.widgets import (
+    CENTER,
+    Line,
+    Notice,
+    Pages,
+    Segments,
+    column,
+    frame,
+    label,
+    row,
+    styled,
+    tool_button,
+)
 
-CAPTIONS_HEIGHT = 40
+PARTS: tuple[Part, ...] = "output", "weights", "bias"
+PATIENCE_MS = 250  # for so long the last tensor stays in view, so that quick changes do not flicker
+ENLARGED = 0.85  # of the screen
 
 
 class TensorPanel(QWidget):
+    constant_wanted = Signal(object)  # a Part, or None when none is; `show_tensor` takes the answer
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document, self._selection = document, document.selection
-        self._planes: Planes | None = None
-        self._plane: Plane | None = None
         self.name, self._facts = Line(look="heading"), Line(look="hint")
-        self._figures = Line(), Line(), Line()
-        self.reason = Notice("warning")
-        self.sample, self.channel = QComboBox(), QSpinBox()
-        self.heat_maps, self.curves, self.histogram = HeatMaps(), Curves(), Histogram()
-        self.values = TableModel(self._columns(), self)
-        self._pictures = QStackedWidget()
-        self._readout = Line(look="hint")
-        self.details = QTabWidget()
-        self.pages = Pages("tensor", self._content(), look="")
-        self.setLayout(column(self.pages))
+        self.reason, self.sample = Notice("warning"), QComboBox()
+        self.part = Segments(
+            (self.tr("Output"), self.tr("What the layer gives for one sample")),
+            (self.tr("Weights"), self.tr("As the chip has them, with any batch norm folded in")),
+            (self.tr("Bias"), self.tr("As the chip has it, with any batch norm folded in")),
+        )
+        self.save_button = SaveButton(document)
+        tip = self.tr("Open the inspector in a large window of its own")
+        self.enlarge_button = styled(tool_button("enlarge", tip, self._enlarge), "segment")
+        self.enlarge_button.setText(self.tr("Enlarge"))
+        self.enlarge_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.views = views = Views()
+        self.details, self.channel, self.values = views.tabs, views.channel, views.values
+        self.heat_maps, self.histogram = views.heat_maps, views.histogram
+        self.pages = Pages("tensor", views, look="")
+        self._header = self._make_header()
+        self._body = frame(column(self._header, self.pages, gap=0))
+        self._stand_in = self._make_stand_in()
+        self.large_window: QDialog | None = None
+        self._layout = column(self._stand_in, self._body)
+        self.setLayout(self._layout)
+        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
 
+        self._patience.timeout.connect(self._show_waiting)
+        self.part.chosen.connect(self._refresh)
         self.sample.activated.connect(self._selection.select_sample)
-        self.channel.valueChanged.connect(self._show_channel)
-        self.heat_maps.hovered.connect(self._read_out)
-        self.curves.hovered.connect(self._read_out)
         self._selection.sample_changed.connect(self._follow_sample)
+        self._selection.sample_changed.connect(self._expect)
+        self._selection.layer_changed.connect(self._expect)
         document.result_changed.connect(self._list_samples)
         document.inspection_changed.connect(self._refresh)
+        self._list_samples()
         self._refresh()
 
-    def _content(self) -> QWidget:
-        self.sample.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self._readout.setAlignment(CENTER)
-        self._pictures.addWidget(self.heat_maps)
-        self._pictures.addWidget(self.curves)
-        values = table()
-        values.setModel(self.values)
-        values.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.details.addTab(self.histogram, self.tr("Histogram"))
-        self.details.addTab(values, self.tr("Values"))
-        self._channels = frame(row(label(self.tr("Channel"), "muted"), self.channel))
-        choices = row(label(self.tr("Sample"), "muted"), self.sample, self._channels)
+    def _make_header(self) -> QWidget:
+        policy = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        self.sample.setSizeAdjustPolicy(policy)
+        self.sample.setToolTip(self.tr("The sample that the network is fed"))
+        self.sample.setAccessibleName(self.tr("Sample"))
+        self.sample.setMaximumWidth(420)
+        title = row(self.name, self.save_button, self.enlarge_button, gap=2)
+        title.setStretchFactor(self.name, 1)
+        choices = row(self.part, self.sample)
         choices.setStretchFactor(self.sample, 1)
-        heading = column(self.name, self._facts, gap=3)
-        top = column(
-            heading,
-            self.reason,
-            choices,
-            self._figure_card(),
-            self._pictures,
-            self._readout,
-            gap=9,
-            margins=(12, 10, 12, 0),
-        )
-        layout = column(top, self.details, gap=2)
-        layout.setStretchFactor(self.details, 1)
-        self.details.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
-        return frame(layout)
+        choices.addStretch(0)
+        choices.addStrut(28)
+        heading = column(title, self._facts, gap=0)
+        return frame(column(heading, self.reason, choices, margins=(12, 6, 12, 8)))
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        square_maps = self.width() // 3 + CAPTIONS_HEIGHT
-        self._pictures.setFixedHeight(min(square_maps, self.height() * 2 // 5))
-
-    def _figure_card(self) -> QWidget:
-        titles = self.tr("This sample's SQNR"), self.tr("Cosine"), self.tr("Largest error")
-        layout = row(margins=(10, 5, 6, 6))
-        for title, figure in zip(titles, self._figures, strict=True):
-            layout.addLayout(column(Line(title, "hint"), figure, gap=1), 1)
-        return frame(layout, "card")
-
-    def _columns(self) -> list[Column]:
-        def element_of(name: str) -> Callable[[int], object]:
-            def value(element: int) -> object:
-                array: np.ndarray | None = getattr(self._plane, name)
-                return None if array is None else array.item(element)
-
-            return value
-
-        def code(value: float) -> str:
-            return text.number(value) if isinstance(value, float) else str(value)
-
-        return [
-            Column(self.tr("Index"), lambda i: self._plane and self._plane.position(i), str, False),
-            Column(self.tr("Float"), element_of("reference"), text.number),
-            Column(self.tr("Quantized"), element_of("quantized"), text.number),
-            Column(self.tr("Code"), element_of("codes"), code),
-            Column(self.tr("Difference"), element_of("difference"), text.number),
-        ]
+    def _make_stand_in(self) -> QWidget:
+        words = label(self.tr("The inspector is in its own window."), "muted", wrap=True)
+        words.setAlignment(CENTER)
+        self.return_button = QPushButton(self.tr("Bring it back"))
+        self.return_button.clicked.connect(self._close_large_window)
+        stand_in = frame(column(None, words, row(None, self.return_button, None), None))
+        stand_in.hide()
+        return stand_in
 
     def _list_samples(self) -> None:
         report = self._document.report
         self.sample.clear()
-        self.sample.addItems([sample.name for sample in report.samples] if report else [])
+        names = [sample.name for sample in report.samples] if report else []
+        folder = os.path.commonprefix(names).rpartition("/")[0] + "/"
+        self.sample.addItems([name.removeprefix(folder) for name in names])
         self._follow_sample()
+        if report is None:
+            self._close_large_window()
 
     def _follow_sample(self) -> None:
         self.sample.setCurrentIndex(self._selection.sample)
 
+    def _expect(self) -> None:
+        """Advice for the new selection may be here already. A tensor never is."""
+        self.constant_wanted.emit(None)
+        if self._selection.layer is not None and not isinstance(self._document.inspection, Advice):
+            self._patience.start()
+        elif self._selection.layer is not None:
+            self._refresh()
+
     def _refresh(self) -> None:
-        inspection, index = self._document.inspection, self._selection.layer
-        if isinstance(inspection, Inspection) and index is not None:
-            self._show(inspection, self._document.layers[index])
-        elif isinstance(inspection, Advice):
-            self.pages.show_advice(*inspection)
-        elif self._document.report:
-            advice = self.tr("Click one in the graph or in the table of layers.")
-            self.pages.show_advice(self.tr("Pick a layer"), advice)
+        part, inspection = PARTS[self.part.index], self._document.inspection
+        self.sample.setVisible(part == "output")
+        if part == "output" or self._selection.layer is None:
+            self.constant_wanted.emit(None)
+            self.show_tensor(inspection or self._first_advice())
         else:
-            advice = self.tr("Press F5, then pick a layer to see float beside quantized.")
-            self.pages.show_advice(self.tr("No tensors yet"), advice)
+            self._patience.start()
+            self.constant_wanted.emit(part)
 
-    def _show(self, inspection: Inspection, layer: LayerReport) -> None:
-        self._planes = planes = Planes(inspection)
-        self.name.setText(layer.name)
-        self._facts.setText(text.dotted(text.shape(planes.shape), inspection.coding))
-        self.reason.tell(self.tr("On the CPU: {}").format(layer.reason) if layer.reason else "")
-        figures = "–", "–", "–"
-        if error := inspection.error:
-            largest = text.number(error.largest_error)
-            figures = text.decibels(error.sqnr_db), text.cosine(error.cosine), largest
-        for line, figure in zip(self._figures, figures, strict=True):
-            line.setText(figure)
-        self._channels.setVisible(planes.count > 1)
-        self.channel.setMaximum(planes.count - 1)
-        self.channel.setSuffix(f" / {planes.count - 1}")
-        self.histogram.show_inspection(inspection)
-        self._show_channel()
-        self.pages.show_content()
+    def _first_advice(self) -> Advice:
+        if self._document.report:
+            advice = self.tr("Click one in the graph or in the table of layers.")
+            return Advice(self.tr("Pick a layer"), advice)
+        advice = self.tr("Press F5, then pick a layer to see float beside quantized.")
+        return Advice(self.tr("No tensors yet"), advice)
 
-    def _show_channel(self) -> None:
-        assert self._planes
-        self._plane = plane = self._planes.channel(self.channel.value())
-        picture = self.curves if self._planes.is_vector else self.heat_maps
-        picture.show_plane(plane)
-        self._pictures.setCurrentWidget(picture)
-        self.values.set_rows(range(plane.codes.size))
-        self._readout.setText(self.tr("Point at a value to read it. Scroll to zoom."))
+    def _show_waiting(self) -> None:
+        self.show_tensor(Advice(self.tr("Fetching the tensor…")))
 
-    def _read_out(self, element: int) -> None:
-        cells = [self.values.index(element, place).data() for place in range(4)]
-        self._readout.setText(self.tr("[{}]  float {}  quantized {}  code {}").format(*cells))
+    def show_tensor(self, tensor: Inspection | Advice) -> None:
+        self._patience.stop()
+        index = self._selection.layer
+        self._header.setVisible(index is not None)
+        if index is not None:
+            layer = self._document.layers[index]
+            self.name.setText(layer.name)
+            self._facts.setText(layer.kind)
+            self.reason.tell(self.tr("On the CPU: {}").format(layer.reason) if layer.reason else "")
+        if isinstance(tensor, Inspection):
+            self._facts.setText(self._describe(tensor))
+            self.save_button.offer(tensor)
+            self.views.show_inspection(tensor)
+            self.pages.show_content()
+        else:
+            self.save_button.offer(None)
+            self.views.clear()
+            self.pages.show_advice(*tensor)
+
+    def _describe(self, inspection: Inspection) -> str:
+        coding = str(inspection.coding)
+        if isinstance(inspection.coding, PerChannel) and PARTS[self.part.index] == "bias":
+            coding = self.tr("integers, in the input's scale × each filter's")
+        alone = self.tr("no float original") if inspection.reference is None else None
+        return text.dotted(text.shape(inspection.planes.shape), alone, coding)
+
+    def _enlarge(self) -> None:
+        self.large_window = window = QDialog(self, Qt.WindowType.Window)
+        window.setWindowTitle(self.tr("Tensor inspector"))
+        window.setLayout(column(self._body))
+        window.resize(self.screen().availableSize() * ENLARGED)
+        window.finished.connect(self._take_back)
+        self.enlarge_button.hide()
+        self._stand_in.show()
+        window.show()
+
+    def _close_large_window(self) -> None:
+        if self.large_window:
+            self.large_window.reject()
+
+    def _take_back(self) -> None:
+        assert self.large_window
+        self._stand_in.hide()
+        self._layout.addWidget(self._body)
+        self.enlarge_button.show()
+        self.large_window.deleteLater()
+        self.large_window = None

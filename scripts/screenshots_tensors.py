@@ -1,0 +1,76 @@
+"""Regenerate the pictures of docs/ide-tensors.md by driving the real window.
+
+python scripts/screenshots_tensors.py [--out FOLDER]
+"""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from PySide6.QtGui import QPainter, QPixmap
+from PySide6.QtWidgets import QWidget
+from screenshots import EXAMPLE, wait
+
+from studio.app import application
+from studio.window import MainWindow
+
+GAP = 8
+
+
+def side_by_side(pictures: list[QPixmap], file: Path) -> None:
+    pitch = pictures[0].width() + GAP
+    sheet = QPixmap(pitch * len(pictures) - GAP, pictures[0].height())
+    sheet.fill("grey")
+    with QPainter(sheet) as painter:
+        for place, picture in enumerate(pictures):
+            painter.drawPixmap(place * pitch, 0, picture)
+    sheet.save(str(file))
+
+
+def photograph(window: MainWindow, out: Path) -> None:
+    runner, panel = window.runner, window.workspace.tensors
+    views = panel.views
+
+    def grab(view: QWidget) -> QPixmap:
+        wait(lambda: not runner.simulator.busy)
+        views.tabs.setCurrentWidget(view)
+        wait(lambda: True)
+        return (panel.large_window or panel).grab()
+
+    window.open_example(EXAMPLE)
+    window.run_action.trigger()
+    wait(lambda: not runner.running)
+    window.document.selection.select_layer(2)
+    maps = views.tabs.widget(0)
+    side_by_side([grab(v) for v in (maps, views.grid, views.histogram)], out / "tensors-output.png")
+    convolutions = [layer for layer in window.document.layers if layer.kind == "convolution"]
+    window.document.selection.select_layer(convolutions[-1].index)
+    panel.part.buttons[1].click()
+    pictures = [grab(view) for view in (views.ranges, views.scatter, views.table)]
+    side_by_side(pictures, out / "tensors-weights.png")
+    panel.part.buttons[0].click()
+    window.document.selection.select_layer(1)
+    panel.enlarge_button.click()
+    assert panel.large_window
+    panel.large_window.resize(1200, 720)
+    grab(maps).save(str(out / "tensors-enlarged.png"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "images")
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["NPU_STUDIO_HOME"] = home
+        application()
+        window = MainWindow()
+        window.resize(1366, 768)
+        window.show()
+        try:
+            photograph(window, parser.parse_args().out)
+        finally:
+            window.close()
+
+
+if __name__ == "__main__":
+    main()
