@@ -24,7 +24,7 @@ def disassemble(program: isa.Program, layer: int | None = None) -> str:
         operands = _operands(program, instruction) or call
         lines.append(f"{position:6}  {type(instruction).__name__.lower():8}{operands}")
     if layer is not None and not lines:
-        return f"; layer {layer}: {every[layer].name!r} needs no instructions: it is a view\n"
+        return f"; layer {layer}: {every[layer].name!r} has no instructions: nothing has to move\n"
     return "\n".join(lines[1:]) + "\n"
 
 
