@@ -42,7 +42,7 @@ def convert_model(
         parts = partition(simplified, target, on_cpu, too_large)
         plan = plan_network(simplified, parts, target.name, arithmetic.fuses)
         demands = Demands(plan, recipe, arithmetic.tied)
-        if not (found := _too_large(demands, hardware or getattr(target, "hardware", Hardware()))):
+        if not (found := _too_large(demands, hardware or target.hardware)):
             break
         too_large |= found
     _log_placement(plan)
