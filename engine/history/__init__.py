@@ -1,0 +1,18 @@
+"""The runs that a job has had, kept on disk. Light enough for the window to import."""
+
+from engine.history.difference import Figure, LayerChange, RunDiff, diff_runs, headline
+from engine.history.freshness import staleness
+from engine.history.record import RunRecord
+from engine.history.store import record_run, runs_of
+
+__all__ = [
+    "Figure",
+    "LayerChange",
+    "RunDiff",
+    "RunRecord",
+    "diff_runs",
+    "headline",
+    "record_run",
+    "runs_of",
+    "staleness",
+]

@@ -1,0 +1,122 @@
+"""One JSON file for each run, in a folder for each job."""
+
+import re
+import uuid
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from engine.analysis.diagram import Outline
+from engine.analysis.report import Report
+from engine.config.job import Job
+from engine.errors import InputError
+from engine.events import log
+from engine.files import read_bytes, write_atomically
+from engine.history.freshness import fingerprint
+from engine.history.places import history_folder, home_of, locate, relative
+from engine.history.record import VERSION, RunRecord
+from engine.history.settings import settings_as_text
+
+RUNS_KEPT = 50
+_FILE_NAME = re.compile(r"run-([0-9]{1,9})-[0-9a-f]+\.json")
+_MAX_RECORD_BYTES = 256 * 2**20
+
+
+class _Head(msgspec.Struct):
+    version: int
+
+
+def record_run(job: Job, report: Report, outline: Outline) -> RunRecord:
+    """Store the run. If that fails it is a warning, since the run itself has succeeded."""
+    from engine.history.inputs import input_files
+
+    home, earlier = home_of(job), _numbered_files(job)
+    files = [fingerprint(key, path, home) for key, path in dict.fromkeys(input_files(job))]
+    record = RunRecord(
+        version=VERSION,
+        number=earlier[0][0] + 1 if earlier else 1,
+        time=datetime.now(UTC),
+        origin=str(home),
+        settings=settings_as_text(job, home),
+        files=tuple(file for file in files if file is not None),
+        report=report,
+        outline=outline,
+    )
+    # The random part keeps both of two runs that end at the same moment.
+    path = history_folder(job) / f"run-{record.number:04}-{uuid.uuid4().hex[:6]}.json"
+    try:
+        write_atomically(path, msgspec.json.encode(record))
+    except (InputError, UnicodeEncodeError) as error:
+        log.warning("This run is not kept in the history. %s", error)
+        return record
+    for _, old in earlier[RUNS_KEPT - 1 :]:
+        with suppress(OSError):
+            old.unlink()
+    return record
+
+
+def runs_of(job: Job, limit: int = RUNS_KEPT) -> list[RunRecord]:
+    """The newest first. A record that cannot be read is skipped with a warning."""
+    records: list[RunRecord] = []
+    for _, path in _numbered_files(job):
+        if len(records) == limit:
+            break
+        try:
+            records.append(_relocated(read_record(path), home_of(job)))
+        except InputError as error:
+            log.warning("A run is left out of the history. %s", error)
+    return records
+
+
+def read_record(path: Path) -> RunRecord:
+    data = read_bytes(path, _MAX_RECORD_BYTES)
+    try:
+        if msgspec.json.decode(data, type=_Head).version > VERSION:
+            raise InputError("a newer NPU Studio wrote this record", path)
+        record = msgspec.json.decode(data, type=RunRecord)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"the record is damaged: {error}", path) from None
+    if not _is_consistent(record):
+        raise InputError("the record is damaged: its graph does not fit its layers", path)
+    return record
+
+
+def _is_consistent(record: RunRecord) -> bool:
+    layers, boxes = record.report.layers, record.outline.boxes
+    ends = (end for arrow in record.outline.arrows for end in (arrow.start, arrow.end))
+    return (
+        all(layer.index == place for place, layer in enumerate(layers))
+        and all(0 <= end < len(boxes) for end in ends)
+        and all(0 <= box.layer < len(layers) for box in boxes if layers and box.layer is not None)
+    )
+
+
+def _numbered_files(job: Job) -> list[tuple[int, Path]]:
+    try:
+        paths = list(history_folder(job).iterdir())
+    except OSError:
+        return []
+    matches = ((_FILE_NAME.fullmatch(path.name), path) for path in paths)
+    return sorted(((int(match[1]), path) for match, path in matches if match), reverse=True)
+
+
+def _relocated(record: RunRecord, home: Path) -> RunRecord:
+    """The report with its files where they are now, if the project has moved."""
+    if Path(record.origin) == home:
+        return record
+
+    def moved(path: str) -> str:
+        return str(locate(relative(path, record.origin), home, record.origin))
+
+    report = record.report
+    report = replace(
+        report,
+        model=moved(report.model),
+        compiled_file=report.compiled_file and moved(report.compiled_file),
+        samples=tuple(replace(s, picture=s.picture and moved(s.picture)) for s in report.samples),
+        problems=tuple(replace(p, file=p.file and moved(p.file)) for p in report.problems),
+    )
+    return replace(record, report=report)
