@@ -1,14 +1,23 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from engine.analysis.inspection import inspect
 from engine.analysis.report import LayerReport, Report, SampleName
 from engine.config.job import Job
-from engine.net.coding import Linear, Real
+from engine.net.coding import Linear, Logarithmic, Real
 from engine.net.layers import Tensor
 from studio.document import Advice, Document, Result
 from studio.panels.tensors.panel import TensorPanel
+from tests.onnx_files import random_array
+
+LEFT, NO_BUTTON, NO_KEY = (
+    Qt.MouseButton.LeftButton,
+    Qt.MouseButton.NoButton,
+    Qt.KeyboardModifier.NoModifier,
+)
 
 
 @pytest.fixture
@@ -17,17 +26,21 @@ def show(application, qtbot):
     document = Document(owner)
     panel = TensorPanel(document)
     qtbot.addWidget(panel)
+    panel.resize(420, 660)
     panel.show()
 
     def show(values, coding, reference):
         shape = values.shape
         layer = LayerReport(0, "a", "move", (), "npu", None, "a", shape, "")
         report = Report("", "", "", "", None, (SampleName("s", None),), {}, (layer,), None, ())
-        document.set_result(0, Result(Job(model="m"), report, Advice("")))
+        document.set_result(0, Result(Job(model="m"), 0, report, Advice("")))
         document.selection.select_layer(0)
         tensor = Tensor(name="a", shape=shape, coding=coding)
         document.set_inspection(inspect(tensor, np.asarray(coding.encode(values)), reference))
-        panel.grab()
+        for tab in reversed(range(panel.details.count())):
+            if panel.details.isTabEnabled(tab):
+                panel.details.setCurrentIndex(tab)
+                panel.grab()
         return panel
 
     yield show
@@ -58,3 +71,129 @@ def test_values_that_are_not_finite_and_have_no_float_original(show, shape):
 def test_an_empty_tensor(show):
     values = np.zeros((1, 0, 7), np.float32)
     assert show(values, Real(), values).values.rowCount() == 0
+
+
+def open_tab(qtbot, panel, view):
+    bar = panel.details.tabBar()
+    qtbot.mouseClick(bar, LEFT, NO_KEY, bar.tabRect(panel.details.indexOf(view)).center())
+    assert view.isVisible()
+    panel.grab()
+
+
+def place_in(view, box, x, y):
+    return view.mapFromScene(box.mapViewToScene(QPointF(x, y)))
+
+
+def readout(panel):
+    return [cell.text() for cell in panel.heat_maps.readout.cells]
+
+
+@pytest.fixture
+def clipped(show):
+    """Of 2,048 channels, one has a value that the codes cannot hold."""
+    values = random_array(1, 2048, 6, 8)
+    values[0, 1500, 2, 5] = 20
+    return show(values, Linear(0.1), values)
+
+
+def test_the_maps_share_their_cursor_and_zoom(clipped):
+    maps = clipped.heat_maps
+    viewport = maps.difference.view.viewport()
+    place = QPointF(place_in(maps.difference.view, maps.difference.box, 6.5, 1.5))
+    far = viewport.mapToGlobal(place)
+    move = QMouseEvent(QEvent.Type.MouseMove, place, far, NO_BUTTON, NO_BUTTON, NO_KEY)
+    QApplication.sendEvent(viewport, move)
+    value = clipped.views.inspection.reference[0, 0, 1, 6]
+    assert readout(clipped)[:2] == ["0, 0, 1, 6", f"{value:.4g}"]
+    assert readout(clipped)[3] == str(round(value * 10))
+    assert maps.reference.cell.rect().topLeft() == QPointF(6, 1)
+
+    turn = QPoint(), QPoint(0, 360), NO_BUTTON, NO_KEY, Qt.ScrollPhase.NoScrollPhase, False
+    QApplication.sendEvent(viewport, QWheelEvent(place, far, *turn))
+    clipped.channel.setValue(7)
+    zoomed = maps.difference.box.viewRect()
+    assert zoomed.width() < 6
+    assert maps.reference.box.viewRect() == maps.quantized.box.viewRect() == zoomed
+
+
+def test_the_worst_channel_comes_first_and_a_click_opens_it(clipped, qtbot):
+    grid = clipped.views.grid
+    open_tab(qtbot, clipped, grid)
+    first = grid.view.visualRect(grid.view.model().index(0))
+    qtbot.mouseClick(grid.view.viewport(), LEFT, NO_KEY, first.center())
+    assert clipped.heat_maps.isVisible() and clipped.channel.value() == 1500
+    assert readout(clipped) == ["0, 1500, 2, 5", "20", "12.7", "127", "-7.3"]
+
+
+def test_a_point_of_the_scatter_plot_leads_to_its_element(clipped, qtbot):
+    plot = clipped.views.scatter.plot
+    open_tab(qtbot, clipped, clipped.views.scatter)
+    qtbot.mouseClick(plot.viewport(), LEFT, NO_KEY, place_in(plot, plot.getViewBox(), 20, 12.7))
+    assert clipped.heat_maps.isVisible() and readout(clipped)[0] == "0, 1500, 2, 5"
+
+
+def test_a_bar_of_the_ranges_chooses_its_channel(show, qtbot):
+    values = random_array(1, 9, 4, 4)
+    panel = show(values, Linear(0.1), values)
+    plot = panel.views.ranges.plot
+    open_tab(qtbot, panel, panel.views.ranges)
+    qtbot.mouseClick(plot.viewport(), LEFT, NO_KEY, place_in(plot, plot.getViewBox(), 6, 0))
+    assert panel.channel.value() == 6
+
+
+def test_the_facts_of_a_coding(clipped, show):
+    facts = clipped.histogram.facts.shown
+    assert (facts["Scale"], facts["Zero point"], facts["Range"]) == ("0.1", "0", "-12.8 … 12.7")
+    assert (facts["Clipped below"], facts["Clipped above"]) == ("0", "1 (<0.1%)")
+    panel = show(np.float32([[1, 2], [8, 0]]), Logarithmic.holding(4.0, 8), None)
+    facts = panel.histogram.facts.shown
+    assert (facts["Offset"], facts["Saturated"], facts["Clipped above"]) == ("-95", "1 (25%)", "–")
+    assert panel.heat_maps.quantized.isVisible() and not panel.heat_maps.reference.isVisible()
+    assert not panel.save_button.choices["difference"].isEnabled()
+
+
+def test_enlarging_and_closing_keeps_the_view(clipped, qtbot):
+    qtbot.mouseClick(clipped.views.worst_button, LEFT)
+    qtbot.mouseClick(clipped.enlarge_button, LEFT)
+    assert clipped.heat_maps.window() is clipped.large_window
+    assert clipped.heat_maps.isVisible() and clipped.return_button.isVisible()
+    clipped.large_window.close()
+    assert clipped.heat_maps.window() is clipped and clipped.heat_maps.isVisible()
+    assert readout(clipped)[0] == "0, 1500, 2, 5"
+
+
+def test_weights_from_a_run_to_a_file(user, tmp_path, monkeypatch):
+    panel, document = user.panels.tensors, user.document
+    user.open_example()
+    user.run()
+    user.settle()
+
+    def pick(kind, part):
+        layer = next(layer for layer in document.layers if layer.kind == kind)
+        document.selection.select_layer(layer.index)
+        user.click(panel.part.buttons[part])
+        user.settle()
+        return panel.views.inspection
+
+    def save(side, file):
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(file), ""))
+        panel.save_button.choices[side].trigger()
+
+    weights = pick("depthwise", 1)
+    assert weights.codes.shape[1:] == (1, 3, 3) and weights.error.sqnr_db > 40
+    assert panel.heat_maps.reference.isVisible() and not panel.sample.isVisible()
+    save("codes", tmp_path / "权重 1.npy")
+    user.wait(lambda: "权重 1.npy" in user.log)
+    np.testing.assert_array_equal(np.load(tmp_path / "权重 1.npy"), weights.codes, strict=True)
+    save("difference", tmp_path / "权重 1.npy" / "under a file.npy")
+    user.wait(lambda: "cannot be written" in user.notice)
+
+    assert pick("depthwise", 2).codes.shape == weights.codes.shape[:1]
+    assert panel.views.curves.isVisible()
+    assert pick("add", 1) is None and "no such tensor" in panel.pages.heading.text()
+    assert pick("add", 0).codes.ndim == 4
+
+    user.run()
+    user.settle()
+    document.job().model.unlink()  # the weights are those of the run, not of the file as it is now
+    np.testing.assert_array_equal(pick("depthwise", 1).reference, weights.reference)

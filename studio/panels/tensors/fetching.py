@@ -1,7 +1,5 @@
 """Asks the simulating worker for weights and biases when the inspector wants them."""
 
-import time
-
 from PySide6.QtCore import QObject
 
 from engine.analysis.inspection import Inspection, Part
@@ -18,12 +16,7 @@ class ConstantFetcher(QObject):
         super().__init__(panel)
         self._panel, self._document, self._runner = panel, document, runner
         self._request: Request | None = None
-        self._run_ended = 0.0
-        runner.running_changed.connect(self._note_time)
         panel.constant_wanted.connect(self._fetch)
-
-    def _note_time(self) -> None:
-        self._run_ended = time.time()
 
     def _fetch(self, part: Part | None) -> None:
         if self._request:
@@ -36,29 +29,22 @@ class ConstantFetcher(QObject):
             advice = self.tr("This layer runs in float, with the model's own numbers.")
             self._panel.show_tensor(Advice(self.tr("Nothing is quantized here"), advice))
             return
-        arguments = result.job, self._run_ended, layer, part
         self._request = self._runner.simulator.submit(
-            tasks.inspect_constant, *arguments, done=self._arrived, failed=self._failed
+            tasks.inspect_constant, result.job, layer, part, done=self._arrived, failed=self._failed
         )
 
     def _arrived(self, answer: Inspection | tasks.Lack) -> None:
         again = self.tr("Press F5 to run again.")
         advice = {
             "forgotten": Advice(self.tr("These tensors are no longer in memory"), again),
-            "changed": Advice(self.tr("The model has changed since the run"), again),
             "absent": Advice(
                 self.tr("This layer stores no such tensor"),
                 self.tr("Pick a convolution or a dense layer, or go back to Output."),
             ),
         }
-        self._show(answer if isinstance(answer, Inspection) else advice[answer])
+        self._panel.show_tensor(answer if isinstance(answer, Inspection) else advice[answer])
 
     def _failed(self, failure: Failed) -> None:
         if failure.details:
             self._document.logged.emit(LogLine(failure.details, severity="error"))
-        self._show(Advice(self.tr("No tensors to show"), failure.message))
-
-    def _show(self, tensor: Inspection | Advice) -> None:
-        if not self._runner.running:
-            self._runner.progressed.emit(None)  # reading the model again announced itself
-        self._panel.show_tensor(tensor)
+        self._panel.show_tensor(Advice(self.tr("No tensors to show"), failure.message))

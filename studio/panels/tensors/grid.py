@@ -1,5 +1,7 @@
 """All channels as thumbnails, the worst first. Only those in view are ever drawn."""
 
+from functools import cache
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QModelIndex, QRect, QSize, QStringListModel, Qt, Signal
@@ -21,7 +23,12 @@ from studio.widgets import LEFT, RIGHT, Segments, column, row
 SIDES: tuple[Side, ...] = "reference", "quantized", "difference"
 BY_SHARE, BY_SQNR, BY_NUMBER = range(3)
 LEAST_TILE, MOST_ACROSS, CAPTION, INSET = 88, 12, 16, 4
-THUMBNAIL = 128  # elements along a side, at most
+THUMBNAIL = 96  # elements along the shorter side, at most
+
+
+@cache
+def _color_table(stops: tuple[str, ...]) -> np.ndarray:
+    return np.asarray(theme.color_map(stops).getLookupTable(nPts=256, alpha=True))
 
 
 class ChannelGrid(QWidget):
@@ -95,8 +102,7 @@ class ChannelGrid(QWidget):
             high = inspection.error.largest_error or 1
             stops, low = theme.colors.difference_map, -high
         places = np.nan_to_num((values.astype(np.float64) - low) / (high - low or 1))
-        table = theme.color_map(stops).getLookupTable(nPts=256, alpha=True)
-        pixels = table[np.rint(255 * places.clip(0, 1)).astype(np.uint8)]
+        pixels = _color_table(stops).take(np.rint(255 * places.clip(0, 1)).astype(np.uint8), axis=0)
         image: QImage = pg.functions.ndarray_to_qimage(pixels, QImage.Format.Format_RGBA8888)
         return image.copy()
 
@@ -105,7 +111,8 @@ class ChannelGrid(QWidget):
         if not errors:
             return ""
         if self.sorting.currentIndex() == BY_SHARE:
-            return text.percent(errors.share[channel])
+            share = errors.share[channel]
+            return f"{share:.2%}" if 0 < share < 0.01 else text.percent(share)
         return text.decibels(errors.sqnr_db[channel], 0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

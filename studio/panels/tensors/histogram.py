@@ -28,11 +28,12 @@ class Histogram(QWidget):
         ticks = [(math.log10(1 + 10**power), name) for power, name in enumerate(COUNT_NAMES)]
         self.plot.getAxis("left").setTicks([ticks])
         self.facts = CodingFacts()
+        self._limits_key = key(self.tr("Clipping range"), colors.text, "┆")
         keys = row(
             None,
             key(self.tr("Float"), colors.reference),
             key(self.tr("Quantized"), colors.quantized),
-            key(self.tr("Clipping range"), colors.text, "┆"),
+            self._limits_key,
         )
         layout = column(keys, self.plot, self.facts, gap=4, margins=MARGINS)
         layout.setStretchFactor(self.plot, 1)
@@ -50,6 +51,7 @@ class Histogram(QWidget):
                 curve.setData(edges, np.log10(1 + counts), stepMode="center")
                 tallest = max(tallest, math.log10(1 + counts.max()))
         place_limits(self.limits, axis.limits)
+        self._limits_key.setVisible(inspection.saturation is not None)
         titles = {
             "value": self.tr("Value"),
             "steps": self.tr("Value ÷ its channel's scale"),

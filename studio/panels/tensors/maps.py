@@ -17,8 +17,8 @@ from studio.widgets import LEFT, RIGHT, Line, column
 
 LONGEST_ASPECT = 3  # flatter planes are stretched, or they would be drawn as a hair
 TITLE, SCALE, STRIP, GAP, EDGE = 18, 24, 46, 8, 12  # pixels
-LEAST_READOUT = 150, 110
-MOST_DIVIDED = 1024  # kernels in a mosaic that still get lines between them
+LEAST_READOUT = 150, 104
+MOST_DIVIDED = 128  # kernels in a mosaic that still get lines between them
 
 
 class ColorScale(QWidget):
@@ -185,7 +185,7 @@ class HeatMaps(QWidget):
             free = room_y - (0 if columns == 2 else STRIP + GAP)
             height = (free + GAP) / rows - GAP - TITLE - SCALE
             width = int(min((room_x + GAP) / columns - GAP, height * aspect))
-            fits = columns != 2 or width / aspect >= LEAST_READOUT[1]
+            fits = columns != 2 or width / aspect + SCALE >= LEAST_READOUT[1]
             return max(width, 16) if fits else 0
 
         columns = max(range(1, len(maps) + 1), key=picture_width)
@@ -199,6 +199,7 @@ class HeatMaps(QWidget):
             heat_map.setGeometry(left + across * pitch, top, width, height)
         self.readout.stand(columns == 2)
         if columns == 2:
-            self.readout.setGeometry(left + pitch, top + TITLE, pitch - GAP, height - TITLE - SCALE)
+            tall = max(height - TITLE - SCALE, LEAST_READOUT[1])
+            self.readout.setGeometry(left + pitch, top + TITLE, pitch - GAP, tall)
         else:
             self.readout.setGeometry(EDGE, top + height + GAP, room_x, STRIP)

@@ -1,7 +1,5 @@
 """The selected layer's output on the selected sample, or its weights, in float and quantized."""
 
-import os
-
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QPushButton, QWidget
 
@@ -99,8 +97,8 @@ class TensorPanel(QWidget):
         report = self._document.report
         self.sample.clear()
         names = [sample.name for sample in report.samples] if report else []
-        folder = os.path.commonprefix(names).rpartition("/")[0] + "/"
-        self.sample.addItems([name.removeprefix(folder) for name in names])
+        in_one_folder = len({name.rpartition("/")[0] for name in names}) == 1
+        self.sample.addItems([n.rpartition("/")[2] for n in names] if in_one_folder else names)
         self._follow_sample()
         if report is None:
             self._close_large_window()
@@ -180,6 +178,7 @@ class TensorPanel(QWidget):
         assert self.large_window
         self._stand_in.hide()
         self._layout.addWidget(self._body)
+        self._body.show()
         self.enlarge_button.show()
         self.large_window.deleteLater()
         self.large_window = None

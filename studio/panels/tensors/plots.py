@@ -23,7 +23,7 @@ def key(title: str, color: str, sign: str = "■") -> QLabel:
 
 
 def short(value: float) -> str:
-    return f"{value + 0:.3g}"
+    return f"{value:.0f}" if 999 < abs(value) < 1e6 else f"{value + 0:.3g}"
 
 
 def span_with_limits(low: float, high: float, limits: tuple[float, float]) -> tuple[float, float]:
@@ -50,9 +50,9 @@ class Plot(pg.PlotWidget):
             axis.setPen(theme.colors.hover)
             axis.setTextPen(theme.colors.muted)
             axis.setStyle(maxTickLevel=1, maxTextLevel=1)
-            axis.setTickDensity(0.8)
+            axis.setTickDensity(0.8 if side == "bottom" else 0.5)
             axis.enableAutoSIPrefix(False)
-        self.getAxis("left").setWidth(44)
+        self.getAxis("left").setWidth(48)
         self.name_axis(across)
         self.scene().sigMouseMoved.connect(self._moved)
         self.scene().sigMouseClicked.connect(self._clicked)
@@ -60,6 +60,7 @@ class Plot(pg.PlotWidget):
     def name_axis(self, title: str) -> None:
         if title:
             self.setLabel("bottom", title, color=theme.colors.muted, **{"font-size": "11px"})
+            self.getAxis("bottom").resizeEvent()  # which alone centres the title
 
     def frame_on(self, x: tuple[float, float], y: tuple[float, float]) -> None:
         self._home = lambda: self.setRange(xRange=x, yRange=y, padding=0.03)

@@ -11,6 +11,7 @@ from studio.panels.tensors.plots import MARGINS, Plot, key, place_limits, span_w
 from studio.widgets import Line, column, row
 
 MOST_APART = 64  # with more channels, gaps between the bars would shimmer
+MOST_FILLED = 300
 
 
 class Ranges(QWidget):
@@ -24,7 +25,7 @@ class Ranges(QWidget):
         self.plot = Plot(self.tr("Channel"))
         self._room = _bars(theme.faded(colors.muted, 0.22))
         self.bars = _bars(theme.faded(colors.reference, 0.55))
-        self.ends = pg.PlotCurveItem(pen=pg.mkPen(colors.quantized, width=2))
+        self.ends = pg.PlotCurveItem()
         for item in (self._room, self.bars, self.ends):
             self.plot.addItem(item)
         self._limits = self.plot.limit_lines(angle=0)
@@ -46,13 +47,18 @@ class Ranges(QWidget):
         places, width = np.arange(count), 0.8 if count <= MOST_APART else 1.0
         reference, quantized = inspection.reference_ranges, inspection.quantized_ranges
         limits = inspection.channel_limits if inspection.saturation else None
-        for bars, ranges, across in ((self._room, limits, 1.0), (self.bars, reference, width)):
-            bars.setVisible(ranges is not None)
-            if ranges is not None:
-                bars.setOpts(x=places, y0=ranges[:, 0], y1=ranges[:, 1], width=across)
+        is_shared = limits is not None and not np.ptp(limits, axis=0).any()
+        if limits is not None and is_shared:
+            _set_bars(self._room, limits[:1], count, count)
+        else:
+            _set_bars(self._room, limits, 1, 1)
+        _set_bars(self.bars, reference, 1, width)
+        # A bar thinner than a pixel is drawn only if it has an outline.
+        crowded, colors = count > MOST_FILLED, theme.colors
+        self.bars.setOpts(pen=pg.mkPen(theme.faded(colors.reference, 0.3) if crowded else None))
+        self.ends.setPen(colors.quantized, width=1 if crowded else 2)
         sides = np.add.outer(np.tile(places, 2), [-width / 2, width / 2])
         self.ends.setData(sides.ravel(), quantized.T.ravel().repeat(2), connect="pairs")
-        is_shared = limits is not None and not np.ptp(limits, axis=0).any()
         place_limits(self._limits, inspection.limits if is_shared else (-np.inf, np.inf))
         drawn = np.array([ranges for ranges in (reference, quantized) if ranges is not None])
         down = span_with_limits(drawn.min(), drawn.max(), inspection.limits)
@@ -64,6 +70,13 @@ class Ranges(QWidget):
     def _pick(self, point: QPointF) -> None:
         if 0 <= (channel := round(point.x())) < self._count:
             self.chosen.emit(channel)
+
+
+def _set_bars(bars: pg.BarGraphItem, ranges: np.ndarray | None, pitch: int, width: float) -> None:
+    bars.setVisible(ranges is not None)
+    if ranges is not None:
+        middles = (np.arange(len(ranges)) + 0.5) * pitch - 0.5
+        bars.setOpts(x=middles, y0=ranges[:, 0], y1=ranges[:, 1], width=width)
 
 
 def _bars(brush: object) -> pg.BarGraphItem:

@@ -1,6 +1,5 @@
 """What the simulating worker does for the inspector. Heavy imports are made late."""
 
-import time
 import weakref
 from typing import TYPE_CHECKING, Literal
 
@@ -13,13 +12,12 @@ if TYPE_CHECKING:
     from engine.analysis.weights import Planned
     from engine.pipeline import Run
 
-Lack = Literal["forgotten", "absent", "changed"]
+Lack = Literal["forgotten", "absent"]
 
 _plans: "dict[int, Planned]" = {}  # by the identity of their run
 
 
-def inspect_constant(job: Job, ended: float, shown: LayerReport, part: Part) -> Inspection | Lack:
-    """`ended` is when the run did. A model saved since then is not the one that it converted."""
+def inspect_constant(job: Job, shown: LayerReport, part: Part) -> Inspection | Lack:
     from engine.analysis import weights
     from engine.net.network import CpuLayer
 
@@ -29,23 +27,19 @@ def inspect_constant(job: Job, ended: float, shown: LayerReport, part: Part) -> 
     layer = list(run.network.layers())[shown.index]
     if isinstance(layer, CpuLayer) or weights.stored_constant(layer, part) is None:
         return "absent"
-    planned = _planned(job, ended, run)
-    return "changed" if planned is None else weights.inspect_constant(layer, part, planned)
+    return weights.inspect_constant(layer, part, _planned(job, run))
 
 
-def _planned(job: Job, ended: float, run: "Run") -> "Planned | None":
+def _planned(job: Job, run: "Run") -> "Planned":
     """Made when first asked for, and let go with the run."""
     from engine.analysis.weights import plan_again
-    from engine.pipeline.loading import load_model, recipe_of, target_of
-    from engine.pipeline.stored import runs_compiled_file
+    from engine.pipeline.loading import recipe_of, target_of
 
+    # The run's own model: the file may have changed since, or lack marks that were not saved.
+    model = run._comparison._model if run._comparison else None
+    if model is None:
+        return {}
     if id(run) not in _plans:
-        if runs_compiled_file(job):
-            return {}
-        files = [file for file in (job.model, job.weights) if file]
-        if any(not file.exists() or ended < file.stat().st_mtime <= time.time() for file in files):
-            return None
-        model = load_model(job)
         _plans[id(run)] = plan_again(model, target_of(job), recipe_of(job, model), run.network)
         weakref.finalize(run, _plans.pop, id(run))
     return _plans[id(run)]

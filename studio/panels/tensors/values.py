@@ -66,7 +66,7 @@ class Readout(QFrame):
             column(label(source.title, "hint"), cell, gap=1)
             for source, cell in zip(values.columns, self.cells, strict=True)
         ]
-        self._layout = column(*self._pairs, gap=4, margins=(10, 5, 10, 6))
+        self._layout = column(*self._pairs, gap=3, margins=(10, 5, 10, 6))
         self.setLayout(self._layout)
         self.stand(False)
 
@@ -74,7 +74,7 @@ class Readout(QFrame):
         """As a list, or else as a strip."""
         self._layout.setDirection(Direction.TopToBottom if upright else Direction.LeftToRight)
         for place, (pair, cell) in enumerate(zip(self._pairs, self.cells, strict=True)):
-            self._layout.setStretch(place, 1)
+            self._layout.setStretch(place, 4 if upright or place else 6)  # an index is long
             pair.setDirection(Direction.LeftToRight if upright else Direction.TopToBottom)
             pair.setStretch(1, 1)
             cell.setAlignment(RIGHT if upright else LEFT)

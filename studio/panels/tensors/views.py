@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 
 from engine.analysis.inspection import Inspection
 from engine.net.coding import PerChannel
-from studio import text
+from studio import text, theme
 from studio.panels.tensors.curves import Curves
 from studio.panels.tensors.grid import ChannelGrid
 from studio.panels.tensors.histogram import Histogram, share_of
@@ -23,7 +23,7 @@ from studio.panels.tensors.scatter import Scatter
 from studio.panels.tensors.values import Values
 from studio.widgets import Line, column, frame, label, row, table, tool_button
 
-NARROW_TABS = "QTabBar::tab { padding: 8px 6px 6px; margin-left: 3px; }"
+NARROW_TABS = "QTabBar::tab { padding: 8px 7px 6px; margin-left: 4px; }"
 
 
 class Views(QWidget):
@@ -61,7 +61,8 @@ class Views(QWidget):
         self.table.setModel(self.values)
         self.table.setStyleSheet("QTableView { margin-left: 8px; }")
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.tabs.tabBar().setStyleSheet(NARROW_TABS)
+        dimmed = f"QTabBar::tab:disabled {{ color: {theme.colors.faint}; }}"
+        self.tabs.tabBar().setStyleSheet(NARROW_TABS + dimmed)
         self.tabs.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         for view, title, tip in (
             (self._pictures, self.tr("Maps"), self.tr("Where in a channel the error lies")),
