@@ -7,11 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.compiler import program_of
 from engine.errors import InputError
 from engine.graph.model import Model
 from engine.net.compiled_file import Compiled, read_compiled, write_compiled
+from engine.net.program import Program
+from engine.profile.estimation import estimate
+from engine.profile.result import Profile
 from engine.quantize.conversion import convert_model
 from engine.quantize.recipe import Recipe
+from engine.simulate.chip import ChipSimulator
 from engine.simulate.functional import Simulator
 from engine.targets.checker import examine
 from engine.targets.problem import Problem
@@ -40,10 +45,14 @@ class Net:
         self, inputs: Mapping[str, np.ndarray], mode: str = "functional", threads: int = 1
     ) -> dict[str, np.ndarray]:
         """Simulate in the target's arithmetic. Inputs and outputs are real values."""
-        _require("mode", mode, ["functional"])
+        _require("mode", mode, ["functional", "chip"])
         if not isinstance(threads, int) or threads < 1:
             raise InputError(f"threads must be 1 or more, not {threads!r}")
-        return self._simulator.run(inputs, threads)
+        return (self._chip if mode == "chip" else self._simulator).run(inputs, threads)
+
+    def profile(self) -> Profile:
+        """Time and memory, estimated from the compiled schedule."""
+        return estimate(self._program)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_compiled(self._compiled, Path(path))
@@ -51,6 +60,14 @@ class Net:
     @cached_property
     def _simulator(self) -> Simulator:
         return Simulator(self._compiled.network)
+
+    @cached_property
+    def _program(self) -> Program:
+        return program_of(self._compiled)
+
+    @cached_property
+    def _chip(self) -> ChipSimulator:
+        return ChipSimulator(self._program)
 
 
 def check(
@@ -70,8 +87,9 @@ def convert(
     """Quantize a model for a target. `calibration` is read once, and may be a generator."""
     _require("precision", str(precision), ["8", "16"])
     _require("effort", effort, ["fast"])
-    recipe = Recipe(bits=int(precision))
-    return Net(Compiled(convert_model(model, find_target(os.fspath(target)), calibration, recipe)))
+    chip = find_target(os.fspath(target))
+    network = convert_model(model, chip, calibration, Recipe(bits=int(precision)))
+    return Net(Compiled(network, hardware=chip.hardware))
 
 
 def read(path: str | os.PathLike[str]) -> Net:

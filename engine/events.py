@@ -68,3 +68,18 @@ def collecting_warnings() -> Iterator[list[str]]:
         yield collector.messages
     finally:
         log.removeHandler(collector)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For work inside a larger job, whose own log and progress would drown the job's."""
+
+    def drop(_: logging.LogRecord) -> bool:
+        return False
+
+    log.addFilter(drop)
+    try:
+        with watching_progress(lambda _: None):
+            yield
+    finally:
+        log.removeFilter(drop)

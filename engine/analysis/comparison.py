@@ -12,6 +12,7 @@ from engine.graph.model import Model
 from engine.graph.runtime import Arrays
 from engine.net.layers import AnyLayer, Tensor
 from engine.net.network import CpuLayer
+from engine.simulate.chip import ChipSimulator
 from engine.simulate.functional import Simulator
 
 
@@ -25,7 +26,15 @@ class Comparison:
     Without a model it measures nothing, and still lists the layers and shows their tensors.
     """
 
-    def __init__(self, model: Model | None, simulator: Simulator, threads: int = 1) -> None:
+    def __init__(
+        self,
+        model: Model | None,
+        simulator: Simulator,
+        threads: int = 1,
+        chip: ChipSimulator | None = None,
+    ) -> None:
+        """With `chip`, the network's tensors come from chip mode."""
+        self._trace = (chip or simulator).trace
         self._model, self._simulator, self._threads = model, simulator, threads
         self._layers = list(simulator.network.layers())
         self._watched = {shown_tensor(layer) for layer in self._layers}
@@ -39,7 +48,7 @@ class Comparison:
     def add(self, inputs: Mapping[str, np.ndarray]) -> tuple[Arrays, Arrays]:
         """Measure one sample, and return its float and its quantized outputs."""
         reference = self._reference(inputs)
-        codes = self._simulator.trace(inputs, self._threads)
+        codes = self._trace(inputs, self._threads)
         self._measure(self._accumulated, codes, reference)
         self._measure(self._alone, self._each_alone(reference), reference)
         outputs = self._simulator.network.outputs
@@ -48,7 +57,7 @@ class Comparison:
     def inspect(self, index: int, inputs: Mapping[str, np.ndarray], rows: slice) -> Inspection:
         """One layer's output, cut to some rows of the batch if it has one."""
         tensor = shown_tensor(self._layers[index])
-        codes = self._simulator.trace(inputs, self._threads)[tensor]
+        codes = self._trace(inputs, self._threads)[tensor]
         reference = self._reference(inputs).get(tensor.name)
         if reference is not None and reference.shape != codes.shape:
             reference = None

@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from engine.profile.result import Profile
 from engine.targets.problem import Problem
 
 
@@ -110,3 +111,5 @@ class Report(msgspec.Struct, frozen=True):
     problems: tuple[Problem, ...] = ()
     verdicts: Verdict | None = None  # None if the network was compiled before
     simulation: Simulation | None = None  # in place of errors, if there is no float model
+    mode: Literal["functional", "chip"] = "functional"
+    profile: Profile | None = None  # None if nothing was converted

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from engine.cli.commands import COMMANDS
+from engine.cli import commands, history, profiling, utilities
 from engine.errors import InputError
 
 OpenWindow = Callable[[Path | None], int]
@@ -30,7 +30,7 @@ def _open(context: click.Context, project: Path) -> None:
 
 @click.group(
     cls=_Program,
-    commands=COMMANDS,
+    commands=[*commands.COMMANDS, profiling.profile, *history.COMMANDS, *utilities.COMMANDS],
     invoke_without_command=True,
     subcommand_metavar="[PROJECT | COMMAND ...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

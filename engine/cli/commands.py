@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from engine.cli import tables
-from engine.cli.options import Invocation, as_json, command, source_command
+from engine.cli.board import compare_with_dumps
+from engine.cli.options import Invocation, as_json, command, key_values, source_command
 from engine.errors import InputError
+from engine.events import log
 from engine.files import write_atomically
 
 if TYPE_CHECKING:
@@ -26,11 +28,17 @@ def run(call: Invocation, source: Path, rest: Rest, download: bool) -> None:
     SOURCE is a project folder, an NNIE or TIDL config, a config_list.txt or a model file.
     """
     from engine import downloads, pipeline
+    from engine.analysis.html import render_report
+    from engine.analysis.outline import outline_network
 
     def run_one(job: "Job") -> Shown:
-        report = pipeline.run_job(job).report
+        result = pipeline.run_job(job)
+        report = result.report
         if job.output is not None and report.compiled_file is not None:
             write_atomically(job.output.with_suffix(".report.json"), as_json(report))
+            page = render_report(report, outline_network(result.network), job)
+            write_atomically(job.output.with_suffix(".report.html"), page)
+            log.info("Wrote %s", job.output.with_suffix(".report.html"))
         return report, tables.summary
 
     if download:
@@ -117,11 +125,34 @@ def simulate(call: Invocation, source: Path, rest: Rest) -> None:
 
 @source_command
 @click.option("--compiled", type=Path, help="Compare this compiled file, and convert nothing.")
-def compare(call: Invocation, source: Path, rest: Rest, compiled: Path | None) -> None:
-    """Show each layer's error against float."""
+@click.option("--dumps", type=Path, metavar="DIR", help="Compare a board's dumps, and not float.")
+@click.option(
+    "--pair",
+    "pairs",
+    multiple=True,
+    metavar="FILE=LAYER",
+    callback=key_values,
+    help="Say which layer a dump belongs to. May be repeated.",
+)
+@click.option("--sample", type=click.IntRange(0), help="The sample that the dumps came from.")
+def compare(
+    call: Invocation,
+    source: Path,
+    rest: Rest,
+    compiled: Path | None,
+    dumps: Path | None,
+    pairs: dict[str, str],
+    sample: int | None,
+) -> None:
+    """Show each layer's error against float, or against a board."""
     from engine import pipeline
     from engine.net.compiled_file import read_compiled
 
+    if dumps is not None:
+        compare_with_dumps(call, source, compiled, dumps, pairs, sample)
+        return
+    if pairs or sample is not None:
+        raise click.UsageError("--pair and --sample go with --dumps")
     stored = None if compiled is None else read_compiled(compiled)
 
     def compare_one(job: "Job") -> Shown:

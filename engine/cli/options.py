@@ -78,7 +78,7 @@ def as_json(result: Any) -> bytes:
     return msgspec.json.format(msgspec.json.encode(result))
 
 
-def _settings(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+def key_values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     if malformed := [pair for pair in pairs if "=" not in pair]:
         raise click.BadParameter(f"'{malformed[0]}' is not KEY=VALUE")
     return {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs)}
@@ -91,7 +91,7 @@ _OPTIONS = (
         "settings",
         multiple=True,
         metavar="KEY=VALUE",
-        callback=_settings,
+        callback=key_values,
         help="Override one of the job's settings. May be repeated.",
     ),
     click.option("--job", help="One of a project's jobs. The default is the first."),

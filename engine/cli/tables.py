@@ -19,6 +19,7 @@ from engine.analysis.report import (
     Simulation,
 )
 from engine.analysis.verdicts import verdicts_in_words
+from engine.profile.figures import latency
 
 _SAMPLES_SHOWN = 10
 _WORST_SHOWN = 5
@@ -71,6 +72,8 @@ def summary(report: Report) -> Group:
         ]
     if report.classification:
         parts += _classes(report.classification)
+    if report.profile:
+        parts.append(f"Estimated latency: {latency(report.profile.latency_range_ms)}.")
     if report.verdicts:
         parts.append(verdicts_in_words(report.target, report.verdicts))
     return Group(*parts)

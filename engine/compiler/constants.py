@@ -1,18 +1,15 @@
-"""Moving weights, biases and constant operands out of the layers into one image, and back."""
+"""Filling the constants memory with weights, biases and constant operands."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
-from msgspec.structs import replace
 
 from engine.compiler.layout import round_up
-from engine.compiler.packing import compress, expand, pack, unpack, zero_code
-from engine.compiler.tiling import Weighted
 from engine.net import layers
 from engine.net.hardware import Hardware
-from engine.net.layers import AnyLayer
-from engine.net.network import Network, NpuSegment
-from engine.net.program import Constants, PackedWeights, Program, Region
+from engine.net.layers import Weighted
+from engine.net.packing import compress, pack, zero_code
+from engine.net.program import Constants, PackedWeights, Region
 
 _WORTH_COMPRESSING = 0.9  # of the plain size
 
@@ -55,59 +52,3 @@ class Image:
         self.data += bytes(offset - len(self.data))
         self.data += array.tobytes()
         return Region(self._buffer, offset, array.dtype.name, array.shape, array.strides)
-
-
-def _each_layer(network: Network, change: Callable[[int, AnyLayer], AnyLayer]) -> Network:
-    segments, first = [], 0
-    for segment in network.segments:
-        if isinstance(segment, NpuSegment):
-            segment = NpuSegment(
-                tuple(change(n, layer) for n, layer in enumerate(segment.layers, first))
-            )
-        segments.append(segment)
-        first += len(segment.layers)
-    return replace(network, segments=tuple(segments))
-
-
-def without_constants(network: Network) -> Network:
-    def emptied(constant: layers.Constant) -> layers.Constant:
-        return replace(constant, codes=np.empty(0, constant.codes.dtype))
-
-    def strip(_: int, layer: AnyLayer) -> AnyLayer:
-        if isinstance(layer, Weighted):
-            return replace(
-                layer, weights=emptied(layer.weights), bias=np.empty(0, layer.bias.dtype)
-            )
-        if isinstance(layer, layers.Elementwise) and layer.constant is not None:
-            return replace(layer, constant=emptied(layer.constant))
-        return layer
-
-    return _each_layer(network, strip)
-
-
-def with_constants(program: Program) -> Network:
-    """The whole network again, from the program's image."""
-    entries = {entry.layer: entry for entry in program.constants}
-
-    def read(region: Region) -> np.ndarray:
-        return np.ndarray(region.shape, region.dtype, program.image, region.offset, region.strides)
-
-    def unpacked(tile: PackedWeights, entry: Constants, weights: layers.Constant) -> np.ndarray:
-        shape, packed = (tile.channels, *entry.weight_shape[1:]), read(tile.region)
-        if tile.sparse:
-            compressed, packed = packed, np.empty(np.prod(shape), weights.codes.dtype)
-            expand(compressed, packed, zero_code(weights))
-        return unpack(packed, shape, program.hardware)
-
-    def fill(number: int, layer: AnyLayer) -> AnyLayer:
-        if isinstance(layer, Weighted):
-            entry = entries[number]
-            codes = np.concatenate([unpacked(tile, entry, layer.weights) for tile in entry.weights])
-            bias = read(entry.parameters).astype(layer.bias.dtype)
-            return replace(layer, weights=replace(layer.weights, codes=codes), bias=bias)
-        if isinstance(layer, layers.Elementwise) and layer.constant is not None:
-            codes = read(entries[number].parameters).copy()
-            return replace(layer, constant=replace(layer.constant, codes=codes))
-        return layer
-
-    return _each_layer(program.network, fill)

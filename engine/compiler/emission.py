@@ -8,13 +8,15 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.compiler.allocation import Addresses
-from engine.compiler.constants import Image, without_constants
+from engine.compiler.constants import Image
 from engine.compiler.layout import staged
 from engine.compiler.ordering import Crossing, OnHost, Run, Step
 from engine.compiler.storage import Storage, concat_parts
-from engine.compiler.tiling import Band, Group, Tiler, Tiling, Weighted
+from engine.compiler.tiling import Band, Group, Tiler, Tiling
 from engine.net import layers
+from engine.net.constants import without_constants
 from engine.net.hardware import Hardware
+from engine.net.layers import Weighted
 from engine.net.network import Network
 from engine.net.program import (
     AnyInstruction,

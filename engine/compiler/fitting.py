@@ -2,9 +2,10 @@
 
 from msgspec.structs import replace
 
-from engine.compiler.tiling import Tiler, Weighted
+from engine.compiler.tiling import Tiler
 from engine.net.coding import Real
 from engine.net.hardware import Hardware
+from engine.net.layers import Weighted
 
 
 def misfit(layer: Weighted, input_bits: int, weight_bits: int, hardware: Hardware) -> str | None:

@@ -13,9 +13,7 @@ import numpy as np
 from engine.compiler.layout import round_up, staged
 from engine.net import layers
 from engine.net.hardware import Hardware
-from engine.net.layers import Window, as_image
-
-Weighted = layers.Convolution | layers.Dense
+from engine.net.layers import Weighted, Window, as_image
 
 _AS_GOOD = 1.1  # times the best rough time; among such tilings the fewest tiles win
 
@@ -177,7 +175,7 @@ class Tiler:
         transfer = loaded / hardware.dram_bytes_per_cycle
         lanes = round_up(tiling.channels, hardware.output_lanes) * groups
         work = lanes * self._terms * self._batch * self._rows * self._columns
-        compute = work / (hardware.input_lanes * hardware.output_lanes)
+        compute = work / hardware.macs_per_cycle
         tiles = bands * groups
         overlaps = (tiling.weight_slots == 2 or groups == 1) and (
             tiling.input_slots == 2 or bands == 1

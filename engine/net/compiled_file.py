@@ -7,11 +7,15 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from engine.errors import InputError
 from engine.files import read_bytes, write_atomically
+from engine.net.constants import with_constants
+from engine.net.hardware import Hardware
 from engine.net.network import Network
 from engine.net.preprocessing import Preprocessing
+from engine.net.program import Program
 from engine.net.record import Record
 
 MAGIC = b"NPUSTUDIO\r\n\x1a"  # the line end shows a transfer that changed it
@@ -25,6 +29,9 @@ class Compiled(Record, frozen=True):
     network: Network
     preprocessing: dict[str, Preprocessing] = {}  # by input name  # noqa: RUF012
     labels: tuple[str, ...] = ()
+    hardware: Hardware = Hardware()
+    batch: int = 1
+    program: Program | None = None  # in a chip-mode file, where it stands for the network too
 
 
 def is_compiled_file(path: Path) -> bool:
@@ -56,6 +63,8 @@ def _head(path: Path) -> bytes:
 
 
 def write_compiled(compiled: Compiled, path: Path) -> None:
+    if compiled.program is not None:
+        compiled = replace(compiled, network=Network(compiled.network.target, (), (), ()))
     body = msgspec.msgpack.encode(compiled, enc_hook=_pack_array)
     write_atomically(path, _HEADER.pack(MAGIC, VERSION, hashlib.sha256(body).digest()) + body)
 
@@ -72,8 +81,11 @@ def read_compiled(path: Path) -> Compiled:
     if hashlib.sha256(body).digest() != checksum:
         raise InputError("the file is damaged or cut short: convert the model again", path)
     try:
-        return msgspec.msgpack.decode(body, type=Compiled, dec_hook=_unpack_array)
-    except msgspec.DecodeError as error:
+        compiled = msgspec.msgpack.decode(body, type=Compiled, dec_hook=_unpack_array)
+        if compiled.program is None:
+            return compiled
+        return replace(compiled, network=with_constants(compiled.program))
+    except (msgspec.DecodeError, ValueError, TypeError, LookupError) as error:
         raise InputError(f"the file's content is not valid: {error}", path) from None
 
 

@@ -178,6 +178,7 @@ class Pad(Move, frozen=True, kw_only=True):
     value: float = 0.0
 
 
+Weighted = Convolution | Dense
 Finished = Convolution | Dense | Pool | Mean | Elementwise | Recode | Resize
 Moved = Reshape | Transpose | Slice | Gather | Concat | Pad
 AnyLayer = Finished | Lookup | CrossChannel | Function | Moved

@@ -1,22 +1,26 @@
 """From a job's files to a compiled network."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from engine.analysis.report import Check, Conversion
+from engine.compiler import compile_network
 from engine.config.job import Job
-from engine.events import DETAILS, log, track
+from engine.events import DETAILS, announce, log, track
 from engine.graph.model import Model
+from engine.graph.runtime import Arrays
 from engine.net.compiled_file import Compiled, is_compiled_file, write_compiled
 from engine.pipeline.checking import check_model
 from engine.pipeline.destinations import free_path
 from engine.pipeline.feeding import calibration_samples, preprocessing_of
-from engine.pipeline.journal import journal, log_settings_without_effect
+from engine.pipeline.journal import journal
 from engine.pipeline.loading import load_model, recipe_of, target_of
 from engine.pipeline.tidl_files import write_import_files
 from engine.pipeline.traces import write_traces
 from engine.quantize.conversion import convert_model
+from engine.quantize.histogram import Histogram
 from engine.vision import read_labels
 
 TIDL_PASSED = "ALL MODEL CHECK PASSED"
@@ -32,28 +36,44 @@ def convert_job(job: Job) -> Conversion:
     return Conversion(**asdict(check), compiled_file=None if saved is None else str(saved))
 
 
-def compile_model(job: Job, model: Model) -> Compiled:
+def compile_model(
+    job: Job,
+    model: Model,
+    inputs: Iterable[Arrays] | None = None,
+    measured: dict[str, Histogram] | None = None,
+) -> Compiled:
+    """`inputs` stand in for the job's calibration samples. `measured` is `convert_model`'s."""
     model.require_runnable()
-    log_settings_without_effect(job)
     labels = () if job.labels is None else tuple(read_labels(job.labels))
-    preprocessing = preprocessing_of(job, model.inputs)
-    samples = None if job.scale_table else calibration_samples(job, model.inputs, preprocessing)
-    recipe = recipe_of(job, model)
+    preprocessing, samples = preprocessing_of(job, model.inputs), None
+    if inputs is None and not job.scale_table:
+        samples = calibration_samples(job, model.inputs, preprocessing)
+        inputs = (sample.inputs for sample in track(samples, "Calibrating"))
+    target, recipe = target_of(job), recipe_of(job, model)
+    hardware = replace(target.hardware, alignment=job.alignment or target.hardware.alignment)
     log.log(DETAILS, "%s", recipe)
-    inputs = () if samples is None else (s.inputs for s in track(samples, "Calibrating"))
-    network = convert_model(model, target_of(job), inputs, recipe)
+    network = convert_model(model, target, inputs or (), recipe, hardware, measured)
     write_traces(job.vendor, network, samples)
-    return Compiled(network, preprocessing, labels)
+    announce("Compiling")
+    program = compile_network(network, hardware, job.batch)
+    log.log(
+        DETAILS,
+        "Compiled to %d instructions, %d bytes of constants and an arena of %d bytes",
+        len(program.instructions),
+        len(program.image),
+        program.arena_bytes,
+    )
+    return Compiled(network, preprocessing, labels, hardware, job.batch, program)
 
 
 def save_compiled(job: Job, compiled: Compiled) -> Path | None:
     if job.output is None:
         return None
     path = free_path(job.output, is_compiled_file)
-    write_compiled(compiled, path)
+    write_compiled(compiled if job.mode == "chip" else replace(compiled, program=None), path)
     log.info("Wrote %s. It runs in this simulator, and not on a board", path)
     if job.vendor.dialect == "tidl_import":
-        write_import_files(job, compiled.network, path)
+        write_import_files(job, compiled, path)
     return path
 
 

@@ -52,6 +52,10 @@ def has_samples(job: Job, shapes: Shapes) -> bool:
     return any(feed.samples or feed.calibration for feed in feeds_of(job, shapes).values())
 
 
+def has_calibration(job: Job, shapes: Shapes) -> bool:
+    return any(feed.calibration for feed in feeds_of(job, shapes).values())
+
+
 def calibration_samples(job: Job, shapes: Shapes, steps: Steps) -> Samples:
     paths = {name: feed.calibration for name, feed in feeds_of(job, shapes).items()}
     return _open(job, _required(paths, "calibration"), shapes, steps, job.calibration_count)

@@ -49,13 +49,3 @@ def _write_log(job: Job, content: bytes) -> None:
         write_atomically(job.vendor.log_file, content)
     except InputError as error:  # must not hide the job's own result, or its own error
         log.warning("There is no log file. %s", error)
-
-
-def log_settings_without_effect(job: Job) -> None:
-    """These settings are for compiled instructions, and a network is run layer by layer."""
-    if job.mode == "chip":
-        log.info("Chip mode is not available, so the network is simulated in functional mode")
-    if job.batch > 1:
-        log.info("A batch of %d has no effect: samples are simulated one by one", job.batch)
-    if job.alignment is not None:
-        log.info("An alignment of %d bytes has no effect: rows are not padded", job.alignment)

@@ -8,21 +8,27 @@ import msgspec
 from engine.analysis.classification import best_classes, label_of, scores_output, summarize
 from engine.analysis.comparison import Comparison
 from engine.analysis.inspection import Inspection
+from engine.analysis.outline import outline_network
 from engine.analysis.report import Classification, Prediction, Report, SampleName
+from engine.compiler import program_of
 from engine.config.job import Job
 from engine.errors import InputError
 from engine.events import collecting_warnings, log, track
 from engine.graph.model import Model
+from engine.history import record_run
 from engine.net.compiled_file import Compiled
 from engine.net.network import Network
+from engine.net.program import Program
 from engine.pipeline.checking import check_model
 from engine.pipeline.converting import compile_model, end_import, save_compiled
 from engine.pipeline.feeding import evaluation_samples, has_samples, preprocessing_of
 from engine.pipeline.journal import journal
 from engine.pipeline.loading import load_model
-from engine.pipeline.simulating import THREADS, samples_for, simulate
+from engine.pipeline.simulating import THREADS, chip_for, samples_for, simulate
 from engine.pipeline.stored import open_stored, runs_compiled_file
 from engine.pipeline.traces import write_traces
+from engine.profile.estimation import estimate_in_detail
+from engine.profile.result import Estimate
 from engine.simulate import kernels
 from engine.simulate.functional import Simulator
 from engine.vision import Samples
@@ -34,6 +40,8 @@ class Run:
     network: Network
     _comparison: Comparison | None = None
     _samples: Samples | None = None
+    program: Program | None = None
+    estimate: Estimate | None = None
 
     def inspect(self, layer_index: int, sample_index: int) -> Inspection:
         """Computed anew each time, so that no tensor is held. The indices are the report's."""
@@ -56,7 +64,10 @@ def run_job(job: Job, compiled: Compiled | None = None, save: bool = True) -> Ru
             run = _simulated(*open_stored(job))
         else:
             run = _converted(job, save)
-    return _amended(run, warnings=tuple(dict.fromkeys(warnings)))
+    run = _amended(run, warnings=tuple(dict.fromkeys(warnings)))
+    if run.report.compiled_file is not None:
+        record_run(job, run.report, outline_network(run.network))
+    return run
 
 
 def _converted(job: Job, save: bool) -> Run:
@@ -77,14 +88,15 @@ def _converted(job: Job, save: bool) -> Run:
 def _compared(job: Job, model: Model, compiled: Compiled) -> Run:
     network = compiled.network
     _require_same_interface(model, network)
-    comparison = Comparison(model, Simulator(network), THREADS)
+    comparison = Comparison(model, Simulator(network), THREADS, chip_for(job, compiled))
     if job.scale_table and not has_samples(job, model.inputs):
         log.warning("The network could not be compared with float: set samples to some inputs")
-        return _run_of(job, network, comparison)
+        return _estimated(_run_of(job, network, comparison), compiled)
     steps = compiled.preprocessing or preprocessing_of(job, model.inputs)
     samples = evaluation_samples(job, model.inputs, steps)
     classification = _compare(comparison, samples, model, compiled.labels)
-    return _amended(_run_of(job, network, comparison, samples), classification=classification)
+    run = _estimated(_run_of(job, network, comparison, samples), compiled)
+    return _amended(run, classification=classification)
 
 
 def _simulated(job: Job, compiled: Compiled) -> Run:
@@ -92,7 +104,14 @@ def _simulated(job: Job, compiled: Compiled) -> Run:
     write_traces(job.vendor, network, samples)
     simulation = simulate(job, compiled, samples, None)
     comparison = Comparison(None, Simulator(network), THREADS)
-    return _amended(_run_of(job, network, comparison, samples), simulation=simulation)
+    run = _estimated(_run_of(job, network, comparison, samples), compiled)
+    return _amended(run, simulation=simulation)
+
+
+def _estimated(run: Run, compiled: Compiled) -> Run:
+    program = program_of(compiled)
+    estimate = estimate_in_detail(program)
+    return _amended(replace(run, program=program, estimate=estimate), profile=estimate.profile)
 
 
 def _run_of(
@@ -110,6 +129,7 @@ def _run_of(
         layers=comparison.layers() if comparison else (),
         classification=None,
         warnings=(),
+        mode=job.mode,
     )
     return Run(report, network, comparison, samples)
 

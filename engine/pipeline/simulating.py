@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.analysis.classification import best_classes, scores_output
 from engine.analysis.report import SimulatedSample, Simulation
+from engine.compiler import program_of
 from engine.config.job import Job
 from engine.events import log, track
 from engine.files import write_atomically
@@ -23,6 +24,7 @@ from engine.pipeline.raw_output import RawOutput
 from engine.pipeline.stored import open_stored, runs_compiled_file
 from engine.pipeline.traces import write_traces
 from engine.simulate import kernels
+from engine.simulate.chip import ChipSimulator
 from engine.simulate.functional import Simulator
 from engine.vision import Samples
 
@@ -44,6 +46,14 @@ def simulate_job(job: Job, folder: Path) -> Simulation:
         return simulate(job, compiled, samples, None if job.vendor.raw_output else folder)
 
 
+def chip_for(job: Job, compiled: Compiled) -> ChipSimulator | None:
+    if job.mode != "chip":
+        return None
+    program = program_of(compiled)
+    log.info("Chip mode: executing %d instructions for each sample", len(program.instructions))
+    return ChipSimulator(program)
+
+
 def samples_for(job: Job, compiled: Compiled) -> Samples:
     shapes = {tensor.name: tensor.shape for tensor in compiled.network.inputs}
     return evaluation_samples(job, shapes, compiled.preprocessing)
@@ -53,7 +63,7 @@ def simulate(job: Job, compiled: Compiled, samples: Samples, folder: Path | None
     network, labels, raw_path = compiled.network, compiled.labels, job.vendor.raw_output
     scores = scores_output({t.name: t.shape for t in network.outputs}, samples.batch, labels)
     raw = RawOutput(job.vendor, network, samples.batch) if raw_path else None
-    simulator, results = Simulator(network), []
+    simulator, results = chip_for(job, compiled) or Simulator(network), []
     for number, sample in enumerate(track(samples, "Simulating")):
         outputs, file = simulator.run(sample.inputs, THREADS), None
         if raw is not None:

@@ -34,7 +34,9 @@ def open_stored(job: Job) -> tuple[Job, Compiled]:
         feeds = feeds_of(job, shapes)
         steps = {name: replace(steps[name], raw_type=feeds[name].raw_type) for name in shapes}
     labels = compiled.labels if job.labels is None else tuple(read_labels(job.labels))
-    return job, Compiled(compiled.network, steps, labels)
+    if compiled.program is not None and "mode" not in job.model_fields_set:
+        job = job.model_copy(update={"mode": "chip"})
+    return job, replace(compiled, preprocessing=steps, labels=labels)
 
 
 def _given(job: Job) -> set[str]:

@@ -8,15 +8,18 @@ import msgspec
 from engine.analysis.dumps.tidl import layer_info, net_log
 from engine.analysis.graph_picture import graph_picture
 from engine.analysis.outline import outline_network
+from engine.compiler import program_of
 from engine.config.job import Feed, Job
 from engine.errors import InputError
 from engine.events import log
 from engine.files import read_bytes, write_atomically
 from engine.graph.values import Shape
-from engine.net.compiled_file import checksum_of
+from engine.net.compiled_file import Compiled, checksum_of
 from engine.net.network import Network
 from engine.pipeline.destinations import free_path
 from engine.pipeline.feeding import feeds_of, with_named_inputs
+from engine.profile.estimation import estimate
+from engine.profile.exports import tidl_performance_csv
 
 _MAX_IO_BYTES = 2**24
 
@@ -35,14 +38,15 @@ class IoFile(msgspec.Struct, frozen=True):
     output_layout: Literal["NCHW", "NHWC"]
 
 
-def write_import_files(job: Job, network: Network, net_file: Path) -> None:
-    """The IO file, the layer tables and the graph picture."""
-    files = {}
+def write_import_files(job: Job, compiled: Compiled, net_file: Path) -> None:
+    """The IO file, the layer tables, the graph picture and the performance estimate."""
+    network, files = compiled.network, {}
     if job.vendor.io_file is not None:
         files[free_path(job.vendor.io_file, is_io_file)] = _io_content(job, network, net_file)
     for ending, content in (
         (".layer_info.txt", layer_info(network).encode()),
         ("_netLog.txt", net_log(network).encode()),
+        (".perf.csv", tidl_performance_csv(estimate(program_of(compiled))).encode()),
         (".svg", graph_picture(outline_network(network))),
     ):
         files[net_file.with_name(net_file.name + ending)] = content

@@ -1,14 +1,15 @@
 """The whole way from an imported model to a quantized network."""
 
 from engine.compiler.fitting import misfit
-from engine.compiler.tiling import Weighted
 from engine.events import DETAILS, LAYERS, STEPS, announce, log
 from engine.graph.model import Model
 from engine.net.hardware import Hardware
+from engine.net.layers import Weighted
 from engine.net.network import CpuLayer, Network
 from engine.quantize.arithmetics import arithmetic_for
 from engine.quantize.calibration import Samples, measure
 from engine.quantize.demands import Demands
+from engine.quantize.histogram import Histogram
 from engine.quantize.lowering import lower_network
 from engine.quantize.planning import plan_network
 from engine.quantize.ranges import choose_spans, measured_tensors
@@ -23,9 +24,18 @@ _CPU_LAYERS_NAMED = 8  # at log level 0
 
 
 def convert_model(
-    model: Model, target: Target, samples: Samples, recipe: Recipe, hardware: Hardware | None = None
+    model: Model,
+    target: Target,
+    samples: Samples,
+    recipe: Recipe,
+    hardware: Hardware | None = None,
+    measured: dict[str, Histogram] | None = None,
 ) -> Network:
-    """`hardware` stands in for the target's own."""
+    """`hardware` stands in for the target's own.
+
+    `measured` keeps histograms between conversions of one model, with the same samples and the
+    same layers set to run on the CPU.
+    """
     model.require_runnable()
     arithmetic = arithmetic_for(target, recipe)
     recipe, on_cpu = arithmetic.recipe, recipe.on_cpu
@@ -49,7 +59,10 @@ def convert_model(
 
     tensors = measured_tensors(demands)
     if recipe.scale_table is None:
-        histograms = measure(simplified, tensors, samples)
+        measured = {} if measured is None else measured
+        if (lacking := [name for name in tensors if name not in measured]) or not measured:
+            measured |= measure(simplified, lacking, samples)
+        histograms = {name: measured[name] for name in tensors}
         announce("Quantizing")
         demands.spans = choose_spans(plan, histograms, arithmetic, demands)
     else:

@@ -8,14 +8,14 @@ from functools import cache, partial
 
 import numpy as np
 
-from engine.compiler.constants import with_constants
-from engine.compiler.packing import expand, zero_code
 from engine.compiler.storage import CAN_OVERWRITE
 from engine.graph.runtime import Arrays
 from engine.net import layers
 from engine.net import program as isa
+from engine.net.constants import with_constants
 from engine.net.layers import Tensor
 from engine.net.network import CpuLayer, CpuSegment
+from engine.net.packing import expand, zero_code
 from engine.simulate import kernels
 from engine.simulate.chip import tiles
 from engine.simulate.chip.memory import ChipFault, Ledger, Memories

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from engine.compiler.packing import pack
 from engine.net import layers
 from engine.net.hardware import Hardware
+from engine.net.packing import pack
 from engine.net.program import Compute
 from engine.simulate.chip.memory import ChipFault, Memories
 from engine.simulate.kernels import Kernel

@@ -5,10 +5,10 @@ import pytest
 
 from engine.compiler import compile_network
 from engine.compiler.allocation import allocate, live_bytes
-from engine.compiler.constants import with_constants
-from engine.compiler.packing import pack, unpack
 from engine.compiler.storage import Block
+from engine.net.constants import with_constants
 from engine.net.hardware import Hardware
+from engine.net.packing import pack, unpack
 from engine.net.program import Compute, Copy, Expand
 from tests.onnx_files import random_array
 from tests.quantized import load_graph, network_of, noise
