@@ -3,18 +3,30 @@
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from engine.analysis.inspection import Inspection
 from engine.analysis.report import LayerReport, Report
-from engine.config.fields import JOB_FIELDS, format_value, parse_value
+from engine.config.fields import (
+    CONFIG_FIELDS,
+    JOB_FIELDS,
+    FieldSpec,
+    field_spec,
+    format_value,
+    parse_value,
+)
 from engine.config.job import Job
+from engine.config.prototxt_marks import MarkedPrototxt, Toggle
+from engine.config.vendor import VendorConfig
 from engine.errors import InputError
 from engine.project import Project
+from studio.config_settings import ConfigSettings
+from studio.form import path_problem
 from studio.worker.layout import Drawing
 from studio.worker.messages import LogLine
+from studio.worker.survey import Survey
 
 CROSSINGS = ("quantize", "dequantize")  # layers that the conversion adds, which users never wrote
 
@@ -36,6 +48,7 @@ class Advice(NamedTuple):
 @dataclass
 class Result:
     job: Job  # the settings that gave it
+    marking: int  # how often marks had been edited by then
     report: Report
     drawing: Drawing | Advice
 
@@ -69,6 +82,7 @@ class Document(QObject):
     edited = Signal()
     saved = Signal()
     run_started = Signal(int)  # the job's log level
+    survey_changed = Signal()
     result_changed = Signal()
     drawing_changed = Signal(object)  # a Stage
     inspection_changed = Signal()
@@ -80,30 +94,45 @@ class Document(QObject):
         self.selection = Selection(self)
         self.project: Project | None = None
         self.job_index = 0
-        self.fields = JOB_FIELDS
+        self.vendor: ConfigSettings | None = None  # the current job's config
+        self.survey: Survey | None = None
+        self.survey_is_current = False
+        self.obstacle = ""  # what keeps the model from being checked
+        self.marking = 0
+        self._configs: dict[Path, ConfigSettings] = {}
+        self._prototxts: dict[Path, MarkedPrototxt] = {}
         self.inspection: Inspection | Advice | None = None
         self._source: Drawing | Advice = Advice("")
         self._results: dict[int, Result] = {}
         self._refused: dict[str, tuple[str, str]] = {}  # by key: what was typed, and the reason
 
-    def open(self, project: Project | None) -> None:
+    def open(self, project: Project | None, job_index: int = 0) -> None:
         self.selection.clear()
-        self.project, self._results = project, {}
-        self.select_job(0)
+        self.project, self._results, self._configs, self._prototxts = project, {}, {}, {}
+        self.select_job(job_index)
 
     def select_job(self, index: int) -> None:
         self.selection.clear()
         self.job_index, self._refused = index, {}
         self._source = Advice(self.tr("Reading the model…"))
+        self.survey, self.survey_is_current, self.obstacle = None, False, ""
+        self._review()
         self.job_changed.emit()
         self._announce_result()
         self.drawing_changed.emit(Stage.SOURCE)
 
     def save(self) -> None:
-        assert self.project
+        """Only files that have changed, so a config opened by itself gains no project file."""
         self._require_valid_text()
-        self.project.save()
+        for file in self._files:
+            if file.modified:
+                file.save()
         self.saved.emit()
+
+    @property
+    def _files(self) -> list[Project | VendorConfig | MarkedPrototxt]:
+        configs = [settings.config for settings in self._configs.values()]
+        return [self.project, *configs, *self._prototxts.values()] if self.project else []
 
     def fail(self, message: str, details: str = "") -> None:
         self.logged.emit(LogLine(f"{message}\n{details}".strip(), severity="error"))
@@ -111,7 +140,7 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
-        return self.project is not None and (self.project.modified or bool(self._refused))
+        return any(file.modified for file in self._files) or bool(self._refusals)
 
     # The current job's settings, as a form sees them.
 
@@ -125,10 +154,18 @@ class Document(QObject):
         assert self.project
         return self.project.job_names[self.job_index]
 
-    def job(self) -> Job:
+    @property
+    def fields(self) -> tuple[FieldSpec, ...]:
+        assert self.project
+        if self.vendor is None and self.text("config"):
+            return CONFIG_FIELDS
+        return self.project.fields(self.job_name, self.vendor and self.vendor.config.dialect)
+
+    def job(self, model_only: bool = False) -> Job:
         assert self.project
         self._require_valid_text()
-        return self.project.job(self.job_name)
+        config = self.vendor.config if self.vendor else None
+        return self.project.job(self.job_name, config=config, model_only=model_only)
 
     def text(self, key: str) -> str:
         assert self.project
@@ -137,13 +174,20 @@ class Document(QObject):
         return format_value(key, self.project.value(self.job_name, key))
 
     def set_text(self, key: str, text: str) -> None:
-        assert self.project
-        self._refused.pop(key, None)
         try:
-            self.project.set_value(self.job_name, key, parse_value(key, text))
+            self.set_value(key, parse_value(key, text))
         except InputError as error:
             self._refused[key] = text, error.message
-        self.edited.emit()
+            self._announce_edit()
+
+    def set_value(self, key: str, value: Any) -> None:
+        assert self.project
+        self.project.set_value(self.job_name, key, value)
+        self._refused.pop(key, None)
+        self._announce_edit()
+
+    def applies(self, key: str) -> bool:
+        return True
 
     def error(self, key: str) -> str | None:
         if key in self._refused:
@@ -152,12 +196,54 @@ class Document(QObject):
             parse_value(key, self.text(key))
         except InputError as error:
             return error.message
-        return None
+        return path_problem(field_spec(key), self.folder, self.text(key))
+
+    @property
+    def _refusals(self) -> list[str]:
+        refused = self._refused | (self.vendor.refused if self.vendor else {})
+        return [reason for _, reason in refused.values()]
 
     def _require_valid_text(self) -> None:
-        if self._refused:
-            reasons = "\n".join(reason for _, reason in self._refused.values())
+        if reasons := "\n".join(self._refusals):
             raise InputError(self.tr("Correct this in Settings first: {}").format(reasons))
+
+    def _announce_edit(self) -> None:
+        self.survey_is_current = False
+        self._review()
+        self.edited.emit()
+
+    def _review(self) -> None:
+        """Find the job's config, and what is wrong with it now."""
+        self.vendor = None
+        if self.project is None or (path := self.project.config_path(self.job_name)) is None:
+            return
+        if path not in self._configs:
+            try:
+                self._configs[path] = ConfigSettings(VendorConfig.read(path), self._announce_edit)
+            except InputError:
+                return  # `job` raises it again, where it can be shown
+        self.vendor = self._configs[path]
+        given = [spec.key for spec in self.fields if spec in JOB_FIELDS and self.text(spec.key)]
+        self.vendor.review(self.project.root(self.job_name), given)
+
+    # Marks in a prototxt.
+
+    def unsaved_prototxt(self, job: Job) -> str | None:
+        file = self._prototxts.get(job.model)
+        return file.text if file and file.modified else None
+
+    def edit_prototxt(self, survey: Survey, toggle: Toggle) -> None:
+        path = survey.job.model
+        if self.unsaved_prototxt(survey.job) is None:
+            self._prototxts[path] = MarkedPrototxt(path)
+        file = self._prototxts[path]
+        is_as_surveyed = file.text == survey.prototxt
+        if is_as_surveyed:
+            file.text = toggle.applied_to(file.text)
+        self.marking += 1
+        self._announce_edit()
+        if not is_as_surveyed:
+            raise InputError(self.tr("this file has changed, and is read anew: try again"), path)
 
     # What the workers have found.
 
@@ -176,7 +262,8 @@ class Document(QObject):
     @property
     def is_stale(self) -> bool:
         try:
-            return self.result is not None and self.result.job != self.job()
+            result = self.result
+            return result is not None and (result.job, result.marking) != (self.job(), self.marking)
         except InputError:
             return True
 
@@ -189,12 +276,25 @@ class Document(QObject):
         if job_index == self.job_index:
             self.selection.clear()
         self._results[job_index] = result
+        self._review()  # the run may have written files that this job reads
         if job_index == self.job_index:
             self._announce_result()
+        else:
+            self.survey_changed.emit()
 
-    def set_source_drawing(self, drawing: Drawing | Advice) -> None:
-        self._source = drawing
+    @property
+    def source_advice(self) -> str:
+        return self._source.heading if isinstance(self._source, Advice) else ""
+
+    def set_survey(self, found: Survey | Advice, obstacle: str = "") -> None:
+        self.survey = found if isinstance(found, Survey) else None
+        self._source = found.drawing if isinstance(found, Survey) else found
+        self.set_obstacle(obstacle)
         self.drawing_changed.emit(Stage.SOURCE)
+
+    def set_obstacle(self, obstacle: str) -> None:
+        self.obstacle = obstacle
+        self.survey_changed.emit()
 
     def set_result_drawing(self, result: Result, drawing: Drawing | Advice) -> None:
         result.drawing = drawing

@@ -1,21 +1,21 @@
 """A form generated from a table of fields. It edits text, and leaves meaning to its settings."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from PySide6.QtCore import QCoreApplication, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPushButton, QScrollArea, QWidget
 
 from engine.config.fields import PATH_KINDS, FieldSpec, format_value
-from studio.widgets import column, frame, label, row, styled, tool_button
+from engine.config.vendor import Key
+from studio.widgets import Line, column, frame, label, row, styled, tool_button
 
 Choices = Sequence[tuple[str, str]]  # each a value and its label
 TITLE_WIDTH = 148
-FOLDER = "folder"  # a kind of field that only the window has
+WIDEST = 860
 
 
 class Settings(Protocol):
@@ -29,12 +29,14 @@ class Settings(Protocol):
 
     def error(self, key: str) -> str | None: ...
 
+    def applies(self, key: str) -> bool: ...
+
 
 def path_problem(spec: FieldSpec, folder: Path, typed: str) -> str | None:
     """Such a setting can be saved, but will not run."""
     if not typed.strip():
         return QCoreApplication.translate("Form", "This is required.") if spec.required else None
-    if spec.kind in ("file", "samples") and not os.path.exists(resolve(folder, typed)):  # noqa: PTH110 (never raises)
+    if spec.kind in ("file", "samples", "folder") and not os.path.exists(resolve(folder, typed)):  # noqa: PTH110 (never raises)
         return QCoreApplication.translate("Form", "Nothing is at this path.")
     return None
 
@@ -51,19 +53,24 @@ class _Combo(QComboBox):
 class Field(QWidget):
     edited = Signal()
 
-    def __init__(self, spec: FieldSpec, settings: Settings, choices: Choices) -> None:
+    def __init__(
+        self, spec: FieldSpec, settings: Settings, choices: Choices, title_width: int
+    ) -> None:
         super().__init__()
         self.spec, self._settings = spec, settings
+        self.is_storing = False
         self._default = format_value(spec.key, spec.default)
         self.editor = self._combo(choices) if choices else self._line()
         self.editor.setAccessibleName(spec.title)
         self.note = label(spec.help, "hint", wrap=True)
-        title = label(spec.title, wrap=True)
-        title.setFixedWidth(TITLE_WIDTH)
-        title.setContentsMargins(0, 5, 0, 0)
-        layout = row(title, column(row(self.editor, *self._pickers(), gap=2), self.note, gap=3))
-        layout.setAlignment(title, Qt.AlignmentFlag.AlignTop)
-        self.setLayout(layout)
+        titles = column(label(spec.title, wrap=True), gap=1, margins=(0, 5, 0, 0))
+        if isinstance(spec, Key):
+            titles.addWidget(Line(spec.key.rpartition("#")[0], "key"))
+        titles.addStretch(1)
+        title = frame(titles)
+        title.setFixedWidth(title_width)
+        editing = column(row(self.editor, *self._pickers(), gap=2), self.note, None, gap=3)
+        self.setLayout(row(title, editing))
 
     def _line(self) -> QLineEdit:
         line = QLineEdit()
@@ -76,7 +83,7 @@ class Field(QWidget):
         combo.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         if self.spec.default is None:
-            combo.addItem(self.tr("Default"), "")
+            combo.addItem(self.tr("Not set") if self.spec.required else self.tr("Default"), "")
         for value, title in choices:
             combo.addItem(title, value)
         combo.activated.connect(lambda index: self._store(combo.itemData(index)))
@@ -98,7 +105,7 @@ class Field(QWidget):
             return QFileDialog.getExistingDirectory(self, spec.title, start)
 
         pickers: list[QWidget] = []
-        if spec.kind in ("samples", FOLDER):
+        if spec.kind in ("samples", "folder"):
             tip = self.tr("Choose a folder")
             pickers.append(tool_button("folder", tip, lambda: self._pick(folder)))
         if spec.kind in PATH_KINDS or spec.patterns:
@@ -106,59 +113,144 @@ class Field(QWidget):
         return pickers
 
     def _pick(self, dialog: Callable[[str], str]) -> None:
-        start = resolve(self._settings.folder, self._settings.text(self.spec.key))
-        if chosen := dialog(str(start)):
-            self._store(chosen)
+        folder = self._settings.folder
+        if chosen := dialog(str(resolve(folder, self._settings.text(self.spec.key)))):
+            path = Path(chosen)
+            self._store((path.relative_to(folder) if folder in path.parents else path).as_posix())
             self.load()
 
     def _store(self, typed: str) -> None:
-        self._settings.set_text(self.spec.key, typed)
+        self.is_storing = True
+        try:
+            self._settings.set_text(self.spec.key, typed)
+        finally:
+            self.is_storing = False
         self.check()
         self.edited.emit()
 
     def load(self) -> None:
-        typed = self._settings.text(self.spec.key)
-        if isinstance(self.editor, QLineEdit):
-            self.editor.setText(typed)
-        else:
+        """What is being typed is left as it is, though it may be stored in another spelling."""
+        if not self.is_storing:
+            self._show(self._settings.text(self.spec.key))
+        self.check()
+
+    def _show(self, typed: str) -> None:
+        if isinstance(self.editor, QComboBox):
             value = typed or self._default
             if self.editor.findData(value) < 0:
                 self.editor.addItem(value, value)
             self.editor.setCurrentIndex(self.editor.findData(value))
-        self.check()
+        elif typed != self.editor.text():
+            self.editor.setText(typed)
 
     def check(self) -> None:
-        problem = self.problem
-        self.note.setText(problem or self.spec.help)
+        problem, advice = self.problem, self.spec.help
+        applies = self._settings.applies(self.spec.key)
+        if not applies and isinstance(self.spec, Key) and self.spec.when:
+            advice = self.tr("Applies when {}.").format(self.spec.when.words.replace("`", ""))
+        self.setEnabled(applies or bool(problem) or self.is_storing)
+        self.note.setText(problem or advice)
         styled(self.note, "error" if problem else "hint")
         styled(self.editor, "invalid" if problem else "")
 
     @property
     def problem(self) -> str | None:
-        settings, key = self._settings, self.spec.key
-        return settings.error(key) or path_problem(self.spec, settings.folder, settings.text(key))
+        return self._settings.error(self.spec.key)
+
+
+class Group(QWidget):
+    """A card of fields. Rare ones stay folded away until they are asked for or hold a value."""
+
+    def __init__(self, title: str, fields: list[Field], folded: Collection[str]) -> None:
+        super().__init__()
+        self.fields = fields
+        self._rare = [field for field in fields if field.spec.key in folded]
+        self.more = styled(QPushButton(), "link")
+        self.more.setCheckable(True)
+        self.more.toggled.connect(self._fold)
+        heading = row(label(title, "heading"), None, self.more)
+        rows = column(heading, *fields, gap=10, margins=(16, 12, 12, 12))
+        self.setLayout(column(frame(rows, "card")))
+        self._fold()
+
+    def keep_in_view(self, wanted: Callable[[Field], object]) -> None:
+        for field in [field for field in self._rare if wanted(field)]:
+            self._rare.remove(field)
+            field.show()
+        self._fold()
+
+    def _fold(self) -> None:
+        is_open = self.more.isChecked()
+        for field in self._rare:
+            field.setVisible(is_open)
+        self.more.setVisible(bool(self._rare))
+        more = self.tr("{} more").format(len(self._rare))
+        self.more.setText(self.tr("Fewer") if is_open else more)
 
 
 class Form(QWidget):
     edited = Signal()
 
     def __init__(
-        self, specs: Sequence[FieldSpec], settings: Settings, choices: Mapping[str, Choices] = {}
+        self,
+        specs: Sequence[FieldSpec],
+        settings: Settings,
+        choices: Mapping[str, Choices] = {},
+        folded: Collection[str] = (),
+        title_width: int = TITLE_WIDTH,
     ) -> None:
         """`choices` holds, by key, those that a field's table cannot know."""
         super().__init__()
+        self.settings = settings
         switch = ("true", self.tr("Yes")), ("false", self.tr("No"))
         self.fields: dict[str, Field] = {}
+        grouped: dict[str, list[Field]] = {}
         for spec in specs:
             offered = switch if spec.kind == "boolean" else choices.get(spec.key, spec.choices)
-            self.fields[spec.key] = Field(spec, settings, offered)
-            self.fields[spec.key].edited.connect(self.edited)
-        layout = column(gap=12)
-        for group, fields in groupby(self.fields.values(), lambda field: field.spec.group):
-            rows = column(label(group, "heading"), *fields, gap=10, margins=(16, 12, 12, 14))
-            layout.addWidget(frame(rows, "card"))
-        self.setLayout(layout)
+            self.fields[spec.key] = field = Field(spec, settings, offered, title_width)
+            field.edited.connect(self.edited)
+            grouped.setdefault(spec.group, []).append(field)
+        self.groups = {title: Group(title, fields, folded) for title, fields in grouped.items()}
+        self.setLayout(column(*self.groups.values(), gap=12))
 
     def load(self) -> None:
         for field in self.fields.values():
             field.load()
+        for group in self.groups.values():
+            group.keep_in_view(lambda field: self.settings.text(field.spec.key) or field.problem)
+
+
+class FormPage(QScrollArea):
+    """A form that scrolls, and can be exchanged for another."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.form: Form | None = None
+        self.setWidgetResizable(True)
+
+    @property
+    def is_storing(self) -> bool:
+        return self.form is not None and any(f.is_storing for f in self.form.fields.values())
+
+    def clear(self) -> None:
+        self.form = None
+        if old := self.takeWidget():
+            old.setParent(self)  # it may be amid an event of its own
+            old.deleteLater()
+
+    def show_form(self, form: Form) -> None:
+        self.clear()
+        self.form = form
+        form.setMaximumWidth(WIDEST)
+        self.setWidget(frame(column(row(form), None, margins=(12, 12, 12, 12)), "canvas"))
+
+    def load(self) -> None:
+        if self.form:
+            self.form.load()
+
+    def reveal(self, key: str) -> None:
+        if self.form and (field := self.form.fields.get(key)):
+            self.form.groups[field.spec.group].keep_in_view(lambda other: other is field)
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            self.ensureWidgetVisible(field)
+            field.editor.setFocus()

@@ -3,17 +3,18 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
 
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
-from engine.config.fields import field_spec
+from engine.config.fields import CONFIG, FieldSpec, field_spec
+from engine.config.vendor import is_config
 from engine.errors import InputError
 from engine.examples import projects_home
 from engine.project import Project
-from studio.form import FOLDER, Form, resolve
+from studio.form import Form, path_problem, resolve
 from studio.widgets import Notice, column, label, row, styled
 
+FOLDER = "folder"
 KEYS = ("model", "weights", "calibration", "labels")
 
 
@@ -22,6 +23,7 @@ class _Draft:
 
     def __init__(self) -> None:
         self.folder = Path.cwd()
+        self.specs: dict[str, FieldSpec] = {}
         self._typed: dict[str, str] = {}
 
     def text(self, key: str) -> str:
@@ -32,8 +34,13 @@ class _Draft:
     def set_text(self, key: str, text: str) -> None:
         self._typed[key] = text
 
-    def error(self, key: str) -> None:
-        return None
+    def error(self, key: str) -> str | None:
+        if key == FOLDER and self.text(key).strip():
+            return None  # it is made if need be
+        return path_problem(self.specs[key], self.folder, self.text(key))
+
+    def applies(self, key: str) -> bool:
+        return key not in ("weights", "calibration") or not is_config(self.path("model"))
 
     def path(self, key: str) -> Path:
         return resolve(self.folder, self.text(key))
@@ -54,14 +61,21 @@ class NewProjectDialog(QDialog):
         self.project: Project | None = None
         self._draft = _Draft()
         specs = [replace(field_spec(key), group=self.tr("New project")) for key in KEYS]
+        specs[0] = replace(
+            specs[0],
+            title=self.tr("Model or config"),
+            help=self.tr("An .onnx file, a Caffe .prototxt, or an NNIE or TIDL config."),
+            patterns=specs[0].patterns + CONFIG.patterns,
+        )
         folder = replace(
             specs[0],
             key=FOLDER,
-            kind=cast(Any, FOLDER),
+            kind="folder",
             title=self.tr("Project folder"),
             help=self.tr("Holds project.toml and what is built. Your files stay where they are."),
             patterns=(),
         )
+        self._draft.specs = {spec.key: spec for spec in (*specs, folder)}
         self.form = Form([*specs, folder], self._draft)
         self.notice = Notice("error")
         self.create_button = styled(QPushButton(self.tr("Create")), "primary")
@@ -81,11 +95,15 @@ class NewProjectDialog(QDialog):
         folder = self.form.fields[FOLDER]
         if not folder.editor.hasFocus() and self._draft.text(FOLDER):
             folder.load()
+        for field in self.form.fields.values():
+            field.check()
         self.create_button.setEnabled(not any(f.problem for f in self.form.fields.values()))
 
     def _create(self) -> None:
         draft = self._draft
-        settings = {key: draft.path(key) for key in KEYS if draft.text(key).strip()}
+        settings = {
+            key: draft.path(key) for key in KEYS if draft.text(key).strip() and draft.applies(key)
+        }
         try:
             self.project = Project.create(draft.path(FOLDER), **settings)
         except InputError as error:

@@ -20,12 +20,17 @@ from studio.worker import tasks
 from studio.worker.layout import lay_out
 from studio.worker.messages import Failed, LogLine
 from studio.worker.supervisor import Request, Worker
+from studio.worker.survey import Survey, survey_model
 
-TYPING_PAUSE_MS = 500
+TYPING_PAUSE_MS = 350
+SURVEYED = (
+    *(spec.key for spec in JOB_FIELDS if spec.group == MODEL),
+    *("inputs", "target", "toolchain", "scale_table", "cpu_layers", "cpu_types"),
+)
 
 
 class Runner(QObject):
-    """One worker simulates and another draws, so that neither waits for the other."""
+    """One worker simulates and another checks and draws, so that neither waits for the other."""
 
     running_changed = Signal(bool)
     progressed = Signal(object)  # a Progress, or None when there is nothing to tell
@@ -37,7 +42,8 @@ class Runner(QObject):
         self.simulator, self.drawer = Worker(self), Worker(self)
         self.running = False
         self._held: Result | None = None  # the result whose tensors the simulator can serve
-        self._drawn: object = None  # the settings behind the source drawing
+        self._drawn: object = None  # the settings behind the survey
+        self._surveyed_job: Job
         self._latest: dict[Callable[..., Any], Request] = {}
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
 
@@ -48,6 +54,10 @@ class Runner(QObject):
         document.job_changed.connect(self._follow_job)
         self._selection.layer_changed.connect(self._inspect)
         self._selection.sample_changed.connect(self._inspect)
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.simulator.busy or self.drawer.busy or self._pause.isActive())
 
     def warm_up(self) -> None:
         # If this fails, so will the first run, which then says why.
@@ -60,8 +70,9 @@ class Runner(QObject):
         self._set_running(True)
         waiting = self.tr("Loading the simulator") if self.simulator.busy else self.tr("Starting")
         self.progressed.emit(Progress(waiting, 0, None))
-        done = partial(self._finish, job, index)
-        self.simulator.submit(tasks.run, job, download_into, done=done, failed=self._fail)
+        done = partial(self._finish, job, self._document.marking, index)
+        unsaved = self._document.unsaved_prototxt(job)
+        self.simulator.submit(tasks.run, job, unsaved, download_into, done=done, failed=self._fail)
 
     def cancel(self) -> None:
         if self.running:
@@ -96,12 +107,14 @@ class Runner(QObject):
         self._inspect()
         self._draw_source()
 
-    def _finish(self, job: Job, job_index: int, outcome: tuple[Report, Outline]) -> None:
+    def _finish(
+        self, job: Job, marking: int, job_index: int, outcome: tuple[Report, Outline]
+    ) -> None:
         report, outline = outcome
         document, selection = self._document, self._selection
         name = None if selection.layer is None else document.layers[selection.layer].name
         sample = selection.sample
-        self._held = result = Result(job, report, Advice(self.tr("Laying out the graph…")))
+        self._held = result = Result(job, marking, report, Advice(self.tr("Laying out the graph…")))
         document.set_result(job_index, result)
         document.logged.emit(LogLine(self.tr("Done, on the {} kernels").format(report.kernels)))
         self.drawer.submit(
@@ -123,6 +136,7 @@ class Runner(QObject):
 
     def _follow_job(self) -> None:
         self._drawn = None
+        self._drop(survey_model)
         self._draw_source()
 
     def _draw_source(self) -> None:
@@ -133,25 +147,50 @@ class Runner(QObject):
             if download := missing_download(document.folder):
                 advice = self.tr("Press F5 to download {} and run. You will be asked first.")
                 heading = self.tr("The model is not here yet")
-                document.set_source_drawing(Advice(heading, advice.format(download.title)))
+                document.set_survey(Advice(heading, advice.format(download.title)))
                 return
-            job = document.job()
+            job = document.job(model_only=True)
         except InputError as error:
-            if self._drawn is None:
-                self._drop(tasks.draw_source)
-                document.set_source_drawing(self._undrawn(Failed(str(error))))
+            self._drop(survey_model)
+            self._drawn = None
+            vendor = document.vendor
+            if vendor and vendor.missing and all(map(vendor.comes_from_import, vendor.missing)):
+                advice = self.tr(
+                    "Run the import job first: it writes the files that this one runs."
+                )
+                document.set_survey(Advice(self.tr("Nothing is imported yet"), advice))
+            elif document.survey:  # better the last graph than none, while a value is being typed
+                document.set_obstacle(str(error))
+            else:
+                self._source_failed(Failed(str(error)))
             return
-        settings = job.inputs, [getattr(job, s.key) for s in JOB_FIELDS if s.group == MODEL]
+        self._surveyed_job = job  # also with the settings that need no new check
+        settings = [getattr(job, key) for key in SURVEYED], document.marking
         if settings != self._drawn:
             self._drawn = settings
-            self._drop(tasks.draw_source)
-            self._latest[tasks.draw_source] = self.drawer.submit(
-                tasks.draw_source, job, done=document.set_source_drawing, failed=self._source_failed
+            self._drop(survey_model)
+            self._latest[survey_model] = self.drawer.submit(
+                survey_model,
+                job,
+                document.unsaved_prototxt(job),
+                done=self._surveyed,
+                failed=self._source_failed,
             )
+        elif document.survey and self._latest[survey_model].dropped:
+            self._surveyed(document.survey)
+
+    def _surveyed(self, survey: Survey | None) -> None:
+        document = self._document
+        if survey is None:
+            advice = self.tr("Press F5 to simulate it and see its layers.")
+            document.set_survey(Advice(self.tr("This job runs a compiled network"), advice))
+            return
+        document.survey_is_current = not self._pause.isActive()
+        document.set_survey(survey._replace(job=self._surveyed_job))
 
     def _source_failed(self, failure: Failed) -> None:
         self._drawn = None  # the file may be mended meanwhile
-        self._document.set_source_drawing(self._undrawn(failure))
+        self._document.set_survey(self._undrawn(failure), failure.message)
 
     def _undrawn(self, failure: Failed) -> Advice:
         if failure.details:

@@ -108,10 +108,10 @@ def font(pixels: int = TEXT_PIXELS, bold: bool = False) -> QFont:
     return result
 
 
-def fixed_font() -> QFont:
+def fixed_font(pixels: int = TEXT_PIXELS - 1) -> QFont:
     result = QFont(["Cascadia Mono", "Consolas", "Menlo", "DejaVu Sans Mono"])
     result.setStyleHint(QFont.StyleHint.Monospace)
-    result.setPixelSize(TEXT_PIXELS - 1)
+    result.setPixelSize(pixels)
     return result
 
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
 
 from engine.examples import Example, examples
+from engine.project import PROJECT_FILE
 from studio import text, theme
 from studio.pictures import thumbnail
 from studio.widgets import Line, column, frame, icon_label, label, row, scrolling, styled
@@ -26,13 +27,25 @@ def _card(name: str, height: int) -> QPushButton:
     return card
 
 
+def _picture(example: Example, place: int) -> str | None:
+    """Examples share their samples, so each card takes another one."""
+    first = example.thumbnail
+    if first is None or first.stem == "thumbnail":
+        return str(first) if first else None
+    pictures = sorted((example.folder / "samples").glob(f"*{first.suffix}")) or [first]
+    return str(pictures[place % len(pictures)])
+
+
 class WelcomePage(QWidget):
     example_chosen = Signal(str)
     project_chosen = Signal(object)  # a Path
 
     def __init__(self, new: QAction, open: QAction) -> None:
         super().__init__()
-        self.cards = {example.name: self._example_card(example) for example in examples()}
+        self.cards = {
+            example.name: self._example_card(example, place)
+            for place, example in enumerate(examples())
+        }
         self.recent_cards: list[QPushButton] = []
         self._recent = column(gap=6)
         self._no_recent = label(self.tr("Projects that you open will be listed here."), "muted")
@@ -62,10 +75,10 @@ class WelcomePage(QWidget):
         words = column(label("NPU Studio", "title"), label(purpose, "muted"), gap=2)
         return frame(row(icon_label("logo", 64), words, None, row(*buttons), gap=16))
 
-    def _example_card(self, example: Example) -> QPushButton:
+    def _example_card(self, example: Example, place: int) -> QPushButton:
         card = _card(example.title, 180)
         picture = QLabel()
-        picture.setPixmap(thumbnail(str(example.thumbnail or ""), 72))
+        picture.setPixmap(thumbnail(_picture(example, place), 72))
         need = self.tr("Asks to download") if example.needs_download else self.tr("Works offline")
         top = row(picture, None, label(need, "hint"))
         top.itemAt(2).setAlignment(Qt.AlignmentFlag.AlignTop)  # type: ignore[union-attr]
@@ -85,10 +98,11 @@ class WelcomePage(QWidget):
         self._no_recent.setVisible(not paths)
 
     def _recent_card(self, path: Path) -> QPushButton:
-        card = _card(path.parent.name, 38)
+        name = path.parent.name if path.name == PROJECT_FILE else path.name
+        card = _card(name, 38)
         card.setToolTip(text.tooltip(str(path)))
         layout = row(icon_label("folder", 16, theme.colors.muted), gap=10, margins=(14, 0, 14, 0))
-        layout.addWidget(Line(path.parent.name), 1)
+        layout.addWidget(Line(name), 1)
         layout.addWidget(Line(str(path.parent), "muted"), 3)
         card.setLayout(layout)
         card.clicked.connect(lambda: self.project_chosen.emit(path))

@@ -216,6 +216,7 @@ class Notice(QFrame):
         sign = icon_label("warning", 16, getattr(theme.colors, look))
         layout = row(sign, self.message, margins=(12, 7, 8, 7))
         layout.setStretchFactor(self.message, 1)
+        self.add_tool = layout.addWidget
         if closable:
             close = tool_button("close", self.tr("Dismiss"), self.hide)
             close.setIconSize(QSize(14, 14))

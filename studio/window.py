@@ -9,13 +9,15 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox, QStackedWidget, QWidget
 
+from engine.config.fields import CONFIG
 from engine.downloads import Download, missing_download
 from engine.errors import InputError
 from engine.examples import copy_example, projects_home
-from engine.project import Project
+from engine.project import PROJECT_FILE, Project
 from studio import text, theme
 from studio.document import Document
 from studio.new_project import NewProjectDialog
+from studio.opening import open_source
 from studio.preferences import Preferences
 from studio.run_bar import RunBar
 from studio.runner import Runner
@@ -69,7 +71,9 @@ class MainWindow(QMainWindow):
     def _declare_commands(self) -> None:
         command = self._command
         self.new_action = command(self.tr("&New project…"), self._new, "Ctrl+N", "new")
-        self.open_action = command(self.tr("&Open project…"), self._browse, "Ctrl+O", "open")
+        self.open_action = command(
+            self.tr("&Open project or config…"), self._browse, "Ctrl+O", "open"
+        )
         self.save_action = command(self.tr("&Save"), self._save, "Ctrl+S", "save")
         self.close_action = command(self.tr("&Close project"), self._go_home, "Ctrl+W", "home")
         self.run_action = command(self.tr("&Convert and simulate"), self._run, "F5", "run")
@@ -134,24 +138,28 @@ class MainWindow(QMainWindow):
     def open_project(self, path: Path) -> None:
         if self._may_leave():
             with self._reporting():
-                self._show_project(Project.open(path))
+                self._show_project(*open_source(path))
 
     def open_example(self, name: str) -> None:
         with self._reporting():
             self.open_project(copy_example(name))
 
-    def _show_project(self, project: Project | None) -> None:
+    def _show_project(self, project: Project | None, job_index: int = 0) -> None:
         self.notice.tell("")
         self.runner.abandon_project()
         self.workspace.log.clear()
-        self.document.open(project)
+        self.document.open(project, job_index)
         if project:
-            self.preferences.add_recent(project.path)
+            vendor = self.document.vendor
+            unsaved = vendor and not project.path.exists()
+            self.preferences.add_recent(vendor.config.path if vendor and unsaved else project.path)
         self._list_recent()
         self._tool_bar.setVisible(project is not None)
         self.pages.setCurrentWidget(self.workspace if project else self.welcome)
-        self.workspace.show_panel(self.workspace.graph)
-        (self.workspace.graph if project else self.welcome).setFocus()
+        vendor = self.document.vendor
+        panel = self.workspace.settings if vendor and vendor.missing else self.workspace.graph
+        self.workspace.show_panel(panel)
+        (panel if project else self.welcome).setFocus()
 
     def _list_recent(self) -> None:
         recent = self.preferences.recent
@@ -160,7 +168,7 @@ class MainWindow(QMainWindow):
             self._recent_menu.removeAction(action)
             action.deleteLater()
         for path in recent:
-            title = text.menu_text(str(path.parent))
+            title = text.menu_text(str(path.parent if path.name == PROJECT_FILE else path))
             self._recent_menu.addAction(self._command(title, partial(self.open_project, path)))
         self._recent_menu.setEnabled(bool(recent))
 
@@ -174,7 +182,8 @@ class MainWindow(QMainWindow):
         dialog.deleteLater()
 
     def _browse(self) -> None:
-        title, kinds = self.tr("Open project"), self.tr("Projects (*.toml)")
+        title, patterns = self.tr("Open project or config"), " ".join(CONFIG.patterns)
+        kinds = self.tr("Projects and vendor configs (*.toml {});;All files (*)").format(patterns)
         if path := QFileDialog.getOpenFileName(self, title, str(projects_home()), kinds)[0]:
             self.open_project(Path(path))
 

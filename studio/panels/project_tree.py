@@ -6,9 +6,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from engine.config.fields import PATH_KINDS, FieldSpec
+from engine.config.vendor.dialect import NO_FILE
 from studio import text, theme
 from studio.document import Document
-from studio.form import path_problem
+from studio.form import Settings
 
 TARGET = Qt.ItemDataRole.UserRole  # a job's index, or a setting's key
 
@@ -47,12 +48,16 @@ class ProjectTree(QTreeWidget):
                 job.setFont(0, theme.font(bold=True))
                 for spec in document.fields:
                     if spec.kind in PATH_KINDS and document.text(spec.key):
-                        self._add_file(job, spec)
+                        self._add_file(job, spec, document)
+                if vendor := document.vendor:
+                    for key in vendor.specs(vendor.config.input_count):
+                        needed = key.job_key and key.kind == "file" and vendor.applies(key.key)
+                        if needed and vendor.text(key.key).lower() not in ("", NO_FILE):
+                            self._add_file(job, key, vendor)
         self.expandAll()
 
-    def _add_file(self, job: QTreeWidgetItem, spec: FieldSpec) -> None:
-        typed = self._document.text(spec.key)
-        problem = path_problem(spec, self._document.folder, typed)
+    def _add_file(self, job: QTreeWidgetItem, spec: FieldSpec, settings: Settings) -> None:
+        typed, problem = settings.text(spec.key).replace("\\", "/"), settings.error(spec.key)
         item = QTreeWidgetItem(job, [PurePosixPath(typed).name or typed])
         icon = self._icons["tensor" if spec.kind == "samples" else "file"]
         item.setIcon(0, self._missing if problem else icon)

@@ -8,7 +8,7 @@ from engine.analysis.inspection import Inspection
 from engine.analysis.report import Report
 from engine.config.job import Job
 from engine.downloads import fetch
-from studio.worker.layout import Drawing, lay_out
+from studio.worker.survey import with_prototxt
 
 if TYPE_CHECKING:
     from engine.pipeline import Run
@@ -23,14 +23,9 @@ def warm_up() -> None:
     kernels.warm_up()
 
 
-def draw_source(job: Job) -> Drawing:
-    from engine.analysis.outline import outline_model
-    from engine.pipeline import load_model
-
-    return lay_out(outline_model(load_model(job)))
-
-
-def run(job: Job, download_into: Path | None) -> tuple[Report, Outline]:
+def run(
+    job: Job, unsaved_prototxt: str | None, download_into: Path | None
+) -> tuple[Report, Outline]:
     from engine.analysis.outline import outline_network
     from engine.pipeline import run_job
 
@@ -38,7 +33,8 @@ def run(job: Job, download_into: Path | None) -> tuple[Report, Outline]:
     _last_run = None
     if download_into:
         fetch(download_into)
-    _last_run = run_job(job)
+    with with_prototxt(job, unsaved_prototxt) as current:
+        _last_run = run_job(current)
     return _last_run.report, outline_network(_last_run.network)
 
 

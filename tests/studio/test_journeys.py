@@ -82,6 +82,7 @@ def test_panels_share_the_selection_and_follow_the_run(user):
         assert tensors.name.isVisible() and tensors.name.text() == layer.name
     assert tensors.curves.isVisible()  # the last is a vector of scores
 
+    user.click(user.panels.message_choice.buttons[1])
     brief = user.log.splitlines()
     user.click(user.panels.log.level.buttons[3])
     assert brief and set(brief) < set(user.log.splitlines())

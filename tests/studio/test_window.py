@@ -51,8 +51,9 @@ def test_the_tree_switches_between_jobs(user):
     file = copy_example("fashion_onnx") / "project.toml"
     file.write_text(file.read_text() + '\n[[job]]\nname = "b"\nmodel = "b.onnx"\nprecision = 3\n')
     user.window.open_project(file)
-    tree, fields = user.panels.tree, user.panels.settings.form.fields
+    tree = user.panels.tree
     user.click(tree.viewport(), tree.visualItemRect(tree.topLevelItem(0).child(1)).center())
+    fields = user.panels.settings.form.fields
     assert fields["model"].editor.text() == "b.onnx"
     assert "cannot be '3'" in fields["precision"].note.text()
     model = tree.topLevelItem(0).child(1).child(0)

@@ -46,7 +46,7 @@ class User:
         self.wait(lambda: not self.runner.running)
 
     def settle(self):
-        self.wait(lambda: not self.runner.simulator.busy and not self.runner.drawer.busy)
+        self.wait(lambda: self.runner.is_idle)
 
     def click_box(self, item):
         canvas = self.panels.graph.canvas

@@ -3,7 +3,15 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QResizeEvent, QTransform, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QMouseEvent,
+    QPainter,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QApplication, QFrame, QGraphicsScene, QGraphicsView
 
 from engine.analysis.diagram import Box
@@ -20,6 +28,7 @@ MARGIN = 28
 
 class Canvas(QGraphicsView):
     picked = Signal(object)  # a BoxItem
+    menu_wanted = Signal(object, QPoint)  # a BoxItem, and a place on the screen
 
     def __init__(self) -> None:
         super().__init__()
@@ -37,11 +46,17 @@ class Canvas(QGraphicsView):
     def zoom(self) -> float:
         return self.transform().m11()
 
-    def draw(self, drawing: Drawing, layer_of: Callable[[Box], LayerReport | None]) -> None:
-        scene = self.scene()
+    def draw(
+        self, drawing: Drawing, layer_of: Callable[[Box], LayerReport | None], keep_view: bool
+    ) -> None:
+        scene, middle = self.scene(), self._visible_area().center()
+        keep_view = keep_view and not self._untouched
         scene.clear()
         placed = zip(drawing.outline.boxes, drawing.centers, strict=True)
-        self.boxes = [BoxItem(box, center, layer_of(box)) for box, center in placed]
+        self.boxes = [
+            BoxItem(box, center, layer_of(box), drawing.notes.get(box.name))
+            for box, center in placed
+        ]
         for item in self.boxes:
             scene.addItem(item)
         labelled = set()
@@ -54,7 +69,10 @@ class Canvas(QGraphicsView):
                 labelled.add((arrow.start, arrow.shape))
                 scene.addItem(ShapeItem(arrow.shape, line.point_below_start(15)))
         scene.setSceneRect(scene.itemsBoundingRect().adjusted(-MARGIN, -MARGIN, MARGIN, MARGIN))
-        self._start_view()
+        if keep_view:
+            self.centerOn(middle)
+        else:
+            self._start_view()
 
     def highlight(self, items: list[BoxItem]) -> None:
         chosen = set(items)
@@ -63,6 +81,11 @@ class Canvas(QGraphicsView):
         self.viewport().update()
         if items and not self._visible_area().contains(items[-1].sceneBoundingRect()):
             self.centerOn(items[-1])
+
+    def reveal(self, item: BoxItem) -> None:
+        self.set_zoom(max(self.zoom, FIRST_ZOOM[0]))
+        self.highlight([item])
+        self.centerOn(item)
 
     def set_zoom(self, zoom: float) -> None:
         zoom = max(min(self._fitting_zoom(), 0.2), min(LARGEST_ZOOM, zoom))
@@ -106,6 +129,11 @@ class Canvas(QGraphicsView):
         self.setTransformationAnchor(QGraphicsView.ViewportAnchor.AnchorUnderMouse)
         self.set_zoom(self.zoom * ZOOM_STEP ** (event.angleDelta().y() / 120))
         self.setTransformationAnchor(QGraphicsView.ViewportAnchor.AnchorViewCenter)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self._touch()
+        if isinstance(item := self.itemAt(event.pos()), BoxItem):
+            self.menu_wanted.emit(item, event.globalPos())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._touch()

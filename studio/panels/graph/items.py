@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 from engine.analysis.diagram import Box
 from engine.analysis.report import LayerReport
 from studio import text, theme
-from studio.widgets import CENTER, LEFT
-from studio.worker.layout import Point, box_size
+from studio.widgets import CENTER, LEFT, RIGHT
+from studio.worker.layout import Note, Point, box_size
 
 READABLE_ZOOM = 0.45  # below this, boxes are plain patches of colour
 
@@ -34,25 +34,37 @@ def _write(
 
 
 class BoxItem(QGraphicsItem):
-    def __init__(self, box: Box, center: Point, layer: LayerReport | None) -> None:
+    def __init__(
+        self, box: Box, center: Point, layer: LayerReport | None, note: Note | None
+    ) -> None:
         super().__init__()
         self.box = box
         self.layer = layer
         self.sqnr_db: float | None = None
         self.highlighted = False
-        width, height = box_size(box)
+        width, height = box_size(box, note is not None)
         self._area = QRectF(-width / 2, -height / 2, width, height)
-        self._reason = layer.reason if layer else None
+        self.tags = ""  # the marks that the user has set
+        self.problems = note.problems if note else ()
+        self.reason = note.cpu_reason if note else None
+        if layer and box.role == "cpu":
+            self.reason = layer.reason
         self.setPos(*center)
         self.setZValue(2)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         sources = ", ".join(box.sources) if box.sources != (box.name,) else ""
         origin = sources and QCoreApplication.translate("BoxItem", "From {}").format(sources)
-        self.setToolTip(text.tooltip(box.name, self._subtitle, origin, self._reason))
+        findings = (f"{problem.message.rstrip('.')}. {problem.fix}" for problem in self.problems)
+        self.setToolTip(text.tooltip(box.name, self._subtitle, origin, self.reason, *findings))
 
     @property
     def _subtitle(self) -> str:
         return text.dotted(self.box.kind, self.box.detail)
+
+    @property
+    def _alarm(self) -> QColor:
+        is_error = self.problems and self.problems[0].severity == "error"
+        return QColor(theme.colors.error if is_error else theme.colors.warning)
 
     def boundingRect(self) -> QRectF:
         return self._area.adjusted(-3, -3, 3, 3)
@@ -62,6 +74,8 @@ class BoxItem(QGraphicsItem):
     ) -> None:
         colors = theme.colors
         tint = QColor(colors.faint) if self.sqnr_db is None else theme.error_color(self.sqnr_db)
+        if self.problems or (self.reason and self.sqnr_db is None):
+            tint = self._alarm
         if _zoom(painter) < READABLE_ZOOM:
             painter.fillRect(self._area, QColor(colors.text) if self.highlighted else tint)
         elif self.box.role in ("input", "output"):
@@ -75,19 +89,23 @@ class BoxItem(QGraphicsItem):
 
     def _border(self, color: QColor) -> QPen:
         pen = QPen(QColor(theme.colors.text), 2) if self.highlighted else QPen(color, 1.2)
-        if self.box.role == "cpu":
+        if self.reason is not None:
             pen.setStyle(Qt.PenStyle.DashLine)
         return pen
 
     def _paint_layer(self, painter: QPainter, tint: QColor) -> None:
         colors, area = theme.colors, self._area
         painter.setPen(self._border(tint))
-        painter.setBrush(QColor(colors.raised))
+        is_error = self._alarm == QColor(colors.error)
+        painter.setBrush(QColor(colors.error_ground if is_error else colors.raised))
         painter.drawRoundedRect(area, 7, 7)
         line = QRectF(area.left() + 11, area.top() + 5, area.width() - 22, 17)
-        if self.box.role == "cpu":
-            reason = QCoreApplication.translate("BoxItem", "CPU: {}").format(self._reason or "")
-            _write(painter, line.translated(0, 33), reason, theme.font(11), colors.warning)
+        remark = self.problems[0].message if self.problems else ""
+        if self.reason is not None:
+            remark = QCoreApplication.translate("BoxItem", "CPU: {}").format(self.reason)
+        _write(painter, line.translated(0, 33), remark, theme.font(11), self._alarm)
+        tags = theme.font(10, bold=True)
+        _write(painter, line.translated(0, 17), self.tags, tags, colors.reference, RIGHT)
         if self.sqnr_db is not None:
             badge = QRectF(area.right() - 56, area.top() + 12, 48, 20)
             painter.setPen(Qt.PenStyle.NoPen)

@@ -12,7 +12,7 @@ from studio.document import Document
 from studio.tables import Column, Index, Role, TableModel
 from studio.widgets import CENTER, Pages, column, frame, label, row, table
 
-NAME_COLUMN = 1
+NAME_COLUMN, FIRST_FIGURE = 1, 3
 FIGURE_WIDTHS = 66, 68, 70  # of the three columns of each measure
 
 
@@ -36,7 +36,8 @@ class LayersPanel(QWidget):
             header.resizeSection(place, width)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSectionResizeMode(NAME_COLUMN, QHeaderView.ResizeMode.Stretch)
-        self.pages = Pages("table", frame(column(self._group_titles(), self.table, gap=0)))
+        self._titles = self._group_titles()
+        self.pages = Pages("table", frame(column(self._titles, self.table, gap=0)))
         self.setLayout(column(self.pages))
 
         self.table.selectionModel().currentRowChanged.connect(self._pick)
@@ -108,7 +109,11 @@ class LayersPanel(QWidget):
         header = self.table.horizontalHeader()
         self.model.set_rows(self._document.layers)
         self.model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
-        if self._document.report:
+        if report := self._document.report:
+            compared = report.simulation is None
+            self._titles.setVisible(compared)
+            for place in range(FIRST_FIGURE, len(self.model.columns)):
+                self.table.setColumnHidden(place, not compared)
             self.pages.show_content()
         else:
             advice = self.tr("Press F5 to measure how far each layer strays from float.")

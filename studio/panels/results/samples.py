@@ -125,6 +125,11 @@ class Samples(QWidget):
         predictions = report.classification.predictions if report and report.classification else ()
         return predictions[index] if index < len(predictions) else None
 
+    def _guesses_alone(self, index: int) -> Sequence[Guess]:
+        """Those of a compiled network, which runs without its float model."""
+        report = self._document.report
+        return (report.simulation.samples[index].top or ()) if report and report.simulation else ()
+
     def _draw_thumbnail(self, index: int) -> QPixmap:
         assert self._document.report
         pixmap = thumbnail(self._document.report.samples[index].picture, THUMBNAIL)
@@ -141,6 +146,8 @@ class Samples(QWidget):
 
     def _verdict(self, index: int) -> str:
         prediction = self._prediction(index)
+        if prediction is None and (top := self._guesses_alone(index)):
+            return self.tr("Quantized says {}").format(top[0].label)
         if prediction is None:
             return self.tr("The Tensor panel shows this sample.")
         best, expected = prediction.quantized[0].label, prediction.expected_label
@@ -173,7 +180,11 @@ class Samples(QWidget):
         self._picture.setPixmap(thumbnail(report.samples[index].picture, PICTURE))
         self._picture.setVisible(report.samples[index].picture is not None)
         prediction = self._prediction(index)
-        self._guesses.setVisible(prediction is not None)
+        alone = self._guesses_alone(index)
+        self._guesses.setVisible(prediction is not None or bool(alone))
+        self.reference.setVisible(prediction is not None)
+        if alone:
+            self.quantized.show_guesses(alone, _bar_span([guess.score for guess in alone]))
         if prediction:
             scores = [guess.score for guess in (*prediction.reference, *prediction.quantized)]
             span = _bar_span(scores)

@@ -60,7 +60,7 @@ class ResultsPanel(QWidget):
     def _show_outputs(self, report: Report) -> None:
         view = self._output_table
         self.outputs.set_rows(list(report.outputs.items()))
-        view.setVisible(report.classification is None or len(report.outputs) > 1)
+        view.setVisible(len(report.outputs) > (report.classification is not None))
         rows = min(len(report.outputs), OUTPUTS_IN_VIEW)
         heading = view.horizontalHeader().sizeHint().height()
         view.setFixedHeight(heading + rows * view.verticalHeader().defaultSectionSize() + 2)
@@ -89,7 +89,7 @@ class ResultsPanel(QWidget):
     def _class_figures(self, report: Report) -> list[Figure]:
         found = report.classification
         if found is None:
-            return []
+            return self._simulation_figures(report)
         count = self.tr("of {} tested").format(len(report.samples))
         figures = [Figure(self.tr("Same class as float"), text.percent(found.agreement), count)]
         if found.float_top1 is not None and found.quantized_top1 is not None:
@@ -97,6 +97,21 @@ class ResultsPanel(QWidget):
             figures.append(
                 Figure(self.tr("Top-1 accuracy"), text.percent(found.quantized_top1), in_float)
             )
+        return figures
+
+    def _simulation_figures(self, report: Report) -> list[Figure]:
+        """A compiled network runs without its float model."""
+        found = report.simulation
+        if found is None:
+            return []
+        alone = self.tr("with no float model")
+        figures = [Figure(self.tr("Samples simulated"), str(len(found.samples)), alone)]
+        for title, share in (
+            (self.tr("Top-1 accuracy"), found.top1),
+            (self.tr("Top-5 accuracy"), found.top5),
+        ):
+            if share is not None:
+                figures.append(Figure(title, text.percent(share), self.tr("of labelled samples")))
         return figures
 
     def _error_figures(self, report: Report) -> list[Figure]:

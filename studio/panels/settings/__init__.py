@@ -1,0 +1,1 @@
+"""The job's settings: its own, and those of its vendor config."""
