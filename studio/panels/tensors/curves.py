@@ -25,7 +25,7 @@ class Curves(QWidget):
         self.quantized = _curve(self.plot, colors.quantized, 4)
         self.difference = _curve(self._errors, colors.muted, 4)
         self._markers = self.plot.marker(), self._errors.marker()
-        self.readout = Readout(values)
+        self.readout = Readout(values, long_index=False)
         self._size = 0
         self.plot.pointed.connect(self._hover)
         self._errors.pointed.connect(self._hover)

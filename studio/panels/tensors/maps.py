@@ -122,7 +122,7 @@ class HeatMaps(QWidget):
         self.reference = HeatMap(self.tr("Float"), same, colors.value_map)
         self.quantized = HeatMap(self.tr("Quantized"), same, colors.value_map)
         self.difference = HeatMap(self.tr("Difference"), less, colors.difference_map)
-        self.readout = Readout(values)
+        self.readout = Readout(values, long_index=True)
         self.readout.setParent(self)
         self._maps = self.reference, self.quantized, self.difference
         self._planes = Planes.of_activation(())

@@ -57,10 +57,10 @@ class Values(TableModel):
 class Readout(QFrame):
     """One row of the table: the element under the cursor."""
 
-    def __init__(self, values: Values) -> None:
+    def __init__(self, values: Values, long_index: bool) -> None:
         super().__init__()
         styled(self, "card")
-        self._values = values
+        self._values, self._widths = values, (7 if long_index else 4, 5, 5, 4, 6)
         self.cells = [Line() for _ in values.columns]
         self._pairs = [
             column(label(source.title, "hint"), cell, gap=1)
@@ -74,7 +74,7 @@ class Readout(QFrame):
         """As a list, or else as a strip."""
         self._layout.setDirection(Direction.TopToBottom if upright else Direction.LeftToRight)
         for place, (pair, cell) in enumerate(zip(self._pairs, self.cells, strict=True)):
-            self._layout.setStretch(place, 4 if upright or place else 6)  # an index is long
+            self._layout.setStretch(place, 1 if upright else self._widths[place])
             pair.setDirection(Direction.LeftToRight if upright else Direction.TopToBottom)
             pair.setStretch(1, 1)
             cell.setAlignment(RIGHT if upright else LEFT)
