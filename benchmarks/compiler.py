@@ -22,7 +22,7 @@ from zoo import entries
 import engine
 from engine.compiler import compile_network
 from engine.net.network import Network
-from engine.profile import estimate
+from engine.profile.estimation import estimate
 from engine.quantize.calibration import measure
 from engine.quantize.conversion import convert_model
 from engine.quantize.recipe import Recipe
@@ -57,7 +57,7 @@ def on_target(model: engine.Model, target: str) -> tuple[bool, float, float]:
     program = compile_network(network, builtin_targets()[target].hardware)
     functional, chip = Simulator(network), ChipSimulator(program)
     expected, actual = functional.trace(inputs), chip.trace(inputs)
-    profile = estimate(program).profile
+    profile = estimate(program)
     is_right = chip.dram_bytes == profile.dram_bytes and all(
         np.array_equal(codes, actual[tensor], equal_nan=True) for tensor, codes in expected.items()
     )

@@ -6,7 +6,7 @@ compared with the tensor of that name in the user's own model.
 
 from collections.abc import Collection
 
-from engine.events import LAYERS, log
+from engine.events import EVERYTHING, log
 from engine.graph.ancestry import sources_of
 from engine.graph.editing import drop_unused
 from engine.graph.model import Model
@@ -34,7 +34,7 @@ def rewrite(model: Model, apart: Collection[str] = ()) -> Model:
         if node.domain == "":
             names = ", ".join(sources_of(node))
             if applied := next((rule for rule in RULES if rule(editor, node)), None):
-                log.log(LAYERS, "Rewrite %s: %s", applied.__name__, names)
+                log.log(EVERYTHING, "Rewrite %s: %s", applied.__name__, names)
     editor.compute_constant_outputs()
     drop_unused(result.graph)
     return result

@@ -7,6 +7,7 @@ from functools import partial
 import onnx_ir as ir
 from msgspec.structs import replace
 
+from engine.events import quietly
 from engine.graph.ancestry import SourceLayer
 from engine.graph.model import UNKNOWN_DOMAIN, Model
 from engine.graph.values import attribute, constant_input, name_of
@@ -28,7 +29,8 @@ _NO_FIX = "Nothing needs to change."
 
 def examine(model: Model, target: Target, on_cpu: Collection[str] = ()) -> Verdicts:
     """`on_cpu` names the source layers that the user keeps off the NPU."""
-    return _Examination(model, target, frozenset(on_cpu)).verdicts()
+    with quietly():
+        return _Examination(model, target, frozenset(on_cpu)).verdicts()
 
 
 def _with_thin_weights(model: Model) -> Model:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.net.finish import FloatFinish, Rescale
+from engine.net.finish import FloatFinish, IntegerFinish, Rescale
 from engine.net.layers import Elementwise, Lookup, Recode
 from engine.simulate.kernels import tables
 from engine.simulate.kernels.base import CompiledKernel, check_window
@@ -42,6 +42,8 @@ def _varies_by_channel(layer: Elementwise | Recode, alignment: Sequence[Rescale 
     finish = layer.finish
     if isinstance(finish, FloatFinish):
         return finish.slope is not None and finish.slope.size > 1
+    if not isinstance(finish, IntegerFinish):
+        raise tables.NoKernel
     steps = [step for step in (finish.rescale, finish.negative, *alignment) if step is not None]
     return any((s.multiplier if isinstance(s, Rescale) else s.factor).size > 1 for s in steps)
 

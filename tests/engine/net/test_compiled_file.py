@@ -37,6 +37,8 @@ def test_a_saved_network_gives_the_same_numbers_and_bytes(saved, tmp_path):
         {"y": (1, 4)},
     )
     np.testing.assert_array_equal(again.run(inputs, threads=2)["y"], net.run(inputs)["y"])
+    np.testing.assert_array_equal(again.run(inputs, mode="chip")["y"], net.run(inputs)["y"])
+    assert again.profile() == net.profile()
     again.save(tmp_path / "copy.npu")
     assert (tmp_path / "copy.npu").read_bytes() == path.read_bytes()
 
@@ -44,6 +46,8 @@ def test_a_saved_network_gives_the_same_numbers_and_bytes(saved, tmp_path):
 @pytest.mark.parametrize("sample", sorted(STORED.glob("*.npu")), ids=lambda path: path.stem)
 def test_stored_samples_of_the_format_still_run(sample):
     with np.load(sample.with_suffix(".npz")) as arrays:
+        chip = engine.read(sample).run({"x": arrays["x"]}, mode="chip")
+        np.testing.assert_allclose(chip["y"], arrays["y"], 1e-5)
         np.testing.assert_allclose(
             engine.read(sample).run({"x": arrays["x"]})["y"], arrays["y"], 1e-5
         )

@@ -12,6 +12,8 @@ from tests.onnx_files import random_array
 from tests.quantized import load_graph, network_of, noise, sqnr
 from tests.shared_data import needs_shared, zoo
 
+ZOO = zoo("caffe", "onnx")
+
 
 def convolution(folder, weights, bias, shape="1,3,6,6", attributes="", operator="Conv"):
     graph = f"(float[{shape}] x) => (y) {{ y = {operator}{attributes}(x, w, b) }}"
@@ -142,8 +144,9 @@ def test_weights_that_are_not_numbers_are_refused(tmp_path):
 
 
 @needs_shared
-@pytest.mark.parametrize("card", zoo("caffe", "onnx"), ids=lambda card: card["name"])
-def test_zoo_models_convert_for_every_target(card):
+@pytest.mark.parametrize("place", range(len(ZOO)), ids=[card["name"] for card in ZOO])
+def test_zoo_models_convert_and_run_in_both_modes(place):
+    card = ZOO[place]
     files = {role: card["folder"] / name for role, name in card["files"].items()}
     shapes = {given["name"]: given["shape"] for given in card["inputs"]}
     model = engine.load(files["model"], files.get("weights"), shapes)
@@ -153,8 +156,12 @@ def test_zoo_models_convert_for_every_target(card):
         pytest.skip(error.message)
     (sample,) = noise(model, 1)
     expected = model.run(sample)
-    one_of_each = {target.arithmetic: name for name, target in builtin_targets().items()}
-    for target in one_of_each.values():
-        for name, actual in engine.convert(model, target, [sample]).run(sample).items():
+    # Two targets for each model; benchmarks/compiler.py takes them all.
+    targets = list(builtin_targets())
+    for target in (targets * 2)[place % len(targets) :: len(targets) // 2][:2]:
+        net = engine.convert(model, target, [sample])
+        on_chip = net.run(sample, mode="chip")
+        for name, actual in net.run(sample).items():
+            np.testing.assert_array_equal(on_chip[name], actual)
             assert actual.shape == expected[name].shape, (target, name)
             assert np.isfinite(actual).all(), (target, name)
