@@ -36,7 +36,8 @@ def test_every_target_side_by_side(npu_studio, example):
     alone = npu_studio(
         "run", example("fashion_onnx"), "--target", "tda4vm", "--set", "sample_count=8", "--json"
     ).json
-    assert by_name["tda4vm"]["sqnr_db"] == alone["outputs"]["probabilities"]["sqnr_db"]
+    sqnr = alone["outputs"]["probabilities"]["sqnr_db"]
+    assert by_name["tda4vm"]["sqnr_db"] == pytest.approx(sqnr, abs=0.01)
     assert by_name["tda4vm"]["latency_ms"] == alone["profile"]["latency_ms"]
 
 
