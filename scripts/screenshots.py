@@ -19,7 +19,7 @@ from studio.document import CROSSINGS
 from studio.new_project import NewProjectDialog
 from studio.window import MainWindow
 
-EXAMPLE = "fashion_onnx"
+EXAMPLE, CONFIG_EXAMPLE = "fashion_onnx", "fashion_nnie"
 PATIENCE_SECONDS = 300
 
 
@@ -38,7 +38,7 @@ def photograph(window: MainWindow, project: Path | None, out: Path) -> None:
     runner, workspace = window.runner, window.workspace
 
     def save(name: str, widget: QWidget = window) -> None:
-        wait(lambda: not runner.simulator.busy and not runner.drawer.busy)
+        wait(lambda: runner.is_idle)
         if window.notice.isVisible():
             sys.exit(window.notice.message.text())
         widget.grab().save(str(out / f"{name}.png"))
@@ -48,6 +48,15 @@ def photograph(window: MainWindow, project: Path | None, out: Path) -> None:
     dialog.show()
     save("new-project", dialog)
     dialog.close()
+    window.open_example(CONFIG_EXAMPLE)
+    workspace.show_panel(workspace.settings)
+    save("config")
+    window.document.set_text("target", "nvdla-small")  # a chip that lacks some of its layers
+    workspace.show_panel(workspace.graph)
+    wait(lambda: runner.is_idle)
+    workspace.problems.chosen.emit(workspace.problems.model.rows[0])
+    save("problems")
+    window.document.open(None)
     if project:
         window.open_project(project)
     else:
