@@ -45,6 +45,14 @@ class Advice(NamedTuple):
     text: str = ""
 
 
+class Place(NamedTuple):
+    """Somewhere to lead the user: a line of a file, a source layer, or both."""
+
+    file: Path | None = None
+    line: int | None = None
+    layer: str = ""
+
+
 @dataclass
 class Result:
     job: Job  # the settings that gave it
@@ -88,6 +96,8 @@ class Document(QObject):
     inspection_changed = Signal()
     logged = Signal(object)  # a LogLine
     failed = Signal(str)
+    prototxt_changed = Signal()  # `prototxt_text` may give something else now
+    reveal_requested = Signal(object)  # a Place
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -118,6 +128,7 @@ class Document(QObject):
         self.survey, self.survey_is_current, self.obstacle = None, False, ""
         self._review()
         self.job_changed.emit()
+        self.prototxt_changed.emit()
         self._announce_result()
         self.drawing_changed.emit(Stage.SOURCE)
 
@@ -211,6 +222,7 @@ class Document(QObject):
         self.survey_is_current = False
         self._review()
         self.edited.emit()
+        self.prototxt_changed.emit()
 
     def _review(self) -> None:
         """Find the job's config, and what is wrong with it now."""
@@ -226,7 +238,31 @@ class Document(QObject):
         given = [spec.key for spec in self.fields if spec in JOB_FIELDS and self.text(spec.key)]
         self.vendor.review(self.project.root(self.job_name), given)
 
-    # Marks in a prototxt.
+    # The model's text, if it is a prototxt.
+
+    @property
+    def prototxt_path(self) -> Path | None:
+        try:
+            model = self.job(model_only=True).model if self.project else None
+        except InputError:
+            return None
+        return model if model and model.suffix.lower() in (".prototxt", ".pbtxt") else None
+
+    def prototxt_text(self) -> str | None:
+        path = self.prototxt_path
+        if path and not (path in self._prototxts and self._prototxts[path].modified):
+            try:
+                self._prototxts[path] = MarkedPrototxt(path)
+            except InputError:
+                return None
+        return self._prototxts[path].text if path else None
+
+    def set_prototxt_text(self, text: str) -> None:
+        path = self.prototxt_path
+        if path and self.prototxt_text() not in (None, text):
+            self._prototxts[path].text = text
+            self.marking += 1
+            self._announce_edit()
 
     def unsaved_prototxt(self, job: Job) -> str | None:
         file = self._prototxts.get(job.model)
