@@ -1,0 +1,132 @@
+"""One row for each chip."""
+
+import math
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QWidget
+
+from engine.analysis.chips import TargetRow
+from studio import text, theme
+from studio.panels.performance import figures
+from studio.panels.performance.bars import BarDelegate, Extent, lay_out_columns
+from studio.tables import Column, Index, Role, TableModel
+from studio.widgets import column, table
+
+LATENCY_COLUMN = 3
+
+
+class ChipTable(QWidget):
+    chosen = Signal(str)  # a target's name
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._target = ""
+        self._scale = 0.0, 1.0  # logarithms of the least and the greatest latency
+        self.model = TableModel(self._columns(), self)
+        self.table = table()
+        self.table.setModel(self.model)
+        self.table.verticalHeader().setDefaultSectionSize(32)
+        self.table.setItemDelegateForColumn(LATENCY_COLUMN, BarDelegate(self.model, self._bar, 104))
+        self.table.sortByColumn(LATENCY_COLUMN, Qt.SortOrder.AscendingOrder)
+        self.table.setSortingEnabled(True)
+        lay_out_columns(self.table, (164, 72, 62, None, 74, 74, 66))
+        self.setLayout(column(self.table))
+        self.table.clicked.connect(self._choose)
+        self.table.activated.connect(self._choose)
+        self.model.modelReset.connect(self._select_target)
+
+    def show_rows(self, rows: Sequence[TargetRow]) -> None:
+        ends = [math.log(end) for chip in rows for end in chip.latency_range_ms or () if end]
+        self._scale = min(ends, default=0.0), max(ends, default=0.0)
+        header = self.table.horizontalHeader()
+        self.model.set_rows(rows)
+        self.model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+
+    def mark(self, target: str) -> None:
+        self._target = target
+        self._select_target()
+
+    def _select_target(self) -> None:
+        self.table.selectionModel().clear()
+        for place, chip in enumerate(self.model.rows):
+            if chip.target == self._target:
+                self.table.selectRow(place)
+
+    def _choose(self, index: Index) -> None:
+        self.chosen.emit(self.model.rows[index.row()].target)
+
+    def _bar(self, chip: TargetRow) -> Extent | None:
+        """On a logarithmic scale, since chips differ a hundredfold."""
+        least, greatest = self._scale
+        if not chip.latency_range_ms or not chip.latency_ms or least == greatest:
+            return None
+        low, high = ((math.log(end) - least) / (greatest - least) for end in chip.latency_range_ms)
+        return low, high
+
+    def _fit(self, chip: TargetRow) -> str:
+        if chip.failure:
+            return self.tr("Failed")
+        return self.tr("Yes") if chip.vendor_accepts else self.tr("No ({})").format(chip.errors)
+
+    def explain(self, chip: TargetRow) -> str:
+        if chip.failure:
+            return chip.failure
+        if chip.vendor_accepts:
+            return self.tr("The vendor's toolchain takes the model as it is.")
+        return self.tr(
+            "It simulates here, but the vendor's toolchain would refuse the model as it is. "
+            "Errors: {}. They are under Problems while this is the job's chip."
+        ).format(chip.errors)
+
+    def _columns(self) -> list[Column]:
+        def ink(chip: TargetRow) -> QColor | None:
+            if chip.failure:
+                return QColor(theme.colors.error)
+            return None if chip.vendor_accepts else QColor(theme.colors.warning)
+
+        def latency(chip: TargetRow) -> tuple[float | None, tuple[float, float]] | None:
+            return chip.latency_range_ms and (chip.latency_ms, chip.latency_range_ms)
+
+        tips = {Role.ToolTipRole: lambda chip: text.tooltip(chip.target, self.explain(chip))}
+        return [
+            Column(self.tr("Chip"), lambda chip: chip.title, numeric=False, extras=tips),
+            Column(
+                self.tr("Fits"),
+                self._fit,
+                numeric=False,
+                help=self.tr("Whether the vendor's toolchain takes it, or else how many errors"),
+                extras={**tips, Role.ForegroundRole: ink},
+            ),
+            Column(
+                self.tr("On NPU"),
+                lambda chip: chip.npu_mac_share,
+                figures.share,
+                help=self.tr("The share of the MACs that runs on the NPU"),
+            ),
+            Column(
+                self.tr("Latency (logarithmic bars)"),
+                latency,
+                lambda guess_and_range: figures.latency(guess_and_range[1]),
+                help=self.tr("Where two ranges overlap, either chip may be the faster"),
+            ),
+            Column(
+                self.tr("Arena"),
+                lambda chip: chip.arena_bytes,
+                figures.size,
+                help=self.tr("DRAM for the tensors between layers"),
+            ),
+            Column(
+                self.tr("Constants"),
+                lambda chip: chip.constants_bytes,
+                figures.size,
+                help=self.tr("DRAM for the packed weights"),
+            ),
+            Column(
+                self.tr("SQNR"),
+                lambda chip: chip.sqnr_db,
+                text.decibels,
+                help=self.tr("The worst output's signal to quantization noise: higher is better"),
+            ),
+        ]
