@@ -46,6 +46,7 @@ def compare_dumps(
     run = candidates.run(sample)
     matching.finish(run)
     measured = _measure_all(matching, run)
+    pairs = tuple(_pair(matching, dump, found) for dump, found in measured.items())
     unpaired = [
         Unpaired(dump.file, reason, _labels(matching, dump))
         for dump, reason in sorted(matching.refused.items(), key=lambda item: item[0].file)
@@ -53,22 +54,18 @@ def compare_dumps(
     if not measured and not any(each.choices for each in unpaired):
         reasons = [f"{each.file}: {each.reason}" for each in unpaired[:_REASONS_SHOWN]]
         raise InputError("\n  ".join(["no file here fits a simulated layer", *reasons]), folder)
-    divergence = None
-    if first := next((d for d, found in measured.items() if found.verdict == "diverges"), None):
-        site = matching.paired[first][0]
-        is_first = site is matching.paired[next(iter(measured))][0]
-        likelier = _find_sample(probes, candidates) if is_first and choice == "given" else None
+    divergence = _first_divergence(matching, measured, run)
+    if divergence and choice == "given" and divergence.layer == pairs[0].layer:
+        likelier = _find_sample(probes, candidates)
         if likelier is not None and likelier != sample:
             hint = f"The dumps are of another sample: {likelier}, {candidates.names[likelier]}."
-        else:
-            hint = _hint(first, site, measured[first], run, is_first)
-        divergence = Divergence(site.label, first.file, hint)
+            divergence = Divergence(divergence.layer, divergence.file, hint)
     return BoardReport(
         str(folder),
         tuple(candidates.names),
         sample,
         choice,
-        tuple(_pair(matching, dump, found) for dump, found in measured.items()),
+        pairs,
         tuple(unpaired),
         tuple(ignored),
         divergence,
@@ -149,6 +146,22 @@ def _pair(matching: Matching, dump: Dump, found: Measurement) -> Pair:
         found.reading.note,
         _labels(matching, dump),
     )
+
+
+def _first_divergence(
+    matching: Matching, measured: Mapping[Dump, Measurement], run: Simulated
+) -> Divergence | None:
+    earlier: list[tuple[Site, str]] = []
+    for dump, found in measured.items():
+        site = matching.paired[dump][0]
+        if found.verdict == "diverges":
+            hint = _hint(dump, site, found, run, all(each is site for each, _ in earlier))
+            close = [each.label for each, verdict in earlier if verdict == "close"]
+            if close and earlier[0][1] == "identical":
+                hint += f" Small differences start earlier, at {close[0]}."
+            return Divergence(site.label, dump.file, hint.strip())
+        earlier.append((site, found.verdict))
+    return None
 
 
 def _hint(dump: Dump, site: Site, found: Measurement, run: Simulated, is_first: bool) -> str:

@@ -205,21 +205,31 @@ def _read_numbers(path: Path, is_hex: bool) -> np.ndarray:
     """In chunks, since one layer's text can take hundreds of megabytes."""
     parts, lines_before = [_parsed("", is_hex)], 0
     with reading(path), path.open(encoding="utf-8-sig", errors="replace") as stream:
-        while lines := stream.readlines(_CHUNK_CHARACTERS):
+        while text := stream.read(_CHUNK_CHARACTERS) + stream.readline():
             try:
-                parts.append(_parsed("".join(lines), is_hex))
+                parts.append(_parsed(text, is_hex))
             except (ValueError, OverflowError):
-                _refuse_first_bad_line(lines, is_hex, path, lines_before)
-            lines_before += len(lines)
+                _refuse_first_bad_line(text.split("\n"), is_hex, path, lines_before)
+            lines_before += text.count("\n")
     return np.concatenate(parts)
 
 
 def _parsed(text: str, is_hex: bool) -> np.ndarray:
+    digits = text.find("\n")
+    if is_hex and digits in (2, 4, 8) and _is_in_even_lines(text, digits):
+        return np.frombuffer(bytes.fromhex(text), f">u{digits // 2}").astype(np.uint32)
     words = text.replace(",", " ").split()
     if is_hex:
         return np.array([int(word, 16) for word in words], np.uint32)
     with np.errstate(over="ignore"):
         return np.array(words, np.float32)
+
+
+def _is_in_even_lines(text: str, digits: int) -> bool:
+    """As the tools write them. Such text is decoded at once, and not word by word."""
+    count, rest = divmod(len(text), digits + 1)
+    others = text.encode().translate(None, b"0123456789abcdefABCDEF")
+    return not rest and text[digits :: digits + 1].encode() == others == b"\n" * count
 
 
 def _refuse_first_bad_line(lines: list[str], is_hex: bool, path: Path, before: int) -> None:

@@ -1,9 +1,8 @@
 """Which layer each dump is of. Where that is in doubt, the file stays unpaired."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from difflib import get_close_matches
-from functools import cache
 
 from engine.analysis.dumps.findings import DIVERGES_DB, How
 from engine.analysis.dumps.folder import Dump
@@ -101,7 +100,6 @@ class Matching:
         return self._names.fused(dump.name), False
 
     def finish(self, run: Simulated) -> None:
-        @cache
         def agreement(dump: Dump, site: Site) -> float:
             found = measure(dump, site, run)
             return min(found.error.sqnr_db, IDENTICAL_DB) if found else -IDENTICAL_DB
@@ -130,23 +128,25 @@ class Matching:
             how = "shape"
         self.paired[dump] = site, how
 
-    def _taken(self) -> set[Site]:
-        return {site for dump, (site, _) in self.paired.items() if dump.side == "output"}
-
     def _pair_agreeing(self, scores: Mapping[Dump, Mapping[Site, float]], only_free: bool) -> None:
-        """Layers with the very same values, such as a reshape and its input, are no rivals."""
-        taken = self._taken() if only_free else set()
+        """Layers with the very same values, such as a reshape and its input, are no rivals.
+
+        A layer has room for one file in each coding of its output, as conversions are dumped too.
+        """
+        files = Counter(site for site, _ in self.paired.values())
         for dump in sorted(self.open, key=lambda d: (-max(scores[d].values()), d.number or ())):
             best = max(scores[dump].values())
             rival = max((score for score in scores[dump].values() if score < best), default=-999)
-            leaders = [s for s, score in scores[dump].items() if score == best and s not in taken]
-            if leaders and best >= max(DIVERGES_DB, rival + _MARGIN_DB):
-                self._settle(dump, leaders[0], "agreement")
-                taken |= {leaders[0]} if only_free else set()
+            leaders = [site for site, score in scores[dump].items() if score == best]
+            site = min(leaders, key=lambda site: files[site] / len(site.versions))
+            has_room = files[site] < len(site.versions) or not only_free
+            if has_room and best >= max(DIVERGES_DB, rival + _MARGIN_DB):
+                self._settle(dump, site, "agreement")
+                files[site] += 1
 
     def _pair_in_order(self) -> None:
         """Between paired neighbours, where as many files of a shape are left as layers of it."""
-        groups, taken = defaultdict(list), self._taken()
+        groups, taken = defaultdict(list), {site for site, _ in self.paired.values()}
         for dump, sites in self.open.items():
             if dump.number is not None and dump not in self._doubted:
                 low, high = self._neighbours(dump)

@@ -36,6 +36,7 @@ class Reading(NamedTuple):
     simulated: np.ndarray
     equal_codes: float | None = None
     note: str = ""
+    is_other_type: bool = False  # than the simulator's
 
 
 class Measurement(NamedTuple):
@@ -109,10 +110,11 @@ def _scored(reading: Reading) -> Measurement:
     return Measurement(reading, error_of(reading.simulated, reading.board))
 
 
-def _merit(found: Measurement) -> tuple[float, float, float]:
+def _merit(found: Measurement) -> tuple[float, bool, float, float]:
     """Among poor readings the likest counts, as one that gives nearly zeros always has 0 dB."""
-    sqnr = found.error.sqnr_db
-    return max(sqnr, DIVERGES_DB), found.error.cosine, found.reading.equal_codes or 0
+    reading, error = found
+    sqnr = max(error.sqnr_db, DIVERGES_DB)
+    return sqnr, not reading.is_other_type, error.cosine, reading.equal_codes or 0
 
 
 def _lacks_scale(dump: Dump) -> bool:
@@ -177,7 +179,8 @@ def _typed_readings(
         elif numbers.dtype == coding.dtype and not isinstance(coding, FixedPoint):
             yield _as_codes(numbers, tensor, run, note)
         elif isinstance(coding, Linear) and numbers.itemsize < 4:
-            yield _as_codes(numbers, tensor, run, noted(f"read as {numbers.dtype}"))
+            other = _as_codes(numbers, tensor, run, noted(f"read as {numbers.dtype}"))
+            yield other._replace(is_other_type=True)
     if numbers.dtype == np.int32:
         yield _as_fixed_point(numbers, site, run, noted(_FIXED_NOTE))
     steps = run.preprocessing.get(site.versions[0].name)
