@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from engine.history import Figure, RunDiff, RunRecord
 
 _LAYERS_SHOWN = 10
-_DECIBELS, _SHARE, _TIME = "{:.1f} dB".format, "{:.1%}".format, "{:.4g} ms".format
+_SHARE, _TIME = "{:.1%}".format, "{:.4g} ms".format
 
 
 @command
@@ -61,6 +61,16 @@ def _entry(run: "RunRecord", job: "Job") -> dict[str, Any]:
     }
 
 
+def _decibels(value: float) -> str:
+    return "exact" if _is_exact(value) else f"{value:.1f} dB"
+
+
+def _is_exact(sqnr_db: float | None) -> bool:
+    from engine.analysis.metrics import SQNR_LIMIT_DB
+
+    return sqnr_db == SQNR_LIMIT_DB
+
+
 def _cell(value: float | None, format: Callable[[float], str]) -> str:
     return "-" if value is None else format(value)
 
@@ -74,7 +84,7 @@ def _listing(job_name: str, entries: list[dict[str, Any]]) -> RenderableType:
             str(entry["number"]),
             f"{entry['time'].astimezone():%Y-%m-%d %H:%M}",
             entry["target"],
-            _cell(entry["sqnr_db"], _DECIBELS),
+            _cell(entry["sqnr_db"], _decibels),
             _cell(entry["top1"], _SHARE),
             _cell(entry["latency_ms"], _TIME),
             "\n".join(entry["changed_since"]) or "nothing",
@@ -86,6 +96,8 @@ def _listing(job_name: str, entries: list[dict[str, Any]]) -> RenderableType:
 
 def _row(title: str, figure: "Figure", format: Callable[[float], str]) -> list[str]:
     change = "+" * ((figure.change or 0) > 0) + _cell(figure.change, format)
+    if _is_exact(figure.before) or _is_exact(figure.after):
+        change = "-"
     return [title, _cell(figure.before, format), _cell(figure.after, format), change]
 
 
@@ -96,7 +108,7 @@ def _difference(diff: "RunDiff") -> Group:
     results = [
         _row(title, figure, format)
         for title, figure, format in (
-            ("Output SQNR", diff.sqnr_db, _DECIBELS),
+            ("Output SQNR", diff.sqnr_db, _decibels),
             ("Top-1", diff.top1, _SHARE),
             ("Same class as float", diff.agreement, _SHARE),
             ("Latency", diff.latency_ms, _TIME),
@@ -109,8 +121,8 @@ def _difference(diff: "RunDiff") -> Group:
         table("Results", ["Figure", *numbers], results),
     ]
     if moved := diff.most_changed()[:_LAYERS_SHOWN]:
-        rows = [_row(layer.name, layer.sqnr_db(alone=True), _DECIBELS) for layer in moved]
-        parts.append(table("Layers whose own SQNR moved most", ["Layer", *numbers], rows))
+        rows = [_row(layer.name, layer.sqnr_db(alone=True), _decibels) for layer in moved]
+        parts.append(table("Layers whose own error changed most", ["Layer", *numbers], rows))
     for run, side in zip(runs, ("after", "before"), strict=True):
         if names := [layer.name for layer in diff.layers if getattr(layer, side) is None]:
             more = len(names) - _LAYERS_SHOWN

@@ -62,9 +62,16 @@ class RunDiff(Struct, frozen=True, kw_only=True):
     layers: tuple[LayerChange, ...]  # in the second run's order, then those that it lacks
 
     def most_changed(self) -> list[LayerChange]:
-        """The layers whose own error moved by a visible amount, the largest move first."""
-        moves = [(abs(layer.sqnr_db(alone=True).change or 0), layer) for layer in self.layers]
-        return [layer for move, layer in sorted(moves, key=lambda m: -m[0]) if move >= 0.05]
+        """Layers whose own SQNR moved visibly, by how much noise they gained or lost.
+
+        Decibels would put a harmless fall from 90 to 60 before one from 30 to 10.
+        """
+        moves = []
+        for layer in self.layers:
+            own = layer.sqnr_db(alone=True)
+            if own.before is not None and own.after is not None and abs(own.change or 0) >= 0.05:
+                moves.append((abs(10 ** (-own.after / 10) - 10 ** (-own.before / 10)), layer))
+        return [layer for _, layer in sorted(moves, key=lambda move: -move[0])]
 
 
 def headline(report: Report) -> Headline:
@@ -81,7 +88,8 @@ def diff_runs(a: RunRecord, b: RunRecord) -> RunDiff:
     """From run `a` to run `b`. Layers are matched by name."""
     settings = changed_settings(a.settings, b.settings, (a.origin, b.origin))
     old, new = a.report, b.report
-    old_layers, new_layers = _by_name(old.layers), _by_name(new.layers)
+    shared = _repeated_names(old.layers) | _repeated_names(new.layers)
+    old_layers, new_layers = _keyed(old.layers, shared), _keyed(new.layers, shared)
     sqnr_db, top1, agreement, latency_ms = map(Figure, headline(old), headline(new))
     return RunDiff(
         before=a.number,
@@ -103,14 +111,21 @@ def diff_runs(a: RunRecord, b: RunRecord) -> RunDiff:
     )
 
 
-def _by_name(layers: Iterable[LayerReport]) -> dict[tuple[str, int], LayerReport]:
-    """Layers that share a name are matched in their order."""
-    seen: Counter[str] = Counter()
-    named = {}
+def _repeated_names(layers: Iterable[LayerReport]) -> set[str]:
+    return {name for name, count in Counter(layer.name for layer in layers).items() if count > 1}
+
+
+def _keyed(
+    layers: Iterable[LayerReport], shared: set[str]
+) -> dict[tuple[str, str, int], LayerReport]:
+    """One source layer may become several. Those are told apart by kind, and then by order."""
+    seen: Counter[tuple[str, str]] = Counter()
+    keyed = {}
     for layer in layers:
-        named[layer.name, seen[layer.name]] = layer
-        seen[layer.name] += 1
-    return named
+        key = layer.name, layer.kind if layer.name in shared else ""
+        keyed[*key, seen[key]] = layer
+        seen[key] += 1
+    return keyed
 
 
 def _changed_files(a: RunRecord, b: RunRecord, replaced: set[str]) -> list[str]:
