@@ -75,8 +75,8 @@ class ChannelGrid(QWidget):
     def show_inspection(self, inspection: Inspection) -> None:
         self._inspection = inspection
         compared = inspection.reference is not None
-        for control in (self.side.buttons[0], self.side.buttons[2], self.sorting):
-            control.setEnabled(compared)
+        for control in (self.side, self.sorting):
+            control.setVisible(compared)
         if not compared:
             self.side.choose(1)
         self._sort()

@@ -157,8 +157,7 @@ class TensorPanel(QWidget):
         coding = str(inspection.coding)
         if isinstance(inspection.coding, PerChannel) and PARTS[self.part.index] == "bias":
             coding = self.tr("integers, in the input's scale × each filter's")
-        alone = self.tr("no float original") if inspection.reference is None else None
-        return text.dotted(text.shape(inspection.planes.shape), alone, coding)
+        return text.dotted(text.shape(inspection.planes.shape), coding)
 
     def _enlarge(self) -> None:
         self.large_window = window = QDialog(self, Qt.WindowType.Window)

@@ -44,7 +44,10 @@ class Views(QWidget):
         chooser.setStretchFactor(self._channel_facts, 1)
         self._chooser = frame(chooser)
         self._add_tabs()
-        layout = column(self._figure_card(), self.tabs, self._chooser, gap=0)
+        self._card = self._figure_card()
+        self._alone = Line(self.tr("There is no float original to compare this with."), "muted")
+        top = column(self._card, self._alone, margins=(12, 0, 12, 2))
+        layout = column(top, self.tabs, self._chooser, gap=0)
         layout.setStretchFactor(self.tabs, 1)
         self.setLayout(layout)
 
@@ -86,7 +89,7 @@ class Views(QWidget):
             heading = Line(title, "hint")
             heading.setToolTip(tip)
             layout.addLayout(column(heading, figure, gap=1), 1)
-        return frame(column(frame(layout, "card"), margins=(12, 0, 12, 2)))
+        return frame(layout, "card")
 
     def show_inspection(self, inspection: Inspection) -> None:
         self.inspection, planes = inspection, inspection.planes
@@ -118,6 +121,8 @@ class Views(QWidget):
             part.clear()
 
     def _show_figures(self, inspection: Inspection) -> None:
+        self._card.setVisible(inspection.reference is not None)
+        self._alone.setVisible(inspection.reference is None)
         figures = ["–"] * len(self.figures)
         if error := inspection.error:
             largest = text.number(error.largest_error)
