@@ -35,7 +35,7 @@ class Comparison:
     ) -> None:
         """With `chip`, the network's tensors come from chip mode."""
         self._trace = (chip or simulator).trace
-        self._model, self._simulator, self._threads = model, simulator, threads
+        self.model, self._simulator, self._threads = model, simulator, threads
         self._layers = list(simulator.network.layers())
         self._watched = {shown_tensor(layer) for layer in self._layers}
         self._watched.update(simulator.network.outputs)
@@ -89,9 +89,9 @@ class Comparison:
         )
 
     def _reference(self, inputs: Mapping[str, np.ndarray]) -> Arrays:
-        if self._model is None or self._session is None:
+        if self.model is None or self._session is None:
             return {}
-        arrays = self._model.checked(inputs)
+        arrays = self.model.checked(inputs)
         return arrays | self._session.run(arrays)
 
     def _each_alone(self, reference: Arrays) -> dict[Tensor, np.ndarray]:

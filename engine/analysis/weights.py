@@ -6,31 +6,20 @@ from engine.analysis.inspection import Inspection, Part, inspect_codes
 from engine.analysis.planes import Planes
 from engine.graph.model import Model
 from engine.net.coding import Linear, PerChannel, Real
+from engine.net.hardware import Hardware
 from engine.net.layers import AnyLayer, Constant, Convolution, Dense, Elementwise
-from engine.net.network import CpuLayer, Network
+from engine.net.network import CpuLayer
 from engine.net.nvdla.sdp import Sdp
-from engine.quantize.arithmetics import arithmetic_for
-from engine.quantize.planning import plan_network
+from engine.quantize.drafting import draft
 from engine.quantize.recipe import Recipe
-from engine.rewrites import rewrite
-from engine.targets.marks import CPU, marked_layers
-from engine.targets.partition import partition
 from engine.targets.target import Target
 
 Planned = dict[str, AnyLayer]  # float layers, by the name of their output
 
 
-def plan_again(model: Model, target: Target, recipe: Recipe, network: Network) -> Planned:
-    """The layers from which `network` was lowered: folded, and not yet pruned or rounded."""
-    arithmetic = arithmetic_for(target, recipe)
-    on_cpu = arithmetic.recipe.on_cpu
-    if target.reads_marks:
-        on_cpu |= marked_layers(model, CPU)
-    simplified = rewrite(model, apart=on_cpu)
-    sent_away = {x.name: x.reason for x in network.layers() if isinstance(x, CpuLayer)}
-    parts = partition(simplified, target, on_cpu, sent_away)
-    plan = plan_network(simplified, parts, target.name, arithmetic.fuses)
-    return {x.output.name: x for x in plan.layers() if not isinstance(x, CpuLayer)}
+def float_layers(model: Model, target: Target, recipe: Recipe, hardware: Hardware) -> Planned:
+    """The layers from which a network was lowered: folded, and not yet pruned or rounded."""
+    return draft(model, target, recipe, hardware).demands.writers
 
 
 def stored_constant(layer: AnyLayer | CpuLayer | None, part: Part) -> Constant | None:

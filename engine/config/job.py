@@ -20,6 +20,7 @@ MODEL, SAMPLES, PREPROCESSING, QUANTIZATION, OUTPUT = GROUPS = (
 
 PICTURE_SUFFIXES = (
     ".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".pgm", ".tif", ".tiff", ".webp", ".gif",
+    ".jpe", ".jp2", ".pbm", ".pnm", ".ras", ".sr",  # NNIE's mapper takes these too
 )  # fmt: skip
 TENSOR_SUFFIXES = (".npy", ".npz", ".raw", ".bin")
 _SAMPLE_PICKER = {

@@ -43,6 +43,11 @@ class Run:
     program: Program | None = None
     estimate: Estimate | None = None
 
+    @property
+    def model(self) -> Model | None:
+        """The float model as it was read for this run, if there was one."""
+        return None if self._comparison is None else self._comparison.model
+
     def inspect(self, layer_index: int, sample_index: int) -> Inspection:
         """Computed anew each time, so that no tensor is held. The indices are the report's."""
         if self._comparison is None or self._samples is None:

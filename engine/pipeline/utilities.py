@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from engine.config.job import PICTURE_SUFFIXES
 from engine.errors import InputError
 from engine.events import track
 from engine.files import write_atomically
 from engine.importers.caffe.caffemodel import BlobProto
 from engine.net.preprocessing import Preprocessing
 from engine.vision.frames import check_frame, frame_bytes
-from engine.vision.lists import PICTURE_SUFFIXES, SampleFile, sample_files
+from engine.vision.lists import SampleFile, sample_files
 from engine.vision.pictures import MAX_PIXELS, read_picture
 from engine.vision.preprocess import prepare
 

@@ -1,23 +1,16 @@
 """The whole way from an imported model to a quantized network."""
 
-from engine.compiler.fitting import misfit
 from engine.events import DETAILS, LAYERS, STEPS, announce, log
 from engine.graph.model import Model
 from engine.net.hardware import Hardware
-from engine.net.layers import Weighted
 from engine.net.network import CpuLayer, Network
-from engine.quantize.arithmetics import arithmetic_for
 from engine.quantize.calibration import Samples, measure
-from engine.quantize.demands import Demands
+from engine.quantize.drafting import draft
 from engine.quantize.histogram import Histogram
 from engine.quantize.lowering import lower_network
-from engine.quantize.planning import plan_network
 from engine.quantize.ranges import choose_spans, measured_tensors
 from engine.quantize.recipe import Recipe
 from engine.quantize.scale_table import table_spans
-from engine.rewrites import rewrite
-from engine.targets.marks import CPU, marked_layers, with_reported_outputs
-from engine.targets.partition import partition
 from engine.targets.target import Target
 
 _CPU_LAYERS_NAMED = 8  # at log level 0
@@ -37,24 +30,13 @@ def convert_model(
     same layers set to run on the CPU.
     """
     model.require_runnable()
-    arithmetic = arithmetic_for(target, recipe)
-    recipe, on_cpu = arithmetic.recipe, recipe.on_cpu
-    if target.reads_marks:
-        model, on_cpu = with_reported_outputs(model), on_cpu | marked_layers(model, CPU)
     announce("Rewriting")
     if any(node.op_type == "QuantizeLinear" for node in model.graph):
         log.warning("This model is already quantized. Its ranges are kept, and its scales are not.")
-    simplified = rewrite(model, apart=on_cpu)
+    simplified, plan, arithmetic, demands = draft(
+        model, target, recipe, hardware or target.hardware
+    )
     log.log(DETAILS, "Rewrites left %d of %d nodes", len(simplified.graph), len(model.graph))
-
-    too_large: dict[str, str] = {}
-    while True:
-        parts = partition(simplified, target, on_cpu, too_large)
-        plan = plan_network(simplified, parts, target.name, arithmetic.fuses)
-        demands = Demands(plan, recipe, arithmetic.tied)
-        if not (found := _too_large(demands, hardware or target.hardware)):
-            break
-        too_large |= found
     _log_placement(plan)
 
     tensors = measured_tensors(demands)
@@ -75,18 +57,6 @@ def convert_model(
             output = layer.output
             log.log(LAYERS, "%s (%s): %s, %s", layer.name, layer.kind, output.shape, output.coding)
     return network
-
-
-def _too_large(demands: Demands, hardware: Hardware) -> dict[str, str]:
-    """The layers that no tiling fits, each with the reason."""
-    found = {}
-    for layer in demands.layers:
-        if isinstance(layer, Weighted):
-            bits = demands.bits(layer.inputs[0].name)
-            weight_bits = 16 if max(bits, demands.weight_bits(layer)) > 8 else 8
-            if reason := misfit(layer, bits, weight_bits, hardware):
-                found[layer.name] = reason
-    return found
 
 
 def _log_placement(plan: Network) -> None:

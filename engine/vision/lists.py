@@ -5,14 +5,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.config import job
-from engine.config.job import TENSOR_SUFFIXES
+from engine.config.job import PICTURE_SUFFIXES, TENSOR_SUFFIXES
 from engine.errors import InputError
 from engine.events import DETAILS, log
 from engine.files import read_text
 
-# The rarer ones are those that NNIE's mapper takes too.
-PICTURE_SUFFIXES = (*job.PICTURE_SUFFIXES, ".jpe", ".jp2", ".pbm", ".pnm", ".ras", ".sr")
 _MISSING_SHOWN = 20
 _ABSOLUTE = re.compile(r"([A-Za-z]:)?/")
 _PATH_AND_LABEL = re.compile(r"(.*[^\s,;])[\s,;]+([0-9]{1,9})")

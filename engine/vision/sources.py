@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from engine.config.job import TENSOR_SUFFIXES
+from engine.config.job import PICTURE_SUFFIXES, TENSOR_SUFFIXES
 from engine.errors import InputError
 from engine.events import log
 from engine.graph.values import Shape
 from engine.net.preprocessing import Preprocessing
 from engine.vision.arrays import Array, open_npy, open_npz, open_raw
-from engine.vision.lists import PICTURE_SUFFIXES, sample_files
+from engine.vision.lists import sample_files
 from engine.vision.pictures import read_picture
 from engine.vision.preprocess import in_words, normalize, picture_size, prepare
 from engine.vision.text_tensors import TextArray

@@ -32,14 +32,16 @@ def inspect_constant(job: Job, shown: LayerReport, part: Part) -> Inspection | L
 
 def _planned(job: Job, run: "Run") -> "Planned":
     """Made when first asked for, and let go with the run."""
-    from engine.analysis.weights import plan_again
+    from engine.analysis.weights import float_layers
     from engine.pipeline.loading import recipe_of, target_of
 
     # The run's own model: the file may have changed since, or lack marks that were not saved.
-    model = run._comparison._model if run._comparison else None
-    if model is None:
+    model = run.model
+    if model is None or run.program is None:
         return {}
     if id(run) not in _plans:
-        _plans[id(run)] = plan_again(model, target_of(job), recipe_of(job, model), run.network)
+        _plans[id(run)] = float_layers(
+            model, target_of(job), recipe_of(job, model), run.program.hardware
+        )
         weakref.finalize(run, _plans.pop, id(run))
     return _plans[id(run)]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.analysis.weights import inspect_constant, plan_again, stored_constant
+from engine.analysis.weights import float_layers, inspect_constant, stored_constant
 from engine.importers import load
 from engine.quantize.conversion import convert_model
 from engine.quantize.recipe import Recipe
@@ -23,7 +23,7 @@ def converted(folder, target, **settings):
     target, recipe = find_target(target), Recipe(**settings)
     network = convert_model(model, target, [{"x": random_array(1, 4, 8, 8)}], recipe)
     layers = [layer for layer in network.layers() if stored_constant(layer, "weights")]
-    return layers, plan_again(model, target, recipe, network)
+    return layers, float_layers(model, target, recipe, target.hardware)
 
 
 @pytest.mark.parametrize("target", ["int8", "tda4vm", "nvdla-small", "hi3559a"])
