@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.errors import InputError
-from engine.vision.yuv import _TO_YUV, CHROMA_BLOCKS
+from engine.vision.yuv import CHROMA_BLOCKS, TO_YUV
 
 _YUV_ZERO = (16, 128, 128)
 MAX_STRIDE = 65_536
@@ -31,7 +31,7 @@ def frame_bytes(planes: np.ndarray, format: str, stride: int | None) -> bytes:
 def _semi_planar(rgb: np.ndarray, format: str) -> np.ndarray:
     """Rows of luma, then rows of chroma with V before U."""
     (_, height, width), (rows, columns) = rgb.shape, CHROMA_BLOCKS[format]
-    yuv = np.einsum("chw,kc->hwk", rgb, _TO_YUV) + _YUV_ZERO
+    yuv = np.einsum("chw,kc->hwk", rgb, TO_YUV) + _YUV_ZERO
     chroma = yuv[..., :0:-1].reshape(height // rows, rows, width // columns, columns, 2)
     both = np.concatenate([yuv[..., 0], chroma.mean(axis=(1, 3)).reshape(-1, width)])
     return np.rint(both).astype(np.uint8)

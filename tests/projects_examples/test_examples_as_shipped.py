@@ -84,7 +84,7 @@ def resnet(tmp_path_factory):
 )
 def test_the_downloaded_resnet_names_its_photos(resnet, photo, label):
     job = read_job(resnet)
-    picture = Image.open(resnet / job["samples"] / f"{photo}.jpg").convert("RGB")
+    picture = Image.open(resnet / "samples" / f"{photo}.jpg").convert("RGB")
     (side,) = job["resize_to"]
     picture = ImageOps.crop(ImageOps.fit(picture, (side, side)), (side - 224) // 2)
     output = scores(resnet, job, np.asarray(picture))

@@ -20,15 +20,15 @@ from engine.simulate import kernels, specification
 Codes = Mapping[Tensor, np.ndarray]
 Files = Iterator[tuple[str, bytes]]  # what follows the layer's name in a file's name; its content
 
-_CONVERSIONS = ("quantize", "requantize", "dequantize")  # no layers of their own on this chip
+CONVERSIONS = ("quantize", "requantize", "dequantize")  # no layers of their own on this chip
 _LONGEST_STEM = 120
 
 
 def write_nnie_dumps(network: Network, codes: Codes, folder: Path) -> list[Path]:
     """Write one sample's `Simulator.trace` straight into the folder, and list the files."""
     on_npu = [layer for s in network.segments if isinstance(s, NpuSegment) for layer in s.layers]
-    dumper, taken, paths = _Dumper(on_npu, codes), set[str](), []
-    own = (layer for layer in on_npu if layer.kind not in _CONVERSIONS)
+    dumper, taken, paths = Dumper(on_npu, codes), set[str](), []
+    own = (layer for layer in on_npu if layer.kind not in CONVERSIONS)
     # A Slice with several tops is one layer to the mapper.
     for (name, _), parts in groupby(own, lambda layer: (layer.name, layer.inputs)):
         stem = _unique_stem(name, taken)
@@ -47,7 +47,7 @@ def bias_codes(layer: layers.Convolution | layers.Dense) -> np.ndarray:
     return np.clip(steps, -(2**31), 2**31 - 1).astype(np.int32)
 
 
-class _Dumper:
+class Dumper:
     def __init__(self, on_npu: list[AnyLayer], codes: Codes) -> None:
         self._codes = codes
         # A Concat's inputs as it quantized them, before they were recoded for its readers.
@@ -56,11 +56,11 @@ class _Dumper:
             for layer in on_npu
             if layer.kind == "requantize" and layer.output.name != layer.inputs[0].name
         }
-        self._writers = {t.output.name: t for t in on_npu if t.kind not in _CONVERSIONS}
+        self._writers = {t.output.name: t for t in on_npu if t.kind not in CONVERSIONS}
 
     def files(self, parts: list[AnyLayer]) -> Files:
         for index, part in enumerate(parts):
-            text = self._result(part).astype(">i4").tobytes().hex("\n", 4) + "\n"
+            text = self.result(part).astype(">i4").tobytes().hex("\n", 4) + "\n"
             yield f"output{index}_{_size(part.output)}_quant.linear.hex", text.encode()
         layer = parts[0]
         for index, tensor in enumerate(() if isinstance(layer, Rearranging) else self._read(layer)):
@@ -74,7 +74,7 @@ class _Dumper:
     def _read(self, layer: AnyLayer) -> list[Tensor]:
         return [self._origins.get(tensor, tensor) for tensor in layer.inputs]
 
-    def _result(self, layer: AnyLayer) -> np.ndarray:
+    def result(self, layer: AnyLayer) -> np.ndarray:
         """In 20.12, before any reader rounded it. The trace mostly lacks that, so run again."""
         if layer.output.coding == EXIT:
             return self._codes[layer.output]
@@ -82,7 +82,7 @@ class _Dumper:
         if isinstance(layer, layers.Finished | layers.Function):
             return kernels.prepare(fixed)([self._codes[t] for t in layer.inputs], 1)
         if isinstance(layer, Rearranging) and layer.inputs[0].name in self._writers:
-            source = self._result(self._writers[layer.inputs[0].name])
+            source = self.result(self._writers[layer.inputs[0].name])
             return specification.compute(fixed, [source])
         if isinstance(layer, layers.Concat):
             return np.concatenate([self._fixed(t) for t in self._read(layer)], layer.axis)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.analysis.dumps.nnie import _CONVERSIONS, _Dumper
+from engine.analysis.dumps.nnie import CONVERSIONS, Dumper
 from engine.graph.values import Shape
 from engine.net.coding import FixedPoint, Logarithmic, Unrounded
 from engine.net.layers import AnyLayer, Tensor
@@ -42,7 +42,7 @@ def sites_of(network: Network) -> list[Site]:
     versions = {tensor: [tensor] for tensor in network.inputs}
     first_conversion: dict[Tensor, int] = {}
     for index, layer in enumerate(network.layers()):
-        if layer.kind in _CONVERSIONS and not isinstance(layer, CpuLayer):
+        if layer.kind in CONVERSIONS and not isinstance(layer, CpuLayer):
             versions[layer.output] = versions[layer.inputs[0]]
             versions[layer.output].append(layer.output)
             first_conversion.setdefault(layer.inputs[0], index)
@@ -126,7 +126,7 @@ class Simulated:
         self._codes = fed(simulator.network, inputs)
         self._steps = iter(simulator.traced_steps)
         on_npu = [layer for layer in simulator.network.layers() if not isinstance(layer, CpuLayer)]
-        self._dumper = _Dumper(on_npu, self._codes)
+        self._dumper = Dumper(on_npu, self._codes)
 
     def codes(self, tensor: Tensor) -> np.ndarray:
         while tensor not in self._codes:
@@ -141,7 +141,7 @@ class Simulated:
         codes = self.codes(tensor)
         is_npu_result = isinstance(tensor.coding, Logarithmic | Unrounded | FixedPoint)
         if is_npu_result and layer is not None and not isinstance(layer, CpuLayer):
-            return self._dumper._result(layer)
+            return self._dumper.result(layer)
         return FixedPoint().encode(tensor.coding.decode(codes))
 
     def part(self, array: np.ndarray, size: int) -> np.ndarray:
