@@ -44,7 +44,7 @@ def photograph(window: MainWindow, out: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--project", type=Path, help="by default, a copy of an example")
-    parser.add_argument("--target", default="tda4vm")
+    parser.add_argument("--target", default="nvdla-small")
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "images")
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)

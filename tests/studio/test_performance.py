@@ -55,7 +55,7 @@ def scroll(chart, place, notches):
 def test_figures_claim_no_more_than_the_estimate():
     assert figures.latency((4.187, 6.912)) == "4.1–7.0 ms"
     assert figures.latency((0.0873, 0.2611)) == "87–270 µs"
-    assert figures.latency((412, 1650)) == "0.41–1.7 s"
+    assert figures.latency((412, 1650)) == "410–1,700 ms"
     assert figures.interval(1234, 56789) == "1,200–57,000"
     assert [figures.share(part) for part in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
     assert [figures.size(count) for count in (0, 1023, 1536)] == ["0 B", "1023 B", "1.5 KiB"]

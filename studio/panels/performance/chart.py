@@ -18,7 +18,7 @@ from studio.widgets import CENTER, LEFT
 BOX = np.dtype([("start", "f8"), ("end", "f8"), ("top", "f8"), ("bottom", "f8"), ("layer", "i8")])
 ZOOM_STEP, DEEPEST_ZOOM = 1.4, 1e6
 MARGINS = 118, 8, 16, 22
-TICK_PIXELS, CAPTION_PIXELS, REACH_PIXELS = 70, 48, 3
+TICK_PIXELS, CAPTION_PIXELS, REACH_PIXELS = 70, 64, 3
 SHADES = 4  # of a pixel that thin boxes fill only in part
 
 
@@ -103,7 +103,7 @@ class TimeChart(QWidget):
         nearest = int(distances.argmin())
         return nearest if distances[nearest] <= REACH_PIXELS else None
 
-    def _x(self, ms: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _x(self, ms: NDArray[np.floating]) -> NDArray[np.floating]:
         plot, window = self.plot, self._window
         return plot.left() + (ms - window.start) * (plot.width() / window.length)
 
@@ -119,8 +119,8 @@ class TimeChart(QWidget):
             self._paint_time_axis(painter, plot)
             self.paint_side(painter, plot)
             for group, color in (
-                (~chosen & (layers % 2 == 0), plain.darker(115)),
-                (~chosen & (layers % 2 == 1), plain.darker(155)),
+                (~chosen & (layers % 2 == 0), plain),
+                (~chosen & (layers % 2 == 1), plain.darker(135)),
                 (chosen, QColor(theme.colors.quantized)),
             ):
                 numbers = np.flatnonzero(group & visible)

@@ -28,7 +28,7 @@ class ChipTable(QWidget):
         self.table = table()
         self.table.setModel(self.model)
         self.table.verticalHeader().setDefaultSectionSize(32)
-        self.table.setItemDelegateForColumn(LATENCY_COLUMN, BarDelegate(self.model, self._bar, 104))
+        self.table.setItemDelegateForColumn(LATENCY_COLUMN, BarDelegate(self.model, self._bar, 110))
         self.table.sortByColumn(LATENCY_COLUMN, Qt.SortOrder.AscendingOrder)
         self.table.setSortingEnabled(True)
         lay_out_columns(self.table, (164, 72, 62, None, 74, 74, 66))
@@ -108,7 +108,7 @@ class ChipTable(QWidget):
             Column(
                 self.tr("Latency (logarithmic bars)"),
                 latency,
-                lambda guess_and_range: figures.latency(guess_and_range[1]),
+                lambda guess_and_range: f"{figures.interval(*guess_and_range[1])} ms",
                 help=self.tr("Where two ranges overlap, either chip may be the faster"),
             ),
             Column(

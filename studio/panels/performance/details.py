@@ -130,7 +130,7 @@ class Details(QWidget):
         self.time.cover(estimate.profile.latency_ms)
         self.timeline.show_estimate(estimate)
         self.memories.clear()
-        for use in sorted(mapped_memories(estimate), key=lambda use: -use.used_bytes):
+        for use in mapped_memories(estimate):
             self.memories.addItem(use.title, use.memory)
         self._show_memory()
         self.refresh()

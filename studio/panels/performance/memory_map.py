@@ -14,8 +14,10 @@ TICK_PIXELS = 24
 
 
 def mapped_memories(estimate: Estimate) -> list[MemoryUse]:
+    """First the one that holds the most between layers, and last the one for tiles."""
     used = {buffer.memory for buffer in estimate.memory_map.rectangles}
-    return [use for use in estimate.profile.memories if use.memory in used]
+    uses = [use for use in estimate.profile.memories if use.memory in used]
+    return sorted(uses, key=lambda use: (use.memory == "local", -use.used_bytes))
 
 
 class MemoryChart(TimeChart):
