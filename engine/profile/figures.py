@@ -2,7 +2,7 @@
 
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 
-_TIME_UNITS = (1e3, "s"), (1.0, "ms"), (1e-3, "µs")
+_TIME_UNITS = (1.0, "ms"), (1e-3, "µs")
 _SIZE_UNITS = (2**30, "GiB"), (2**20, "MiB"), (2**10, "KiB"), (1, "B")
 _RATE_UNITS = (1e9, "GB/s"), (1e6, "MB/s"), (1e3, "kB/s")
 _COUNT_UNITS = (1e9, "G"), (1e6, "M"), (1e3, "k"), (1, "")
@@ -50,8 +50,9 @@ def bandwidth(bytes_per_second: float) -> str:
 
 
 def amount(count: int) -> str:
+    """It ends in a prefix, for the unit to follow without a space."""
     length, unit = _unit(count, _COUNT_UNITS)
-    return f"{rounded(count / length)} {unit}".strip()
+    return f"{rounded(count / length)} {unit}"
 
 
 def share(part: float) -> str:

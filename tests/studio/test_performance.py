@@ -5,9 +5,9 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QToolTip
 
+from engine.profile import figures
 from engine.targets.target import builtin_targets
 from studio.document import Selection
-from studio.panels.performance import figures
 from studio.panels.performance.chart import TimeWindow
 from studio.panels.performance.chips import ChipsPanel
 from studio.panels.performance.details import View

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from engine.profile.figures import amount, duration, size
 from engine.profile.result import Profile
-from studio.panels.performance.figures import amount, duration, size
 from studio.widgets import column, frame, label, scrolling
 
 

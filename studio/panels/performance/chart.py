@@ -9,9 +9,9 @@ from PySide6.QtCore import QObject, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
+from engine.profile import figures
 from studio import theme
 from studio.document import Selection
-from studio.panels.performance import figures
 from studio.widgets import CENTER, LEFT
 
 # `top` and `bottom` are fractions of the plot's height.

@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from engine.analysis.chips import TargetRow
+from engine.profile import figures
 from studio import text, theme
-from studio.panels.performance import figures
 from studio.panels.performance.bars import BarDelegate, Extent, lay_out_columns
 from studio.tables import Column, Index, Role, TableModel
 from studio.widgets import column, table

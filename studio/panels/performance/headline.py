@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from engine.profile import figures
 from engine.profile.result import MemoryUse, Profile
 from studio import text
-from studio.panels.performance import figures
 from studio.panels.results.summary import FigureCard
 from studio.widgets import Line, column, row
 

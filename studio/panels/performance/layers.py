@@ -4,10 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
+from engine.profile import figures
 from engine.profile.result import Bound, LayerCost, Profile
 from studio import text, theme
 from studio.document import Selection
-from studio.panels.performance import figures
 from studio.panels.performance.bars import BarDelegate, Extent, lay_out_columns
 from studio.tables import Column, Index, Role, TableModel
 from studio.widgets import column, table

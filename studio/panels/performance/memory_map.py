@@ -3,10 +3,10 @@
 from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QColor, QPainter
 
+from engine.profile import figures
 from engine.profile.result import Estimate, LayerCost, MemoryUse, Rectangle
 from studio import text, theme
 from studio.document import Selection
-from studio.panels.performance import figures
 from studio.panels.performance.chart import TimeChart, TimeWindow
 from studio.widgets import RIGHT
 
