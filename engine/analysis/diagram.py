@@ -12,6 +12,7 @@ class Box(msgspec.Struct, frozen=True):
     detail: str = ""  # such as "3×3 /2"
     sources: tuple[str, ...] = ()
     layer: int | None = None  # its index in a report
+    reason: str = ""  # why it is on the CPU, where no report says so
 
 
 class Arrow(msgspec.Struct, frozen=True):

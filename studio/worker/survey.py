@@ -4,14 +4,20 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from engine.analysis.diagram import Outline
 from engine.config.job import Job
 from engine.config.prototxt_marks import Toggle
 from engine.errors import InputError
+from engine.events import quietly
 from engine.files import read_typed_file, write_atomically
-from engine.targets.problem import Verdicts
+from engine.targets.problem import Problem, Verdicts
 from studio.worker.layout import Drawing, Note, lay_out
+
+if TYPE_CHECKING:
+    from engine.graph.model import Model
+    from engine.targets.schema import Target
 
 
 class Survey(NamedTuple):
@@ -24,6 +30,12 @@ class Survey(NamedTuple):
     ends: tuple[str, ...]  # the outputs that no layer reads
     prototxt: str | None  # its text, if the chip reads marks in it
     toggles: dict[str, dict[str, Toggle]]  # of that text, by layer and mark
+    optimized: Drawing | None = None  # None if the model cannot be imported
+
+    @property
+    def is_broken(self) -> bool:
+        """Only the file's bare structure is drawn, and the one problem says why."""
+        return self.optimized is None
 
 
 @contextmanager
@@ -44,6 +56,7 @@ def with_prototxt(job: Job, text: str | None) -> Iterator[Job]:
 
 def survey_model(job: Job, unsaved: str | None) -> Survey | None:
     """None for a compiled network, which has no source layers."""
+    from engine.analysis.bare_outline import bare_outline
     from engine.analysis.outline import outline_model
     from engine.importers.caffe.marking import find_toggles
     from engine.pipeline.loading import cpu_layers_of, load_model, target_of
@@ -54,15 +67,23 @@ def survey_model(job: Job, unsaved: str | None) -> Survey | None:
         return None
     target = target_of(job)
     with with_prototxt(job.model_copy(update={"weights": None}), unsaved) as current:
-        model = load_model(current)
-        verdicts = examine(model, target, cpu_layers_of(job, model))
+        try:
+            model = load_model(current)
+        except InputError as error:
+            if (outline := bare_outline(current.model)) is None:
+                raise
+            return _broken(job, target, outline, error)
+        on_cpu = cpu_layers_of(job, model)
+        verdicts = examine(model, target, on_cpu)
     text = None
     if target.reads_marks and model.format == "caffe":
         text = unsaved or read_typed_file(job.model).content
     read = {tensor for layer in model.layers.values() for tensor in layer.inputs}
+    notes = _notes(verdicts)
+    faults = {name: Note(None, note.problems) for name, note in notes.items() if note.problems}
     return Survey(
         job,
-        lay_out(outline_model(model), _notes(verdicts)),
+        lay_out(outline_model(model), notes),
         target.name,
         16 in target.precisions,
         verdicts,
@@ -70,7 +91,32 @@ def survey_model(job: Job, unsaved: str | None) -> Survey | None:
         tuple(name for name in model.outputs if name not in read),
         text,
         find_toggles(text, job.model) if text else {},
+        lay_out(_optimized(model, target, on_cpu), faults),
     )
+
+
+def _optimized(model: "Model", target: "Target", on_cpu: frozenset[str]) -> Outline:
+    from engine.analysis.outline import outline_partition
+    from engine.rewrites import rewrite
+    from engine.targets.marks import CPU, marked_layers
+    from engine.targets.partition import partition
+
+    if target.reads_marks:
+        on_cpu |= marked_layers(model, CPU)
+    with quietly():
+        rewritten = rewrite(model, apart=on_cpu)
+        return outline_partition(rewritten, partition(rewritten, target, on_cpu))
+
+
+def _broken(job: Job, target: "Target", outline: Outline, error: InputError) -> Survey:
+    # An error in an input's shape has no layer, but quotes the input.
+    quoted = (b.name for b in outline.boxes if b.role == "input" and f"'{b.name}'" in error.message)
+    message = error.message[:1].upper() + error.message[1:]
+    layer = error.layer or next(quoted, "")
+    problem = Problem(layer, "error", message, "", error.line, str(job.model))
+    verdicts = Verdicts(False, False, [problem], {}, 0, 0)
+    drawing = lay_out(outline, _notes(verdicts))
+    return Survey(job, drawing, target.name, 16 in target.precisions, verdicts, {}, (), None, {})
 
 
 def _notes(verdicts: Verdicts) -> dict[str, Note]:

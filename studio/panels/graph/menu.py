@@ -25,6 +25,9 @@ class LayerMenu(QMenu):
             waiting = self.tr("Marks wait for the check, which needs valid settings")
             self.addAction(waiting).setEnabled(False)
             return
+        if survey.is_broken:
+            self.addAction(self.tr("Marks wait until the model can be imported")).setEnabled(False)
+            return
         if layer not in survey.tensors:
             self.addAction(self.tr("Mark this layer in the Source graph")).setEnabled(False)
             return

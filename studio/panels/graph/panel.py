@@ -1,52 +1,32 @@
-"""The graph with its tools and its legend."""
+"""The graph with its three views, its tools and its legend."""
 
-from PySide6.QtCore import QPoint, QRectF
-from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
 
-from engine.analysis.diagram import Box
-from engine.analysis.report import LayerReport
-from engine.config.prototxt_marks import HIGH_PRECISION, REPORT
-from studio import text, theme
-from studio.document import CROSSINGS, Advice, Document, Stage
-from studio.marks import mark_of
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from engine.analysis.layout.blocks import Repeat
+from engine.errors import InputError
+from studio.document import Advice, Document, Stage
 from studio.panels.graph.canvas import ZOOM_STEP, Canvas
-from studio.panels.graph.items import BoxItem
+from studio.panels.graph.color_bar import ColorBar
+from studio.panels.graph.coloring import Coloring, color
+from studio.panels.graph.exporting import export
 from studio.panels.graph.menu import LayerMenu
-from studio.widgets import (
-    LEFT,
-    RIGHT,
-    Pages,
-    Segments,
-    bar,
-    column,
-    frame,
-    label,
-    row,
-    tool_button,
-)
-
-STAGES = list(Stage)
+from studio.panels.graph.minimap import Minimap
+from studio.panels.graph.nodes import Node, kin_of, nodes_of
+from studio.panels.graph.precision import precision_of
+from studio.panels.graph.search import Search
+from studio.panels.graph.sheet import Sheet
+from studio.widgets import Notice, Pages, Segments, bar, column, frame, row, tool_button
+from studio.worker.layout import Drawing
 
 
-class Legend(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setFixedSize(196, 20)
-        self.setToolTip(self.tr("Signal to quantization noise. Higher is closer to float."))
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        strip = QRectF(44, 6, self.width() - 88, 8)
-        gradient = QLinearGradient(strip.topLeft(), strip.topRight())
-        stops = theme.colors.error_map
-        for index, color in enumerate(stops):
-            gradient.setColorAt(index / (len(stops) - 1), QColor(color))
-        with QPainter(self) as painter:
-            painter.fillRect(strip, gradient)
-            painter.setFont(theme.font(11))
-            painter.setPen(QColor(theme.colors.muted))
-            painter.drawText(self.rect(), LEFT, f"{theme.POOR_DB:.0f} dB")
-            painter.drawText(self.rect(), RIGHT, f"{theme.GOOD_DB:.0f} dB")
+class View(IntEnum):
+    SOURCE, OPTIMIZED, COMPILED = range(3)
 
 
 class GraphPanel(QWidget):
@@ -54,40 +34,59 @@ class GraphPanel(QWidget):
         super().__init__()
         self._document, self._selection = document, document.selection
         self.menu: LayerMenu | None = None
-        self._drawn: Stage | None = None
-        self.canvas = Canvas()
-        self.pages = Pages("graph", self.canvas)
+        self._drawn: View | None = None
+        self._drawing: Drawing | None = None
+        self._nodes: list[Node] = []  # those that are folded away too
+        self._picked: Node | None = None  # in any view; it says more than the selected layer
+        self._folded: dict[View, set[Repeat]] = {view: set() for view in View}
+        self.canvas, self.search, self.colors = Canvas(), Search(), ColorBar()
+        self.measure, self.minimap = self.colors.measure, Minimap(self.canvas)
+        self.notice = Notice("error")
+        self.pages = Pages("graph", frame(row(self.canvas, self.minimap, gap=0)))
         self.stage = Segments(
             (self.tr("Source"), self.tr("The layers as the model file states them")),
-            (self.tr("Converted"), self.tr("The layers as they are simulated, after fusion")),
+            (
+                self.tr("Optimized"),
+                self.tr("After folding and simplifying, shared between the NPU and the CPU"),
+            ),
+            (self.tr("Compiled"), self.tr("The quantized layers of the last run (F5)")),
         )
-        self.measure = Segments(
-            (self.tr("Accumulated"), self.tr("With the error of all layers before it")),
-            (self.tr("Alone"), self.tr("The layer's own error, from exact inputs")),
-        )
-        self._coloring = frame(
-            row(
-                label(self.tr("SQNR"), "hint"), self.measure, None, Legend(), margins=(12, 4, 12, 4)
-            )
-        )
-        advice = self.tr("Dashed layers run on the CPU. Right-click a layer to mark it.")
-        self._advice = frame(row(label(advice, "hint"), margins=(12, 6, 12, 6)))
-        self.setLayout(column(self._tools(), self.pages, self._coloring, self._advice, gap=0))
+        self.setLayout(column(self._tools(), self.notice, self.pages, self.colors, gap=0))
 
         self.stage.chosen.connect(self._draw)
-        self.measure.chosen.connect(self._color)
+        self.colors.changed.connect(self._color)
         self.canvas.picked.connect(self._pick)
         self.canvas.menu_wanted.connect(self._open_menu)
+        self.canvas.fold_wanted.connect(self._toggle_fold)
+        self.search.changed.connect(self._mark_matches)
+        self.search.went_to.connect(self._go_to)
+        self.search.left.connect(self.canvas.setFocus)
+        document.job_changed.connect(self._forget)
         document.drawing_changed.connect(self._follow_drawing)
-        self._selection.layer_changed.connect(self._highlight)
+        self._selection.layer_changed.connect(self._follow_selection)
+        for keys, owner, action in (
+            ("Ctrl+F", self, self.search.begin),
+            ("Space", self.canvas, self._fold_current),
+        ):
+            shortcut = QShortcut(QKeySequence(keys), owner, action)
+            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self._draw()
+
+    @property
+    def view(self) -> View:
+        return View(self.stage.index)
 
     def _tools(self) -> QWidget:
         canvas = self.canvas
         self.fit_button = tool_button("fit", self.tr("Fit the whole graph"), canvas.fit)
-        return bar(
-            self.stage,
-            None,
+        self.fold_button = tool_button(
+            "fold", self.tr("Fold or unfold all repeated blocks (Space for one)"), self._fold_all
+        )
+        self.export_button = tool_button(
+            "download", self.tr("Export this view as SVG or PNG"), self.ask_to_export
+        )
+        buttons = row(
+            self.fold_button,
             tool_button(
                 "zoom-out",
                 self.tr("Zoom out (Ctrl+wheel)"),
@@ -100,82 +99,180 @@ class GraphPanel(QWidget):
             ),
             tool_button("actual-size", self.tr("Actual size"), lambda: canvas.set_zoom(1)),
             self.fit_button,
+            self.export_button,
+            gap=0,
         )
+        return bar(self.stage, self.search, None, buttons)
 
     def reveal(self, layer: str) -> None:
-        self._show_source()
-        for item in self.canvas.boxes:
-            if item.box.name == layer and item.box.role != "output":
-                self._pick(item)
-                self.canvas.reveal(item)
-
-    def _show_source(self) -> None:
-        if STAGES[self.stage.index] is not Stage.SOURCE:
-            self.stage.choose(STAGES.index(Stage.SOURCE))
+        if self.view is not View.SOURCE:
+            self.stage.choose(View.SOURCE)
             self._draw()
+        named = [n for n in self._nodes if n.box.name == layer and n.box.role != "output"]
+        if named:
+            self._go_to(named[-1])
 
-    def _open_menu(self, item: BoxItem, place: QPoint) -> None:
-        if not item.box.sources or (item.layer and item.layer.kind in CROSSINGS):
+    def ask_to_export(self) -> None:
+        if self._drawing is None:
+            return
+        start = self._document.folder / f"graph-{self.view.name.lower()}.svg"
+        name, kind = QFileDialog.getSaveFileName(
+            self, self.tr("Export the graph"), str(start), "SVG (*.svg);;PNG (*.png)"
+        )
+        if name:
+            self.export(Path(name if Path(name).suffix else f"{name}.{kind[:3].lower()}"))
+
+    def export(self, path: Path) -> None:
+        assert self.canvas.sheet
+        try:
+            export(path, self.canvas.sheet, self.canvas.artist, self.colors.legend.key)
+        except InputError as error:
+            self._document.fail(str(error))
+
+    # Drawing.
+
+    def _forget(self) -> None:
+        self._picked = None
+        for folded in self._folded.values():
+            folded.clear()
+
+    def _drawings(self) -> dict[View, Drawing | Advice]:
+        drawings, survey = self._document.drawings, self._document.survey
+        found = {View.SOURCE: drawings[Stage.SOURCE]}
+        if survey and survey.optimized:
+            found[View.OPTIMIZED] = survey.optimized
+        if Stage.CONVERTED in drawings:
+            found[View.COMPILED] = drawings[Stage.CONVERTED]
+        return found
+
+    def _follow_drawing(self, stage: Stage) -> None:
+        if stage is Stage.CONVERTED:
+            self.stage.choose(View.COMPILED)
+            self.colors.offer(self._document.report)
+        if stage is Stage.CONVERTED or self.view is not View.COMPILED:
+            self._draw()
+        else:
+            self._follow_survey()
+            self.canvas.restyle()
+
+    def _follow_survey(self) -> None:
+        drawings, survey = self._drawings(), self._document.survey
+        for view in View:
+            self.stage.buttons[view].setEnabled(view in drawings)
+        boxes = survey.drawing.outline.boxes if survey else ()
+        self.canvas.artist.source_types = {b.name: b.kind for b in boxes if b.role == "source"}
+
+    def _draw(self) -> None:
+        document, drawings = self._document, self._drawings()
+        if self.view not in drawings:
+            self.stage.choose(View.SOURCE)
+        drawing, survey = drawings[self.view], document.survey
+        self._follow_survey()
+        is_bare = bool(survey and survey.is_broken and self.view is View.SOURCE)
+        bare = self.tr("This model cannot be imported, so only its wiring is drawn. See Problems.")
+        self.notice.tell(bare if is_bare else "")
+        self.colors.setVisible(not isinstance(drawing, Advice) and not is_bare)
+        self.export_button.setEnabled(not isinstance(drawing, Advice))
+        self.fold_button.setEnabled(not isinstance(drawing, Advice) and bool(drawing.repeats))
+        if isinstance(drawing, Advice):
+            self._drawn, self._drawing, self._nodes = None, None, []
+            self.search.look_in([], {})
+            self.pages.show_advice(*drawing)
+            return
+        self.pages.show_content()
+        self._drawing, self._nodes = drawing, nodes_of(drawing, () if is_bare else document.layers)
+        self._folded[self.view] &= set(drawing.repeats)
+        is_fresh = self.view is View.COMPILED or not document.is_stale
+        self.canvas.artist.precision = cache(lambda node: precision_of(node, document, is_fresh))
+        self.search.look_in(self._nodes, self.canvas.artist.source_types)
+        is_new = self.view is not self._drawn
+        self._drawn = self.view
+        self._arrange(keep_view=not is_new)
+        if is_new and not self.canvas.current:
+            self.canvas.highlight([node for node in self._nodes if node.has_error and is_bare])
+        self.canvas.highlight([node for node in self.canvas.boxes if node.highlighted], is_new)
+
+    def _arrange(self, keep_view: bool = True) -> None:
+        assert self._drawing
+        self.canvas.draw(Sheet(self._drawing, self._nodes, self._folded[self.view]), keep_view)
+        self._color()
+        self._mark_matches()
+        self.canvas.highlight(self._selected(), follow=False)
+
+    def _color(self) -> None:
+        nodes, by, legend = self.canvas.boxes, self.colors.coloring, self.colors.legend
+        if self.notice.isHidden():
+            legend.key = color(nodes, by, self._document.report, alone=bool(self.measure.index))
+        else:  # nothing is known of a model that cannot be imported
+            legend.key = None
+        legend.update()
+        has_cpu = any(node.reason is not None for node in nodes)
+        self.canvas.artist.shows_regions = has_cpu and by is Coloring.PLACEMENT
+        self.canvas.restyle()
+
+    def _mark_matches(self) -> None:
+        if sheet := self.canvas.sheet:
+            found = {sheet.stand_in[node] for node in self.search.matches}
+            for node in sheet.nodes:
+                node.found = node in found
+            self.canvas.restyle()
+
+    # Folding.
+
+    def _toggle_fold(self, repeat: Repeat) -> None:
+        self._folded[self.view] ^= {repeat}
+        top = self.canvas.visible_area.top()
+        self._arrange()
+        assert self.canvas.sheet
+        first = self.canvas.sheet.stand_in[self._nodes[repeat.boxes[0]]]
+        if first.area.top() < top:
+            self.canvas.centerOn(first)
+
+    def _fold_current(self) -> None:
+        if self._drawing and (node := self.canvas.current):
+            index = self._nodes.index(node.members[0] if node.members else node)
+            for repeat in self._drawing.repeats:
+                if index in repeat.boxes:
+                    self._toggle_fold(repeat)
+
+    def _fold_all(self) -> None:
+        if self._drawing:
+            self._folded[self.view] = set(() if self._folded[self.view] else self._drawing.repeats)
+            self._arrange()
+            self.canvas.highlight(self._selected())
+
+    # Selecting.
+
+    def _selected(self) -> list[Node]:
+        if self._picked:
+            return kin_of(self._picked, self._nodes)
+        index = self._selection.layer
+        return [node for node in self._nodes if node.layer and node.layer.index == index]
+
+    def _pick(self, node: Node) -> None:
+        chosen = node.members[-1] if node.members else node
+        self._selection.select_layer(chosen.layer.index if chosen.layer else None)
+        self._picked = chosen
+        self.canvas.highlight([node])
+
+    def _follow_selection(self) -> None:
+        self._picked = None
+        self.canvas.highlight(self._selected())
+
+    def _go_to(self, node: Node) -> None:
+        assert self.canvas.sheet
+        if repeat := self.canvas.sheet.stand_in[node].repeat:
+            self._toggle_fold(repeat)
+        self._pick(node)
+        self.canvas.reveal(node)
+
+    def _open_menu(self, node: Node, place: QPoint) -> None:
+        if not node.box.sources or node.is_crossing:
             return
         if self.menu:
             self.menu.deleteLater()
-        self.menu = LayerMenu(self._document, item.box.sources[0], self)
-        if item.box.role != "source":  # the converted graph changes only with the next run
-            self.menu.triggered.connect(lambda _: self.reveal(item.box.sources[0]))
+        layer = node.box.name if node.box.name in node.box.sources else node.box.sources[0]
+        self.menu = LayerMenu(self._document, layer, self)
+        if self.view is View.COMPILED:  # which changes only with the next run
+            self.menu.triggered.connect(lambda _: self.reveal(layer))
         self.menu.popup(place)
-
-    def _follow_drawing(self, stage: Stage) -> None:
-        converted = Stage.CONVERTED in self._document.drawings
-        if stage is Stage.CONVERTED:
-            self.stage.choose(STAGES.index(stage if converted else Stage.SOURCE))
-        if stage is Stage.CONVERTED or stage is STAGES[self.stage.index]:
-            self._draw()
-
-    def _draw(self) -> None:
-        drawings, stage = self._document.drawings, STAGES[self.stage.index]
-        drawing = drawings[stage]
-        self.stage.buttons[STAGES.index(Stage.CONVERTED)].setEnabled(Stage.CONVERTED in drawings)
-        self._coloring.setVisible(stage is Stage.CONVERTED)
-        self._advice.setVisible(stage is Stage.SOURCE and not isinstance(drawing, Advice))
-        if isinstance(drawing, Advice):
-            self._drawn = None
-            self.pages.show_advice(*drawing)
-        else:
-            self.pages.show_content()
-            layers = self._document.layers
-            own = [layer for layer in layers if layer.kind not in CROSSINGS]
-            by_source = {source: layer for layer in own for source in layer.sources}
-
-            def layer_of(box: Box) -> LayerReport | None:
-                if box.role == "source":
-                    return by_source.get(box.name)
-                return None if box.layer is None else layers[box.layer]
-
-            self.canvas.draw(drawing, layer_of, keep_view=stage is self._drawn)
-            self._drawn = stage
-            self._tag()
-            self._color()
-            self._highlight()
-
-    def _tag(self) -> None:
-        document, survey = self._document, self._document.survey
-        words = {HIGH_PRECISION: self.tr("16 bits"), REPORT: self.tr("reported")}
-        for item in self.canvas.boxes:
-            if survey and item.box.role == "source":
-                on = (mark for mark in words if mark_of(document, survey, item.box.name, mark).on)
-                item.tags = text.dotted(*(words[mark] for mark in on))
-
-    def _color(self) -> None:
-        for item in self.canvas.boxes:
-            if item.layer and item.box.role != "source":
-                error = item.layer.alone if self.measure.index else item.layer.accumulated
-                item.sqnr_db = error.sqnr_db if error else None
-        self.canvas.viewport().update()
-
-    def _pick(self, item: BoxItem) -> None:
-        self._selection.select_layer(item.layer.index if item.layer else None)
-        self.canvas.highlight([item])
-
-    def _highlight(self) -> None:
-        index = self._selection.layer
-        self.canvas.highlight([i for i in self.canvas.boxes if i.layer and i.layer.index == index])
