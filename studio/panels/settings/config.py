@@ -5,11 +5,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QPushButton, QStackedWidget, QWidget
 
 from engine.config.vendor import MissingFile
-from studio import theme
 from studio.config_settings import field_key
 from studio.document import Document
 from studio.form import Form, FormPage
-from studio.panels.settings.editor import TextEditor
+from studio.panels.editor.search import SearchableEditor
+from studio.panels.editor.text import Remark
 from studio.widgets import Line, Notice, Segments, bar, column, styled
 
 MISSING_IN_VIEW = 4
@@ -23,17 +23,18 @@ class ConfigView(QWidget):
         self._inputs = 1
         self.view = Segments(
             (self.tr("Form"), self.tr("The config's keys, explained")),
-            (self.tr("Text"), self.tr("The file as it will be saved")),
+            (self.tr("Text"), self.tr("The file as it will be saved. Ctrl+F searches it.")),
         )
         self._title = Line(look="muted")
         self.add_input = styled(QPushButton(self.tr("Add an input")), "link")
         self.missing = Notice("warning")
         self.locate_button = QPushButton(self.tr("Locate…"))
         self.missing.add_tool(self.locate_button)
-        self.page, self.editor = FormPage(), TextEditor()
+        self.page, self.text_page = FormPage(), SearchableEditor()
+        self.editor = self.text_page.editor
         self._pages = QStackedWidget()
         self._pages.addWidget(self.page)
-        self._pages.addWidget(self.editor)
+        self._pages.addWidget(self.text_page)
         tools = bar(self.view, self._title, self.add_input)
         tools.layout().setStretchFactor(self._title, 1)  # type: ignore[union-attr]
         layout = column(tools, self.missing, gap=0)
@@ -68,9 +69,10 @@ class ConfigView(QWidget):
         self._title.setText(f"{config.path.name} · {config.dialect.title}")
         self.add_input.setVisible(any(field.per_input for field in config.dialect.fields))
         self.editor.load(config.text)
-        inks = {d.line: getattr(theme.colors, d.severity) for d in vendor.diagnostics if d.line}
-        absent = {file.line: theme.colors.error for file in vendor.missing if file.line}
-        self.editor.tint_lines(inks | absent)
+        remarks = [Remark(d.line, d.severity, d.message) for d in vendor.diagnostics if d.line]
+        absent = self.tr("This file was not found.")
+        remarks += [Remark(file.line, "error", absent) for file in vendor.missing if file.line]
+        self.editor.set_remarks(remarks)
         self._list_missing()
 
     def _make_form(self) -> None:
