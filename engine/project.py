@@ -66,7 +66,7 @@ class Project:
         head = {key: settings.pop(key) for key in ("title", "description") if key in settings}
         text = tomlkit.dumps({"version": VERSION} | {k: v for k, v in head.items() if v})
         jobs = _first_jobs(model, settings)
-        names = _distinct([job.pop("name", None) or DEFAULT_NAME for job in jobs])
+        names = distinct_names([job.pop("name", None) or DEFAULT_NAME for job in jobs])
         tables = "".join(f"\n[[job]]\n{tomlkit.dumps({'name': name})}" for name in names)
         project = cls(TomlFile(path, Text(text + tables)))
         for name, job in zip(names, jobs, strict=True):
@@ -94,6 +94,33 @@ class Project:
 
     def save(self) -> None:
         self._file.save()
+
+    @property
+    def text(self) -> str:
+        """The file as it would be saved, with plain newlines."""
+        return str(self._file.document.as_string())
+
+    @text.setter
+    def text(self, content: str) -> None:
+        Project(TomlFile(self.path, Text(content)))  # refuses it before anything is changed
+        self._file.load(content)
+
+    def duplicate_job(self, name: str) -> str:
+        """Add a copy as the last job, and give its name. It does not share a stated output."""
+        settings = self._tables[self._index(name)].unwrap()
+        copy_name = distinct_names([*self.job_names, name])[-1]
+        self._tables.append({"name": copy_name})
+        for keys, value in _flatten(settings):
+            if keys[0] not in ("name", "output"):
+                store(self._tables[-1], keys, value)
+        return copy_name
+
+    def remove_job(self, name: str) -> None:
+        """Its files and its history stay on disk."""
+        index = self._index(name)
+        if len(self._tables) == 1:
+            raise InputError("a project needs a job, and this is its only one", self.path)
+        del self._tables[index]
 
     def job(
         self,
@@ -253,7 +280,7 @@ def _listed_jobs(
     source: Path, settings: Mapping[str, Any]
 ) -> dict[str, tuple[Path, dict[str, str]]]:
     listed = listed_configs(source, checked({"root": settings.get("root")})["root"])
-    return dict(zip(_distinct([path.stem for path, _ in listed]), listed, strict=True))
+    return dict(zip(distinct_names([path.stem for path, _ in listed]), listed, strict=True))
 
 
 def _first_jobs(source: Path | str, settings: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -273,7 +300,7 @@ def _first_jobs(source: Path | str, settings: Mapping[str, Any]) -> list[dict[st
     ]
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct_names(names: list[str]) -> list[str]:
     taken: dict[str, str] = {}
     for name in names:
         numbered = (name if n == 1 else f"{name}-{n}" for n in range(1, len(names) + 2))

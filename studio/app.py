@@ -10,7 +10,8 @@ from types import TracebackType
 
 from PySide6.QtWidgets import QApplication
 
-from studio import theme
+from studio import appearance
+from studio.preferences import Preferences
 from studio.window import MainWindow
 
 
@@ -18,7 +19,7 @@ def application() -> QApplication:
     existing = QApplication.instance()
     result = existing if isinstance(existing, QApplication) else QApplication(sys.argv[:1])
     result.setApplicationName("NPU Studio")
-    theme.apply(result)
+    appearance.apply(result, Preferences())
     return result
 
 
@@ -31,8 +32,8 @@ def reporting_exceptions(window: MainWindow) -> Iterator[None]:
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
         previous(kind, error, trace)
-        message = window.tr("NPU Studio met an internal error: {}").format(repr(error))
-        window.document.fail(message, "".join(traceback.format_exception(error)))
+        message = window.latest.tr("NPU Studio met an internal error: {}").format(repr(error))
+        window.latest.document.fail(message, "".join(traceback.format_exception(error)))
 
     sys.excepthook = report
     try:
@@ -52,4 +53,4 @@ def main(project: Path | None) -> int:
                 window.open_project(project)
             return qt.exec()
     finally:
-        window.runner.shut_down()
+        window.latest.runner.shut_down()

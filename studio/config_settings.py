@@ -10,6 +10,8 @@ from engine.config.vendor import Diagnostic, Key, MissingFile, VendorConfig, roo
 from engine.config.vendor.paths import Locator
 from engine.errors import InputError
 
+Refusals = dict[str, tuple[str, str]]  # by key: what was typed, and the reason
+
 
 def field_key(key: str, index: int = 0) -> str:
     return f"{key}#{index}"
@@ -21,12 +23,13 @@ def _split(key: str) -> tuple[str, int]:
 
 
 class ConfigSettings:
-    def __init__(self, config: VendorConfig, announce_edit: Callable[[], None]) -> None:
-        self.config, self._announce_edit = config, announce_edit
+    def __init__(self, config: VendorConfig, commit: Callable[[str, str], None]) -> None:
+        """`commit` is told of each edit: its title, and where it was typed."""
+        self.config, self._commit = config, commit
         self.folder = config.path.parent
         self.diagnostics: list[Diagnostic] = []
         self.missing: list[MissingFile] = []
-        self.refused: dict[str, tuple[str, str]] = {}  # by key: what was typed, and the reason
+        self.refused: Refusals = {}
         self._replaced: Collection[str] = ()
         self._typing = "", ""  # the field being typed in, and the config's text before that
 
@@ -71,11 +74,16 @@ class ConfigSettings:
             self.config.set_value(name, text, index)
         except InputError as error:
             self.refused[key] = text, error.message
-        self._announce_edit()
+        self._commit(name, f"{self.config.path} {key}")
 
     def set_whole_text(self, text: str) -> None:
-        self.config.text, self.refused, self._typing = text, {}, ("", "")
-        self._announce_edit()
+        self.config.text = text
+        self.start_afresh({})
+        self._commit(self.config.path.name, str(self.config.path))
+
+    def start_afresh(self, refused: Refusals) -> None:
+        """After the text has changed other than through a field."""
+        self.refused, self._typing = dict(refused), ("", "")
 
     def applies(self, key: str) -> bool:
         return self.config.applies(*_split(key))

@@ -1,6 +1,7 @@
 """The state that all panels share: the open project with what is known of it, and the selection."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from enum import Enum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,15 +19,19 @@ from engine.config.fields import (
     parse_value,
 )
 from engine.config.job import Job
-from engine.config.prototxt_marks import MarkedPrototxt, Toggle
-from engine.config.vendor import VendorConfig
+from engine.config.prototxt_marks import Toggle
 from engine.errors import InputError
 from engine.project import Project
 from studio.config_settings import ConfigSettings
+from studio.edits import Edits, Stamp, is_prototxt, stamp_of
 from studio.form import path_problem
+from studio.result import Advice, JobSlot, Result, last_result
+from studio.selection import Selection
 from studio.worker.layout import Drawing
 from studio.worker.messages import LogLine
 from studio.worker.survey import Survey
+
+__all__ = ["CROSSINGS", "Advice", "Document", "Place", "Result", "Selection", "Stage"]
 
 CROSSINGS = ("quantize", "dequantize")  # layers that the conversion adds, which users never wrote
 
@@ -38,51 +43,12 @@ class Stage(Enum):
     CONVERTED = "converted"
 
 
-class Advice(NamedTuple):
-    """What a panel says in place of something that is not there."""
-
-    heading: str
-    text: str = ""
-
-
 class Place(NamedTuple):
     """Somewhere to lead the user: a line of a file, a source layer, or both."""
 
     file: Path | None = None
     line: int | None = None
     layer: str = ""
-
-
-@dataclass
-class Result:
-    job: Job  # the settings that gave it
-    marking: int  # how often marks had been edited by then
-    report: Report
-    drawing: Drawing | Advice
-
-
-class Selection(QObject):
-    layer_changed = Signal()
-    sample_changed = Signal()
-
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.layer: int | None = None  # an index into the report's layers
-        self.sample = 0
-
-    def select_layer(self, index: int | None) -> None:
-        if index != self.layer:
-            self.layer = index
-            self.layer_changed.emit()
-
-    def select_sample(self, index: int) -> None:
-        if index != self.sample:
-            self.sample = index
-            self.sample_changed.emit()
-
-    def clear(self) -> None:
-        self.select_layer(None)
-        self.select_sample(0)
 
 
 class Document(QObject):
@@ -92,6 +58,7 @@ class Document(QObject):
     run_started = Signal(int)  # the job's log level
     survey_changed = Signal()
     result_changed = Signal()
+    staleness_changed = Signal()  # through a file on disk, and not through an edit
     drawing_changed = Signal(object)  # a Stage
     inspection_changed = Signal()
     logged = Signal(object)  # a LogLine
@@ -99,51 +66,129 @@ class Document(QObject):
     prototxt_changed = Signal()  # `prototxt_text` may give something else now
     reveal_requested = Signal(object)  # a Place
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, edits: Edits | None = None) -> None:
+        """`edits` are those of a document that this one will take over."""
         super().__init__(parent)
         self.selection = Selection(self)
-        self.project: Project | None = None
-        self.job_index = 0
+        self.edits = edits or Edits(self)
+        self.slots: list[JobSlot] = []  # one for each job
+        self.job_names: list[str] = []
         self.vendor: ConfigSettings | None = None  # the current job's config
         self.survey: Survey | None = None
         self.survey_is_current = False
         self.obstacle = ""  # what keeps the model from being checked
-        self.marking = 0
-        self._configs: dict[Path, ConfigSettings] = {}
-        self._prototxts: dict[Path, MarkedPrototxt] = {}
+        self.marking = 0  # rises whenever the model changes, here or on disk
         self.inspection: Inspection | Advice | None = None
+        self.awaited_drawing = Advice(self.tr("Laying out the graph…"))
         self._source: Drawing | Advice = Advice("")
-        self._results: dict[int, Result] = {}
-        self._refused: dict[str, tuple[str, str]] = {}  # by key: what was typed, and the reason
+        self._shown = JobSlot()
+        self._opened: Path | None = None
+        self._unsaved_models: dict[Path, str] = {}
+        self._model_stamp: tuple[Path, Stamp] | None = None
+        self.edits.changed.connect(self._follow_edit)
 
-    def open(self, project: Project | None, job_index: int = 0) -> None:
+    @property
+    def project(self) -> Project | None:
+        return self.edits.project
+
+    @property
+    def job_index(self) -> int:
+        return self.edits.job_index
+
+    @property
+    def source(self) -> Path:
+        """What opens the project again. One made around configs has no file until it is saved."""
+        assert self.project
+        return (
+            self._opened if self._opened and not stamp_of(self.project.path) else self.project.path
+        )
+
+    def open(self, project: Project | None, job_index: int = 0, opened: Path | None = None) -> None:
+        self._opened = opened
         self.selection.clear()
-        self.project, self._results, self._configs, self._prototxts = project, {}, {}, {}
-        self.select_job(job_index)
+        self.edits.open(project, job_index)
+        self.slots, self.job_names = [], []
+        self._match_slots()
+        self._show_job()
+
+    def take_over(self, other: "Document") -> None:
+        """Go on with another window's project, edits and results."""
+        other.edits.changed.disconnect(other._follow_edit)
+        self.slots, self.job_names, self._opened = other.slots, other.job_names, other._opened
+        self.edits.setParent(self)
+        self._show_job()
 
     def select_job(self, index: int) -> None:
         self.selection.clear()
-        self.job_index, self._refused = index, {}
+        self.edits.select_job(index)
+        self._show_job()
+
+    def _show_job(self) -> None:
+        self._shown = self.slots[self.job_index] if self.project else JobSlot()
+        self.selection.clear()
         self._source = Advice(self.tr("Reading the model…"))
         self.survey, self.survey_is_current, self.obstacle = None, False, ""
+        self._model_stamp = None
         self._review()
+        if self.result:
+            self.result.check_files()
+        elif self.project:
+            with suppress(InputError):
+                self._shown.result = last_result(self.job(), self.awaited_drawing)
         self.job_changed.emit()
         self.prototxt_changed.emit()
         self._announce_result()
         self.drawing_changed.emit(Stage.SOURCE)
 
+    def _match_slots(self) -> None:
+        """A job keeps its slot by its name, or by its place if it has been renamed."""
+        names = self.project.job_names if self.project else []
+        slots = dict(zip(self.job_names, self.slots, strict=True))
+        if len(names) == len(self.job_names):
+            for old, new in zip(self.job_names, names, strict=True):
+                if old not in names:
+                    slots.setdefault(new, slots[old])
+        self.job_names, self.slots = names, [slots.get(name) or JobSlot() for name in names]
+
+    def duplicate_job(self) -> None:
+        assert self.project
+        self.project.duplicate_job(self.job_name)
+        self.edits.job_index, self.edits.refused = len(self.slots), {}
+        self.edits.commit(self.tr("duplicating a job"))
+
+    def remove_job(self) -> None:
+        assert self.project
+        self.project.remove_job(self.job_name)
+        self.edits.job_index, self.edits.refused = max(self.job_index - 1, 0), {}
+        self.edits.commit(self.tr("deleting a job"))
+
     def save(self) -> None:
-        """Only files that have changed, so a config opened by itself gains no project file."""
-        self._require_valid_text()
-        for file in self._files:
-            if file.modified:
-                file.save()
+        self.require_valid_text()
+        self.edits.save()
+        self.check_result_files()
         self.saved.emit()
 
-    @property
-    def _files(self) -> list[Project | VendorConfig | MarkedPrototxt]:
-        configs = [settings.config for settings in self._configs.values()]
-        return [self.project, *configs, *self._prototxts.values()] if self.project else []
+    def follow_disk(self) -> None:
+        """Take in what other programs have done to the open files and to the model."""
+        self.edits.follow_disk()
+        if self.survey:
+            before, model = self._model_stamp, self.survey.job.model
+            self._model_stamp = model, stamp_of(model)
+            if before and before[0] == model and before != self._model_stamp:
+                self.marking += 1
+                self.check_result_files()
+                self._follow_edit()
+
+    def check_result_files(self) -> None:
+        if self.result and self.result.check_files():
+            self.staleness_changed.emit()
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.fail(str(error))
 
     def fail(self, message: str, details: str = "") -> None:
         self.logged.emit(LogLine(f"{message}\n{details}".strip(), severity="error"))
@@ -151,7 +196,7 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
-        return any(file.modified for file in self._files) or bool(self._refusals)
+        return bool(self.edits.unsaved or self._refusals)
 
     # The current job's settings, as a form sees them.
 
@@ -173,36 +218,40 @@ class Document(QObject):
         return self.project.fields(self.job_name, self.vendor and self.vendor.config.dialect)
 
     def job(self, model_only: bool = False) -> Job:
+        self.require_valid_text()
+        return self.job_named(self.job_name, model_only)
+
+    def job_named(self, name: str, model_only: bool = False) -> Job:
         assert self.project
-        self._require_valid_text()
-        config = self.vendor.config if self.vendor else None
-        return self.project.job(self.job_name, config=config, model_only=model_only)
+        path = self.project.config_path(name)
+        config = self.edits.config(path).config if path else None
+        return self.project.job(name, config=config, model_only=model_only)
 
     def text(self, key: str) -> str:
         assert self.project
-        if key in self._refused:
-            return self._refused[key][0]
+        if key in self.edits.refused:
+            return self.edits.refused[key][0]
         return format_value(key, self.project.value(self.job_name, key))
 
     def set_text(self, key: str, text: str) -> None:
         try:
             self.set_value(key, parse_value(key, text))
         except InputError as error:
-            self._refused[key] = text, error.message
-            self._announce_edit()
+            self.edits.refused[key] = text, error.message
+            self.edits.commit(field_spec(key).title, key)
 
     def set_value(self, key: str, value: Any) -> None:
         assert self.project
         self.project.set_value(self.job_name, key, value)
-        self._refused.pop(key, None)
-        self._announce_edit()
+        self.edits.refused.pop(key, None)
+        self.edits.commit(field_spec(key).title, key)
 
     def applies(self, key: str) -> bool:
         return True
 
     def error(self, key: str) -> str | None:
-        if key in self._refused:
-            return self._refused[key][1]
+        if key in self.edits.refused:
+            return self.edits.refused[key][1]
         try:
             parse_value(key, self.text(key))
         except InputError as error:
@@ -211,16 +260,23 @@ class Document(QObject):
 
     @property
     def _refusals(self) -> list[str]:
-        refused = self._refused | (self.vendor.refused if self.vendor else {})
+        refused = self.edits.refused | (self.vendor.refused if self.vendor else {})
         return [reason for _, reason in refused.values()]
 
-    def _require_valid_text(self) -> None:
+    def require_valid_text(self) -> None:
         if reasons := "\n".join(self._refusals):
             raise InputError(self.tr("Correct this in Settings first: {}").format(reasons))
 
-    def _announce_edit(self) -> None:
-        self.survey_is_current = False
-        self._review()
+    def _follow_edit(self) -> None:
+        prototxts = self.edits.prototxts
+        unsaved = {path: file.text for path, file in prototxts.items() if file.modified}
+        self.marking += unsaved != self._unsaved_models
+        self._unsaved_models, self.survey_is_current = unsaved, False
+        self._match_slots()
+        if self.slots[self.job_index] is self._shown:
+            self._review()
+        else:
+            self._show_job()
         self.edited.emit()
         self.prototxt_changed.emit()
 
@@ -229,12 +285,10 @@ class Document(QObject):
         self.vendor = None
         if self.project is None or (path := self.project.config_path(self.job_name)) is None:
             return
-        if path not in self._configs:
-            try:
-                self._configs[path] = ConfigSettings(VendorConfig.read(path), self._announce_edit)
-            except InputError:
-                return  # `job` raises it again, where it can be shown
-        self.vendor = self._configs[path]
+        try:
+            self.vendor = self.edits.config(path)
+        except InputError:
+            return  # `job` raises it again, where it can be shown
         given = [spec.key for spec in self.fields if spec in JOB_FIELDS and self.text(spec.key)]
         self.vendor.review(self.project.root(self.job_name), given)
 
@@ -243,49 +297,45 @@ class Document(QObject):
     @property
     def prototxt_path(self) -> Path | None:
         try:
-            model = self.job(model_only=True).model if self.project else None
+            model = self.job_named(self.job_name, model_only=True).model if self.project else None
         except InputError:
             return None
-        return model if model and model.suffix.lower() in (".prototxt", ".pbtxt") else None
+        return model if model and is_prototxt(model) else None
 
     def prototxt_text(self) -> str | None:
-        path = self.prototxt_path
-        if path and not (path in self._prototxts and self._prototxts[path].modified):
-            try:
-                self._prototxts[path] = MarkedPrototxt(path)
-            except InputError:
-                return None
-        return self._prototxts[path].text if path else None
+        try:
+            return self.edits.prototxt(path).text if (path := self.prototxt_path) else None
+        except InputError:
+            return None
 
     def set_prototxt_text(self, text: str) -> None:
-        path = self.prototxt_path
-        if path and self.prototxt_text() not in (None, text):
-            self._prototxts[path].text = text
-            self.marking += 1
-            self._announce_edit()
+        """Editors hand back plain newlines, so a file with Windows' line ends gets them again."""
+        if path := self.prototxt_path:
+            file = self.edits.prototxt(path)
+            plain = "\r\n" not in file.text or "\r" in text
+            file.text = text if plain else text.replace("\n", "\r\n")
+            self.edits.commit(path.name, str(path))
 
     def unsaved_prototxt(self, job: Job) -> str | None:
-        file = self._prototxts.get(job.model)
+        file = self.edits.prototxts.get(job.model)
         return file.text if file and file.modified else None
 
     def edit_prototxt(self, survey: Survey, toggle: Toggle) -> None:
-        path = survey.job.model
-        if self.unsaved_prototxt(survey.job) is None:
-            self._prototxts[path] = MarkedPrototxt(path)
-        file = self._prototxts[path]
-        is_as_surveyed = file.text == survey.prototxt
-        if is_as_surveyed:
-            file.text = toggle.applied_to(file.text)
-        self.marking += 1
-        self._announce_edit()
-        if not is_as_surveyed:
-            raise InputError(self.tr("this file has changed, and is read anew: try again"), path)
+        self.edits.follow_disk()
+        file = self.edits.prototxt(survey.job.model)
+        if file.text != survey.prototxt:
+            self.marking += 1
+            self._follow_edit()
+            message = self.tr("this file has changed, and is read anew: try again")
+            raise InputError(message, file.path)
+        file.text = toggle.applied_to(file.text)
+        self.edits.commit(self.tr("a mark"))
 
     # What the workers have found.
 
     @property
     def result(self) -> Result | None:
-        return self._results.get(self.job_index)
+        return self._shown.result
 
     @property
     def report(self) -> Report | None:
@@ -296,12 +346,24 @@ class Document(QObject):
         return self.report.layers if self.report else ()
 
     @property
-    def is_stale(self) -> bool:
+    def changes(self) -> list[str]:
+        """Why the result is stale, in words."""
+        result = self.result
+        if result is None:
+            return []
         try:
-            result = self.result
-            return result is not None and (result.job, result.marking) != (self.job(), self.marking)
-        except InputError:
-            return True
+            job = self.job()
+        except InputError as error:
+            return [str(error)]
+        changes = result.changed_settings(job) + result.changed_files
+        text = self.unsaved_prototxt(job) if result.prototxt is None else self.prototxt_text()
+        if text != result.prototxt:
+            changes.append(self.tr("{} has been edited").format(job.model.name))
+        return changes
+
+    @property
+    def is_stale(self) -> bool:
+        return bool(self.changes)
 
     @property
     def drawings(self) -> dict[Stage, Drawing | Advice]:
@@ -309,11 +371,12 @@ class Document(QObject):
         return {Stage.SOURCE: self._source, **converted}
 
     def set_result(self, job_index: int, result: Result) -> None:
-        if job_index == self.job_index:
+        slot = self._shown if job_index == self.job_index else self.slots[job_index]
+        if slot is self._shown:
             self.selection.clear()
-        self._results[job_index] = result
+        slot.result = result
         self._review()  # the run may have written files that this job reads
-        if job_index == self.job_index:
+        if slot is self._shown:
             self._announce_result()
         else:
             self.survey_changed.emit()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from PySide6.QtCore import QCoreApplication, QEvent, Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPushButton, QScrollArea, QWidget
 
 from engine.config.fields import PATH_KINDS, FieldSpec, format_value
@@ -50,6 +50,17 @@ class _Combo(QComboBox):
         event.ignore()  # scrolling the form must not change a setting
 
 
+class _Entry(QLineEdit):
+    """Leaves Undo and Redo to the window, if that has them, so that there is one history."""
+
+    def event(self, event: QEvent) -> bool:
+        keys = QKeySequence.StandardKey
+        asks = isinstance(event, QKeyEvent) and any(map(event.matches, (keys.Undo, keys.Redo)))
+        if asks and event.type() == QEvent.Type.ShortcutOverride:
+            return False
+        return super().event(event)
+
+
 class Field(QWidget):
     edited = Signal()
 
@@ -73,7 +84,7 @@ class Field(QWidget):
         self.setLayout(row(title, editing))
 
     def _line(self) -> QLineEdit:
-        line = QLineEdit()
+        line = _Entry()
         line.setPlaceholderText(self._default)
         line.textEdited.connect(self._store)
         return line

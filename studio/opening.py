@@ -1,20 +1,32 @@
-"""The project for a path that the user opens: a project's own, or one made around a config."""
+"""The project for a path that the user opens: a project's own, or one made around configs."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
 from engine.config.toml_file import TomlFile
 from engine.config.vendor import VendorConfig, is_config, is_config_list
 from engine.errors import InputError
-from engine.files import Text
-from engine.project import PROJECT_FILE, VERSION, Project
+from engine.files import Text, read_text
+from engine.project import PROJECT_FILE, VERSION, Project, distinct_names
+from engine.targets.target import builtin_targets
+
+MODEL_SUFFIXES = (".onnx", ".prototxt", ".caffemodel")
+ECLIPSE_FILES = (".project", ".cproject")
+
+
+def is_model(path: Path) -> bool:
+    return path.suffix.lower() in MODEL_SUFFIXES and not os.path.isdir(path)  # noqa: PTH112 (never raises)
 
 
 def open_source(path: Path) -> tuple[Project, int]:
     """The project, and the index of the job to show. Nothing is written."""
+    path = path.parent if path.name in ECLIPSE_FILES else path
+    if os.path.lexists(path / ECLIPSE_FILES[0]) and not os.path.lexists(path / PROJECT_FILE):
+        return _around_ruyi_folder(path.resolve()), 0
     if path.suffix.lower() == ".toml" or not is_config(path):
         return Project.open(path), 0
     path = path.absolute().parent.resolve() / path.name
@@ -23,12 +35,39 @@ def open_source(path: Path) -> tuple[Project, int]:
     VendorConfig.read(path)  # says what the file is, if it is no config
     for file in (path.with_name(PROJECT_FILE), path.with_name(f"{path.name}.toml")):
         if not os.path.lexists(file):
-            job = {"name": path.stem, "config": path.name}
-            text = tomlkit.dumps({"version": VERSION, "job": [job]})
-            return Project(TomlFile(file, Text(text))), 0
+            return _unsaved(file, [{"name": path.stem, "config": path.name}]), 0
         with suppress(InputError):  # another tool's file may have that name
             project = Project.open(file)
             configs = [project.config_path(name) for name in project.job_names]
             if path in configs:
                 return project, configs.index(path)
     raise InputError(f"{file.name} beside it is not its project: use New project", path)
+
+
+def _unsaved(file: Path, jobs: list[dict[str, Any]]) -> Project:
+    return Project(TomlFile(file, Text(tomlkit.dumps({"version": VERSION, "job": jobs}))))
+
+
+def _around_ruyi_folder(folder: Path) -> Project:
+    """A job for each .cfg in the folder, or one level below it."""
+    files = [*sorted(folder.glob("*")), *sorted(folder.glob("*/*"))]
+    configs = [file for file in files if file.suffix.lower() == ".cfg" and file.is_file()]
+    if not configs:
+        raise InputError("this RuyiStudio or Eclipse project has no .cfg file", folder)
+    chip = _chip_of(folder)
+    jobs = [
+        {"name": name, "config": config.relative_to(folder).as_posix()}
+        | ({"target": chip} if chip else {})
+        for name, config in zip(distinct_names([c.stem for c in configs]), configs, strict=True)
+    ]
+    return _unsaved(folder / PROJECT_FILE, jobs)
+
+
+def _chip_of(folder: Path) -> str | None:
+    """Where RuyiStudio notes it is not published, so: the one chip that Eclipse's files name."""
+    words = ""
+    for file in (*(folder / name for name in ECLIPSE_FILES), *folder.glob(".settings/*")):
+        with suppress(InputError):
+            words += read_text(file).lower()
+    named = [name for name, t in builtin_targets().items() if t.reads_marks and name in words]
+    return named[0] if len(named) == 1 else None

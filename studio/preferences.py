@@ -33,11 +33,20 @@ class Preferences:
         self._store.setValue("recent", json.dumps([str(path) for path in paths]))
 
     @property
-    def geometry(self) -> QByteArray:
-        stored = self._store.value("geometry")
+    def folder(self) -> Path:
+        return Path(self._store.fileName()).parent
+
+    def state(self, key: str) -> QByteArray:
+        stored = self._store.value(key)
         return stored if isinstance(stored, QByteArray) else QByteArray()
 
-    @geometry.setter
-    def geometry(self, geometry: QByteArray) -> None:
-        self._store.setValue("geometry", geometry)
+    def keep_state(self, key: str, state: QByteArray) -> None:
+        self._store.setValue(key, state)
         self._store.sync()
+
+    def choice(self, key: str) -> str:
+        """Empty until the user chooses."""
+        return str(self._store.value(key, "", str))
+
+    def choose(self, key: str, value: str) -> None:
+        self._store.setValue(key, value)

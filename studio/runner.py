@@ -5,28 +5,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
-from engine.analysis.diagram import Outline
 from engine.analysis.inspection import Inspection
 from engine.analysis.report import Report
-from engine.config.fields import JOB_FIELDS
-from engine.config.job import MODEL, Job
-from engine.downloads import missing_download
+from engine.config.job import Job
 from engine.errors import InputError
 from engine.events import Progress
-from studio.document import CROSSINGS, Advice, Document, Result
+from engine.history import RunRecord
+from studio.document import CROSSINGS, Document
+from studio.result import Advice, JobSlot, Result
+from studio.surveyor import Surveyor
 from studio.worker import tasks
 from studio.worker.layout import lay_out
 from studio.worker.messages import Failed, LogLine
 from studio.worker.supervisor import Request, Worker
-from studio.worker.survey import Survey, survey_model
-
-TYPING_PAUSE_MS = 350
-SURVEYED = (
-    *(spec.key for spec in JOB_FIELDS if spec.group == MODEL),
-    *("inputs", "target", "toolchain", "scale_table", "cpu_layers", "cpu_types"),
-)
 
 
 class Runner(QObject):
@@ -41,58 +34,62 @@ class Runner(QObject):
         self._document, self._selection = document, document.selection
         self.simulator, self.drawer = Worker(self), Worker(self)
         self.running = False
+        self._surveyor = Surveyor(document, self.drawer)
         self._held: Result | None = None  # the result whose tensors the simulator can serve
-        self._drawn: object = None  # the settings behind the survey
-        self._surveyed_job: Job
-        self._latest: dict[Callable[..., Any], Request] = {}
-        self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
+        self._lost: set[Result] = set()  # those that their compiled file did not bring back
+        self._laid_out: set[Result] = set()
+        self._waiting: list[JobSlot] = []
+        self._inspection: Request | None = None
 
         self.simulator.progressed.connect(self.progressed)
         self.simulator.logged.connect(document.logged)
-        self._pause.timeout.connect(self._draw_source)
-        document.edited.connect(self._pause.start)
-        document.job_changed.connect(self._follow_job)
+        self.simulator.submitting.connect(self._bring_back)
+        document.result_changed.connect(self._lay_out)
         self._selection.layer_changed.connect(self._inspect)
         self._selection.sample_changed.connect(self._inspect)
 
     @property
     def is_idle(self) -> bool:
-        return not (self.simulator.busy or self.drawer.busy or self._pause.isActive())
+        return not (self.simulator.busy or self.drawer.busy or self._surveyor.pause.isActive())
 
     def warm_up(self) -> None:
         # If this fails, so will the first run, which then says why.
-        self.simulator.submit(tasks.warm_up, done=self._warmed, failed=self._warmed)
+        self.simulator.submit(tasks.warm_up, done=self._rest, failed=self._rest)
 
     def run(self, download_into: Path | None = None) -> None:
-        job, index = self._document.job(), self._document.job_index
-        self._held = None
-        self._document.run_started.emit(job.log_level)
-        self._set_running(True)
-        waiting = self.tr("Loading the simulator") if self.simulator.busy else self.tr("Starting")
-        self.progressed.emit(Progress(waiting, 0, None))
-        done = partial(self._finish, job, self._document.marking, index)
-        unsaved = self._document.unsaved_prototxt(job)
-        self.simulator.submit(tasks.run, job, unsaved, download_into, done=done, failed=self._fail)
+        job = self._document.job()
+        self._begin(job.log_level)
+        self._submit(job, self._document.slots[self._document.job_index], download_into)
+
+    def run_all(self, download_into: Path | None = None) -> None:
+        """In their order, and past one that fails."""
+        self._document.require_valid_text()
+        self._waiting = list(self._document.slots)
+        self._begin(0)
+        self._go_on(download_into)
 
     def cancel(self) -> None:
         if self.running:
             self.simulator.cancel()
+            self._waiting = []
             self._document.logged.emit(LogLine(self.tr("Cancelled."), severity="warning"))
             self._set_running(False)
             self._inspect()
             self.warm_up()
 
     def abandon_project(self) -> None:
+        self._selection.clear()
         self.cancel()
+        self._held, self._lost, self._laid_out = None, set(), set()
         if self.drawer.busy:
             self.drawer.cancel()
 
     def shut_down(self) -> None:
-        self._pause.stop()
+        self._surveyor.pause.stop()
         self.simulator.shut_down()
         self.drawer.shut_down()
 
-    def _warmed(self, _outcome: object) -> None:
+    def _rest(self, _outcome: object) -> None:
         if not self.running:
             self.progressed.emit(None)
 
@@ -101,122 +98,129 @@ class Runner(QObject):
         self.running_changed.emit(running)
         self.progressed.emit(None)
 
-    def _fail(self, failure: Failed) -> None:
-        self._set_running(False)
-        self._document.fail(failure.message, failure.details)
-        self._inspect()
-        self._draw_source()
+    def _begin(self, log_level: int) -> None:
+        self._held = None
+        self._document.run_started.emit(log_level)
+        self._set_running(True)
+        waiting = self.tr("Loading the simulator") if self.simulator.busy else self.tr("Starting")
+        self.progressed.emit(Progress(waiting, 0, None))
 
-    def _finish(
-        self, job: Job, marking: int, job_index: int, outcome: tuple[Report, Outline]
-    ) -> None:
-        report, outline = outcome
-        document, selection = self._document, self._selection
+    def _submit(self, job: Job, slot: JobSlot, download_into: Path | None) -> None:
+        self._held = None
+        unsaved = self._document.unsaved_prototxt(job)
+        done, failed = partial(self._finish, job, unsaved, slot), partial(self._fail, job.name)
+        self.simulator.submit(tasks.run, job, unsaved, download_into, done=done, failed=failed)
+
+    def _go_on(self, download_into: Path | None = None) -> None:
+        """A job is opened only when it is reached, since it may read what an earlier one wrote."""
+        document = self._document
+        while self._waiting:
+            slot = self._waiting.pop(0)
+            if slot not in document.slots:
+                continue
+            name = document.job_names[document.slots.index(slot)]
+            document.logged.emit(LogLine(self.tr("Job {}").format(name)))
+            try:
+                self._submit(document.job_named(name), slot, download_into)
+                return
+            except InputError as error:
+                self._tell_failure(name, Failed(str(error)))
+        self._set_running(False)
+        self._surveyor.refresh()  # the run may have downloaded the model
+
+    def _tell_failure(self, name: str, failure: Failed) -> None:
+        several = len(self._document.slots) > 1
+        message = f"{name}: {failure.message}" if several else failure.message
+        self._document.fail(message, failure.details)
+
+    def _fail(self, name: str, failure: Failed) -> None:
+        self._tell_failure(name, failure)
+        self._go_on()
+        self._inspect()
+
+    def _finish(self, job: Job, unsaved: str | None, slot: JobSlot, record: RunRecord) -> None:
+        document, selection, report = self._document, self._selection, record.report
         name = None if selection.layer is None else document.layers[selection.layer].name
         sample = selection.sample
-        self._held = result = Result(job, marking, report, Advice(self.tr("Laying out the graph…")))
-        document.set_result(job_index, result)
+        self._held = result = Result(job, 0, report, document.awaited_drawing, record, unsaved)
+        if slot in document.slots:
+            document.set_result(document.slots.index(slot), result)
         document.logged.emit(LogLine(self.tr("Done, on the {} kernels").format(report.kernels)))
-        self.drawer.submit(
-            lay_out,
-            outline,
-            done=partial(document.set_result_drawing, result),
-            failed=lambda failure: document.set_result_drawing(result, self._undrawn(failure)),
-        )
-        self._set_running(False)
-        self._draw_source()  # the run may have downloaded the model
+        self._go_on()
         if result is document.result:
             selection.select_sample(sample if sample < len(report.samples) else 0)
             selection.select_layer(_layer_to_show(report, name))
             self.succeeded.emit()
+        elif not self.running:
+            self._inspect()
 
-    def _drop(self, task: Callable[..., Any]) -> None:
-        if request := self._latest.pop(task, None):
-            request.dropped = True
-
-    def _follow_job(self) -> None:
-        self._drawn = None
-        self._drop(survey_model)
-        self._draw_source()
-
-    def _draw_source(self) -> None:
-        document = self._document
-        if document.project is None:
+    def _lay_out(self) -> None:
+        document, result = self._document, self._document.result
+        if result is None or result.record is None or result in self._laid_out:
             return
-        try:
-            if download := missing_download(document.folder):
-                advice = self.tr("Press F5 to download {} and run. You will be asked first.")
-                heading = self.tr("The model is not here yet")
-                document.set_survey(Advice(heading, advice.format(download.title)))
-                return
-            job = document.job(model_only=True)
-        except InputError as error:
-            self._drop(survey_model)
-            self._drawn = None
-            vendor = document.vendor
-            if vendor and vendor.missing and all(map(vendor.comes_from_import, vendor.missing)):
-                advice = self.tr(
-                    "Run the import job first: it writes the files that this one runs."
-                )
-                document.set_survey(Advice(self.tr("Nothing is imported yet"), advice))
-            elif document.survey:  # better the last graph than none, while a value is being typed
-                document.set_obstacle(str(error))
-            else:
-                self._source_failed(Failed(str(error)))
+        self._laid_out = {result} | (self._laid_out & {slot.result for slot in document.slots})
+        show = partial(document.set_result_drawing, result)
+        self.drawer.submit(
+            lay_out,
+            result.record.outline,
+            done=show,
+            failed=lambda failure: show(self._surveyor.undrawn(failure)),
+        )
+
+    def _can_bring_back(self, result: Result) -> bool:
+        if self.running or result in self._lost or result.report.compiled_file is None:
+            return False
+        return not self._document.is_stale
+
+    def _bring_back(self, task: Callable[..., Any]) -> None:
+        """Ahead of any task that may need the shown run, if the simulator does not hold it."""
+        result = self._document.result
+        if task in (tasks.warm_up, tasks.run, tasks.restore) or result in (None, self._held):
             return
-        self._surveyed_job = job  # also with the settings that need no new check
-        settings = [getattr(job, key) for key in SURVEYED], document.marking
-        if settings != self._drawn:
-            self._drawn = settings
-            self._drop(survey_model)
-            self._latest[survey_model] = self.drawer.submit(
-                survey_model,
-                job,
-                document.unsaved_prototxt(job),
-                done=self._surveyed,
-                failed=self._source_failed,
+        if result and self._can_bring_back(result):
+            self._held = result
+            self.progressed.emit(Progress(self.tr("Reading the compiled network"), 0, None))
+            lost = partial(self._lose, result)
+            self.simulator.submit(
+                tasks.restore, result.job, result.report, done=self._rest, failed=lost
             )
-        elif document.survey and self._latest[survey_model].dropped:
-            self._surveyed(document.survey)
 
-    def _surveyed(self, survey: Survey | None) -> None:
-        document = self._document
-        if survey is None:
-            advice = self.tr("Press F5 to simulate it and see its layers.")
-            document.set_survey(Advice(self.tr("This job runs a compiled network"), advice))
-            return
-        document.survey_is_current = not self._pause.isActive()
-        document.set_survey(survey._replace(job=self._surveyed_job))
-
-    def _source_failed(self, failure: Failed) -> None:
-        self._drawn = None  # the file may be mended meanwhile
-        self._document.set_survey(self._undrawn(failure), failure.message)
-
-    def _undrawn(self, failure: Failed) -> Advice:
-        if failure.details:
-            self._document.logged.emit(LogLine(failure.details, severity="error"))
-        return Advice(self.tr("The graph cannot be shown"), failure.message)
+    def _lose(self, result: Result, failure: Failed) -> None:
+        self._lost.add(result)
+        self._document.logged.emit(LogLine(failure.details or failure.message, severity="warning"))
+        self._rest(None)
 
     def _inspect(self) -> None:
-        self._drop(tasks.inspect)
-        layer, sample = self._selection.layer, self._selection.sample
-        if layer is None:
+        if self._inspection:
+            self._inspection.dropped = True
+        layer, sample, result = self._selection.layer, self._selection.sample, self._document.result
+        if layer is None or result is None:
             self._document.set_inspection(None)
-        elif self._held is None or self._held is not self._document.result:
-            self._inspected(None)
-        else:
-            self._latest[tasks.inspect] = self.simulator.submit(
-                tasks.inspect, layer, sample, done=self._inspected, failed=self._inspection_failed
-            )
+            return
+        if result is not self._held:
+            if not self._can_bring_back(result):
+                self._document.set_inspection(self._without_tensors())
+                return
+            advice = self.tr("They come from the compiled file. Nothing is calibrated again.")
+            self._document.set_inspection(Advice(self.tr("Bringing the tensors back…"), advice))
+        self._inspection = self.simulator.submit(
+            tasks.inspect, layer, sample, done=self._inspected, failed=self._inspection_failed
+        )
 
     def _inspected(self, inspection: Inspection | None) -> None:
-        if self.running:
-            advice = Advice(self.tr("Running…"), self.tr("Tensors return when the run ends."))
+        if inspection is None:  # the process is a new one
+            self._held = None
+            self._inspect()
         else:
-            advice = Advice(
-                self.tr("These tensors are no longer in memory"), self.tr("Press F5 to run again.")
-            )
-        self._document.set_inspection(inspection or advice)
+            self._document.set_inspection(inspection)
+
+    def _without_tensors(self) -> Advice:
+        if self.running:
+            return Advice(self.tr("Running…"), self.tr("Tensors return when the run ends."))
+        again = self.tr("Press F5 to run again.")
+        if self._document.is_stale:
+            return Advice(self.tr("This result is out of date"), again)
+        return Advice(self.tr("These tensors are no longer in memory"), again)
 
     def _inspection_failed(self, failure: Failed) -> None:
         if failure.details:

@@ -67,11 +67,39 @@ DARK = Theme(
     difference_map=("#8cc8ff", "#2d66a8", "#1b1f27", "#b06a24", "#ffd092"),
 )
 
+LIGHT = Theme(
+    canvas="#ffffff",
+    panel="#f3f5f8",
+    raised="#e9edf3",
+    hover="#cfd6e1",
+    border="#d8dde6",
+    text="#1b212c",
+    muted="#535e70",
+    faint="#7f899a",
+    accent="#2563d4",
+    accent_hover="#3a78e8",
+    on_accent="#ffffff",
+    selected="#d0e0fb",
+    warning="#8f5f00",
+    warning_ground="#fdf3da",
+    error="#bb2233",
+    error_ground="#fde7e9",
+    reference="#1668c4",
+    quantized="#c46400",
+    error_map=("#e3bb14", "#ec8a25", "#d15a7c", "#7d5bc7", "#2a52a0"),
+    value_map=DARK.value_map,
+    difference_map=("#124e96", "#7fb3e6", "#f7f7f7", "#f0b070", "#974d00"),
+)
+
 colors = DARK
 
 
-def apply(application: QApplication) -> None:
-    application.setStyle("Fusion")
+def apply(application: QApplication, name: str = "") -> None:
+    """Widgets that exist already keep some of the old colours."""
+    global colors
+    colors = LIGHT if name == "light" else DARK
+    if not application.styleSheet():
+        application.setStyle("Fusion")
     application.setFont(font())
     application.setPalette(_palette())
     sheet = Template((files("studio") / "theme.qss").read_text("utf-8"))
@@ -94,6 +122,7 @@ def _palette() -> QPalette:
         (role.PlaceholderText, colors.faint),
         (role.Highlight, colors.selected),
         (role.HighlightedText, colors.text),
+        (role.Link, colors.reference),
     ):
         palette.setColor(part, QColor(color))
     for part in (role.Text, role.WindowText, role.ButtonText):
@@ -123,7 +152,7 @@ def icon(name: str, color: str | None = None) -> QIcon:
         (QIcon.Mode.Disabled, colors.hover),
     ):
         renderer = QSvgRenderer(QByteArray(drawing.replace("currentColor", ink).encode()))
-        for side in (16, 20, 40, 128):
+        for side in (16, 20, 22, 32, 40, 44, 128):
             pixmap = QPixmap(side, side)
             pixmap.fill(Qt.GlobalColor.transparent)
             with QPainter(pixmap) as painter:

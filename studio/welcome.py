@@ -53,15 +53,19 @@ class WelcomePage(QWidget):
         grid.setSpacing(14)
         for place, card in enumerate(self.cards.values()):
             grid.addWidget(card, *divmod(place, CARDS_IN_A_ROW))
-        advice = self.tr("Start with an example: open it, then press F5")
+        advice = self.tr("Or start with an example: open it, then press F5")
+        dropping = self.tr("Drop a model, a vendor config or a RuyiStudio project folder here")
+        sign = icon_label("download", 20, theme.colors.muted)
+        target = row(None, sign, label(dropping, "muted"), None, margins=(12, 12, 12, 12))
         content = frame(
             column(
                 self._masthead(new, open),
+                frame(target, "drop"),
                 column(label(advice, "section"), grid, gap=10),
                 column(label(self.tr("Recent"), "section"), self._no_recent, self._recent, gap=10),
                 None,
-                gap=30,
-                margins=(24, 44, 24, 16),
+                gap=22,
+                margins=(24, 30, 24, 16),
             )
         )
         content.setMaximumWidth(PAGE_WIDTH)

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QObject, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -105,6 +105,19 @@ def tool_button(icon: str, tip: str, action: Callable[[], object]) -> QToolButto
     button.setAccessibleName(tip)
     button.clicked.connect(lambda: action())
     return button
+
+
+def command(
+    parent: QObject, title: str, handler: Callable[[], object], keys: str = "", icon: str = ""
+) -> QAction:
+    action = QAction(title, parent)
+    action.setIconText(title.replace("&", ""))
+    action.setShortcut(QKeySequence(keys))
+    if icon:
+        action.setIcon(theme.icon(icon))
+        action.setToolTip(f"{action.iconText()} ({keys})")
+    action.triggered.connect(lambda: handler())
+    return action
 
 
 def table() -> QTableView:

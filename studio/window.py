@@ -1,109 +1,131 @@
 """The main window: its commands, and the way from the welcome page into a project."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox, QStackedWidget, QWidget
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QApplication,
+    QFileDialog,
+    QMainWindow,
+    QMessageBox,
+    QStackedWidget,
+    QWidget,
+)
 
 from engine.config.fields import CONFIG
 from engine.downloads import Download, missing_download
-from engine.errors import InputError
 from engine.examples import copy_example, projects_home
-from engine.project import PROJECT_FILE, Project
-from studio import text, theme
+from engine.project import Project
+from studio import appearance, features, theme
+from studio.command_bar import COMMAND_LINE, CommandBar
 from studio.document import Document
+from studio.job_commands import JobCommands
+from studio.menus import Menus
 from studio.new_project import NewProjectDialog
-from studio.opening import open_source
+from studio.opening import MODEL_SUFFIXES, is_model, open_source
 from studio.preferences import Preferences
 from studio.run_bar import RunBar
 from studio.runner import Runner
+from studio.safeguards import Safeguards
 from studio.welcome import WelcomePage
-from studio.widgets import Notice, ask, column, frame
-from studio.workspace import Workspace
+from studio.widgets import Notice, ask, column, command, frame
+from studio.worker.supervisor import Worker
+from studio.workspace import SHOWS_RESULTS, Workspace
 
 Button = QMessageBox.StandardButton
 
 
 class MainWindow(QMainWindow):
-    def __init__(self) -> None:
+    def __init__(self, predecessor: "MainWindow | None" = None) -> None:
+        """It takes over the project of a `predecessor`, which has another theme or language."""
         super().__init__()
+        self.successor: MainWindow | None = None
         self.preferences = Preferences()
-        self.document = Document(self)
+        self.document = Document(self, predecessor and predecessor.document.edits)
         self.runner = Runner(self.document)
+        self._started_from: QWidget | None = None
         self._declare_commands()
+        self._build_pages()
+        self.menus = Menus(self)
+        self._build_tool_bar()
+        features.install(self)
+        self.workspace.complete()
+        self.menus.complete()
+        self._connect()
+        self.setWindowIcon(theme.icon("logo"))
+        self.setAcceptDrops(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        if not self.restoreGeometry(self.preferences.state("geometry")):
+            self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
+        if predecessor:
+            self.document.take_over(predecessor.document)
+            self._show_page()
+            self.workspace.tabs.setCurrentIndex(predecessor.workspace.tabs.currentIndex())
+        else:
+            self._show_project(None)
+        self.runner.warm_up()
+
+    def _declare_commands(self) -> None:
+        make, stack = partial(command, self), self.document.edits.undo_stack
+        self.new_action = make(self.tr("&New project…"), self._new, "Ctrl+N", "new")
+        self.open_action = make(self.tr("&Open project or config…"), self._browse, "Ctrl+O", "open")
+        self.open_folder_action = make(
+            self.tr("Open RuyiStudio or project &folder…"), self._browse_folder, "Ctrl+Shift+O"
+        )
+        self.save_action = make(self.tr("&Save"), self._save, "Ctrl+S", "save")
+        self.close_action = make(self.tr("&Close project"), self._go_home, "Ctrl+W", "home")
+        self.run_action = make(self.tr("&Convert and simulate"), self._run, "F5", "run")
+        self.run_all_action = make(self.tr("Run a&ll jobs"), partial(self._run, True), "Ctrl+F5")
+        self.cancel_action = make(self.tr("C&ancel"), self.runner.cancel, "Shift+F5", "stop")
+        self.undo_action = stack.createUndoAction(self, self.tr("&Undo"))
+        self.redo_action = stack.createRedoAction(self, self.tr("&Redo"))
+        for action, icon, keys in (
+            (self.undo_action, "undo", QKeySequence.StandardKey.Undo),
+            (self.redo_action, "redo", QKeySequence.StandardKey.Redo),
+        ):
+            action.setIcon(theme.icon(icon))
+            action.setShortcuts(keys)
+        for action, words in (
+            (self.new_action, "new FOLDER --model MODEL"),
+            (self.open_action, "PROJECT"),
+            (self.open_folder_action, "FOLDER"),
+            (self.run_action, "run {job}"),
+            (self.run_all_action, "run {each}"),
+        ):
+            action.setProperty(COMMAND_LINE, words)
+        self.jobs = JobCommands(self, self.document, self.runner)
+
+    def _build_pages(self) -> None:
         self.welcome = WelcomePage(self.new_action, self.open_action)
-        self.workspace = Workspace(self.document)
+        self.workspace = Workspace(self.document, self.preferences)
+        self.workspace.tree.offer([*self.jobs.all, self.run_all_action])
         self.run_bar = RunBar(self.run_action, self.cancel_action)
         self.notice = Notice("error", closable=True)
-        self._started_from: QWidget | None = None
+        drafts = self.preferences.folder / "recovery"
+        self.safeguards = Safeguards(self.document, drafts, self.open_project)
+        self.command_bar = CommandBar(self.document)
+        self.setStatusBar(self.command_bar)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.workspace)
-        layout = column(self.notice, self.pages, gap=0)
+        layout = column(self.safeguards, self.notice, self.pages, gap=0)
         layout.setStretchFactor(self.pages, 1)
         self.setCentralWidget(frame(layout))
-        self._build_menus()
-        self._build_tool_bar()
-        self._connect()
-        self.setWindowIcon(theme.icon("logo"))
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        if not self.restoreGeometry(self.preferences.geometry):
-            self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
-        self._show_project(None)
-        self.runner.warm_up()
-
-    def _command(
-        self, title: str, handler: Callable[[], object], keys: str = "", icon: str = ""
-    ) -> QAction:
-        action = QAction(title, self)
-        action.setIconText(title.replace("&", ""))
-        action.setShortcut(QKeySequence(keys))
-        if icon:
-            action.setIcon(theme.icon(icon))
-            action.setToolTip(f"{action.iconText()} ({keys})")
-        action.triggered.connect(lambda: handler())
-        return action
-
-    def _declare_commands(self) -> None:
-        command = self._command
-        self.new_action = command(self.tr("&New project…"), self._new, "Ctrl+N", "new")
-        self.open_action = command(
-            self.tr("&Open project or config…"), self._browse, "Ctrl+O", "open"
-        )
-        self.save_action = command(self.tr("&Save"), self._save, "Ctrl+S", "save")
-        self.close_action = command(self.tr("&Close project"), self._go_home, "Ctrl+W", "home")
-        self.run_action = command(self.tr("&Convert and simulate"), self._run, "F5", "run")
-        self.cancel_action = command(self.tr("C&ancel"), self.runner.cancel, "Shift+F5", "stop")
-
-    def _build_menus(self) -> None:
-        file = self.menuBar().addMenu(self.tr("&File"))
-        file.addActions([self.new_action, self.open_action])
-        self._recent_menu = file.addMenu(self.tr("Open &recent"))
-        file.addSeparator()
-        file.addActions([self.save_action, self.close_action])
-        file.addSeparator()
-        file.addAction(self._command(self.tr("&Quit"), self.close, "Ctrl+Q"))
-        self.menuBar().addMenu(self.tr("&Run")).addActions([self.run_action, self.cancel_action])
-        self._view_menu = view = self.menuBar().addMenu(self.tr("&View"))
-        tabs = self.workspace.tabs
-        for index in range(tabs.count()):
-            show = partial(tabs.setCurrentIndex, index)
-            view.addAction(self._command(tabs.tabText(index), show, f"Ctrl+{index + 1}"))
-        view.addSeparator()
-        view.addActions([dock.toggleViewAction() for dock in self.workspace.docks])
-        view.addAction(self._command(self.tr("&Reset layout"), self.workspace.reset_layout))
 
     def _build_tool_bar(self) -> None:
         self._tool_bar = tools = self.addToolBar(self.tr("Tools"))
         tools.setMovable(False)
         tools.setIconSize(QSize(20, 20))
-        tools.addAction(self.close_action)
-        tools.addSeparator()
-        tools.addActions([self.new_action, self.open_action, self.save_action])
+        for group in (
+            [self.close_action],
+            [self.new_action, self.open_action, self.save_action],
+            [self.undo_action, self.redo_action],
+        ):
+            tools.addActions(group)
+            tools.addSeparator()
+        tools.addAction(self.jobs.duplicate)
         tools.addWidget(self.run_bar)
 
     def _connect(self) -> None:
@@ -116,6 +138,7 @@ class MainWindow(QMainWindow):
         runner.succeeded.connect(self._show_results)
         self.welcome.example_chosen.connect(self.open_example)
         self.welcome.project_chosen.connect(self.open_project)
+        self.command_bar.watch(self.findChildren(QAction))
 
     def _follow_state(self) -> None:
         project, running = self.document.project, self.runner.running
@@ -125,74 +148,90 @@ class MainWindow(QMainWindow):
         self.save_action.setEnabled(self.document.modified)
         self.close_action.setEnabled(project is not None)
         self.run_action.setEnabled(project is not None and not running)
+        self.run_all_action.setEnabled(len(self.document.job_names) > 1 and not running)
         self.cancel_action.setEnabled(running)
-        self._view_menu.menuAction().setEnabled(project is not None)
+        self.menus.follow_state(project is not None, running)
 
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            self.document.fail(str(error))
-
-    def open_project(self, path: Path) -> None:
+    def open_project(self, path: Path) -> bool:
+        """A project, a vendor config, a RuyiStudio folder or a model. False if it did not open."""
+        if is_model(path):
+            return self._new(path)
         if self._may_leave():
-            with self._reporting():
-                self._show_project(*open_source(path))
+            with self.document.reporting():
+                self._show_project(*open_source(path), opened=path.absolute())
+                return True
+        return False
 
     def open_example(self, name: str) -> None:
-        with self._reporting():
+        with self.document.reporting():
             self.open_project(copy_example(name))
 
-    def _show_project(self, project: Project | None, job_index: int = 0) -> None:
+    def _show_project(
+        self, project: Project | None, job_index: int = 0, opened: Path | None = None
+    ) -> None:
         self.notice.tell("")
         self.runner.abandon_project()
         self.workspace.log.clear()
-        self.document.open(project, job_index)
+        self.safeguards.recovery.forget()
+        self.document.open(project, job_index, opened)
         if project:
-            vendor = self.document.vendor
-            unsaved = vendor and not project.path.exists()
-            self.preferences.add_recent(vendor.config.path if vendor and unsaved else project.path)
-        self._list_recent()
-        self._tool_bar.setVisible(project is not None)
-        self.pages.setCurrentWidget(self.workspace if project else self.welcome)
-        vendor = self.document.vendor
-        panel = self.workspace.settings if vendor and vendor.missing else self.workspace.graph
-        self.workspace.show_panel(panel)
-        (panel if project else self.welcome).setFocus()
+            self.preferences.add_recent(self.document.source)
+        self._show_page()
 
-    def _list_recent(self) -> None:
-        recent = self.preferences.recent
-        self.welcome.show_recent(recent)
-        for action in self._recent_menu.actions():
-            self._recent_menu.removeAction(action)
-            action.deleteLater()
-        for path in recent:
-            title = text.menu_text(str(path.parent if path.name == PROJECT_FILE else path))
-            self._recent_menu.addAction(self._command(title, partial(self.open_project, path)))
-        self._recent_menu.setEnabled(bool(recent))
+    def _show_page(self) -> None:
+        document, workspace = self.document, self.workspace
+        self.welcome.show_recent(self.preferences.recent)
+        self.menus.list_recent(self.preferences.recent)
+        self._tool_bar.setVisible(document.project is not None)
+        self.command_bar.setVisible(document.project is not None)
+        self.command_bar.show_action(self.run_action)
+        self.pages.setCurrentWidget(workspace if document.project else self.welcome)
+        panel: QWidget = workspace.results if document.result else workspace.graph
+        if document.vendor and document.vendor.missing:
+            panel = workspace.settings
+        workspace.show_panel(panel)
+        (panel if document.project else self.welcome).setFocus()
 
-    def _new(self) -> None:
+    def _new(self, model: Path | None = None) -> bool:
         if not self._may_leave():
-            return
-        dialog = NewProjectDialog(self)
-        if dialog.exec():
+            return False
+        dialog = NewProjectDialog(self, model=model)
+        if accepted := bool(dialog.exec()):
             self._show_project(dialog.project)
             self.workspace.show_panel(self.workspace.settings)
         dialog.deleteLater()
+        return accepted
 
     def _browse(self) -> None:
-        title, patterns = self.tr("Open project or config"), " ".join(CONFIG.patterns)
-        kinds = self.tr("Projects and vendor configs (*.toml {});;All files (*)").format(patterns)
+        title = self.tr("Open project or config")
+        patterns = " ".join([*CONFIG.patterns, *(f"*{suffix}" for suffix in MODEL_SUFFIXES)])
+        kinds = self.tr("Projects, configs and models (*.toml {});;All files (*)").format(patterns)
         if path := QFileDialog.getOpenFileName(self, title, str(projects_home()), kinds)[0]:
             self.open_project(Path(path))
+
+    def _browse_folder(self) -> None:
+        title = self.tr("Open a RuyiStudio or project folder")
+        if path := QFileDialog.getExistingDirectory(self, title, str(projects_home())):
+            self.open_project(Path(path))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _dropped_path(event):
+            event.setDropAction(Qt.DropAction.CopyAction)  # a move would delete the file
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if path := _dropped_path(event):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+            # Later, or the file manager would hang for as long as a dialog is open.
+            QTimer.singleShot(0, self, partial(self.open_project, path))
 
     def _go_home(self) -> None:
         if self._may_leave():
             self._show_project(None)
 
     def _save(self) -> None:
-        with self._reporting():
+        with self.document.reporting():
             self.document.save()
             self.notice.tell("")
 
@@ -206,15 +245,17 @@ class MainWindow(QMainWindow):
             self._save()
         return answer == Button.Discard or not self.document.modified
 
-    def _run(self) -> None:
+    def _run(self, every_job: bool = False) -> None:
         self._started_from = self.workspace.tabs.currentWidget()
         self.notice.tell("")
-        with self._reporting():
+        run = self.runner.run_all if every_job else self.runner.run
+        with self.document.reporting():
+            self.document.follow_disk()
             download = missing_download(self.document.folder)
             if download is None:
-                self.runner.run()
+                run()
             elif self._may_download(download):
-                self.runner.run(download_into=self.document.folder)
+                run(download_into=self.document.folder)
 
     def _may_download(self, download: Download) -> bool:
         question = self.tr("This project needs {} ({:.0f} MB) from\n{}\n\nDownload it now?")
@@ -223,14 +264,41 @@ class MainWindow(QMainWindow):
 
     def _show_results(self) -> None:
         """Unless they are in view already, or the user has moved on since starting the run."""
-        current = self.workspace.tabs.currentWidget()
-        if current is self._started_from and current is not self.workspace.layers:
-            self.workspace.show_panel(self.workspace.results)
+        workspace = self.workspace
+        current = workspace.tabs.currentWidget()
+        if current is self._started_from and not (current and current.property(SHOWS_RESULTS)):
+            workspace.show_panel(workspace.results)
+
+    def rebuild(self) -> None:
+        """Hand over to a new window, in the theme and the language of the preferences."""
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        self._wind_down()
+        appearance.apply(application, self.preferences)
+        self.successor = MainWindow(self)
+        self.successor.show()
+        self.close()
+        self.deleteLater()
+
+    @property
+    def latest(self) -> "MainWindow":
+        return self.successor.latest if self.successor else self
+
+    def _wind_down(self) -> None:
+        self.preferences.keep_state("geometry", self.saveGeometry())
+        self.workspace.remember_layout()
+        self.safeguards.stop()
+        self.runner.shut_down()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._may_leave():
-            event.ignore()
-            return
-        self.preferences.geometry = self.saveGeometry()
-        self.runner.shut_down()
-        event.accept()
+        event.setAccepted(self.successor is not None or self._may_leave())
+        if event.isAccepted():
+            self._wind_down()
+            for worker in self.findChildren(Worker):  # those of features too
+                worker.shut_down()
+
+
+def _dropped_path(event: QDropEvent) -> Path | None:
+    """Of a Caffe pair, the network and not its weights."""
+    paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+    return min(paths, key=lambda path: path.suffix.lower() == ".caffemodel", default=None)

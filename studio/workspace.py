@@ -2,10 +2,12 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 
 from studio import theme
-from studio.document import Document
+from studio.command_bar import COMMAND_LINE
+from studio.document import Document, Place
+from studio.mode_bar import ModeBar, Views
 from studio.panels.graph.panel import GraphPanel
 from studio.panels.log import LogPanel
 from studio.panels.problems import Finding, ProblemsPanel
@@ -14,15 +16,20 @@ from studio.panels.results.layers import LayersPanel
 from studio.panels.results.summary import ResultsPanel
 from studio.panels.settings.panel import SettingsPanel
 from studio.panels.tensors.panel import TensorPanel
+from studio.preferences import Preferences
 from studio.widgets import Segments, bar, label
 
 Area = Qt.DockWidgetArea
 PROBLEMS, LOG = range(2)
+# Properties of a view.
+SHOWS_TENSORS = "shows_tensors"  # the tensor dock helps beside it
+SHOWS_RESULTS = "shows_results"  # so a run that starts from it need not switch to Results
 
 
 class Workspace(QMainWindow):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, preferences: Preferences) -> None:
         super().__init__()
+        self._document, self._preferences = document, preferences
         self.setWindowFlags(Qt.WindowType.Widget)
         self.graph = GraphPanel(document)
         self.results = ResultsPanel(document)
@@ -40,7 +47,7 @@ class Workspace(QMainWindow):
             (self.tr("Log"), self.tr("The steps of the last run")),
         )
 
-        self.tabs = QTabWidget()
+        self.tabs = Views()
         for panel, icon, title in (
             (self.graph, "graph", self.tr("Graph")),
             (self.results, "results", self.tr("Results")),
@@ -49,6 +56,8 @@ class Workspace(QMainWindow):
         ):
             self.tabs.addTab(panel, theme.icon(icon), title)
         self.setCentralWidget(self.tabs)
+        self.modes = ModeBar(self.tabs)
+        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.modes)
 
         self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
         self.docks = (
@@ -57,8 +66,14 @@ class Workspace(QMainWindow):
             self._dock(self._messages, self.tr("Problems and log"), Area.BottomDockWidgetArea),
         )
         self.docks[-1].setTitleBarWidget(bar(self.message_choice, None, self.log.tools))
-        self._tensors_set_aside = False
         self._arranged = False
+        self._connect()
+
+    def _connect(self) -> None:
+        document = self._document
+        document.reveal_requested.connect(self._reveal_place)
+        document.result_changed.connect(self._make_room)
+        self.docks[1].toggleViewAction().triggered.connect(self._choose_tensors)
         self.tree.setting_chosen.connect(self._reveal_setting)
         self.problems.chosen.connect(self._reveal_problem)
         self.problems.counted.connect(self._count_problems)
@@ -67,6 +82,40 @@ class Workspace(QMainWindow):
         document.run_started.connect(lambda _: self._show_messages(LOG))
         for signal in (document.job_changed, document.edited):
             signal.connect(lambda: self._show_messages(PROBLEMS))
+
+    def describe(self, view: QWidget, purpose: str, command_line: str = "", *traits: str) -> None:
+        self.tabs.setTabToolTip(self.tabs.indexOf(view), purpose)
+        view.setProperty(COMMAND_LINE, command_line)
+        for trait in traits:
+            view.setProperty(trait, True)
+
+    def complete(self) -> None:
+        """After the features have added their views."""
+        for view, *description in (
+            (
+                self.graph,
+                self.tr("The layers, before and after conversion"),
+                "check {job}",
+                SHOWS_TENSORS,
+            ),
+            (self.results, self.tr("The last run at a glance"), "run {job}", SHOWS_TENSORS),
+            (
+                self.layers,
+                self.tr("Each layer's error, to sort"),
+                "compare {job}",
+                SHOWS_TENSORS,
+                SHOWS_RESULTS,
+            ),
+            (
+                self.settings,
+                self.tr("The model, its samples and the chip"),
+                "run {job} --set KEY=VALUE",
+            ),
+        ):
+            self.describe(view, *description)
+        self.modes.fill()
+        for dock, keys in zip(self.docks, ("Alt+1", "Alt+2", "Alt+3"), strict=True):
+            dock.toggleViewAction().setShortcut(keys)
 
     def _dock(self, panel: QWidget, title: str, area: Area) -> QDockWidget:
         dock = QDockWidget(title, self)
@@ -83,15 +132,21 @@ class Workspace(QMainWindow):
             self.addDockWidget(Area(dock.property("home")), dock)
             dock.show()
         tree, tensors, log = self.docks
-        self.resizeDocks([tree, tensors], [200, 420], Qt.Orientation.Horizontal)
-        self.resizeDocks([log], [168], Qt.Orientation.Vertical)
+        self.resizeDocks([tree, tensors], [180, 410], Qt.Orientation.Horizontal)
+        self.resizeDocks([log], [150], Qt.Orientation.Vertical)
         self._make_room()
+
+    def remember_layout(self) -> None:
+        if self._arranged:
+            self._preferences.keep_state("docks", self.saveState())
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         if not self._arranged:  # sizes given before there is room for them are lost
             self._arranged = True
             self.reset_layout()
+            self.restoreState(self._preferences.state("docks"))
+            self._make_room()
 
     def show_panel(self, panel: QWidget) -> None:
         self.tabs.setCurrentWidget(panel)
@@ -101,14 +156,24 @@ class Workspace(QMainWindow):
         self.settings.reveal(key)
 
     def _reveal_problem(self, found: Finding) -> None:
-        if found.line:
-            self.show_panel(self.settings)
-            self.settings.config.reveal_line(found.line)
+        document = self._document
+        if found.line and document.vendor:
+            document.reveal_requested.emit(Place(document.vendor.config.path, found.line))
         elif found.key:
             self._reveal_setting(found.key)
-        else:
+        elif found.layer or found.model_line:
+            model = document.survey.job.model if document.survey else None
+            document.reveal_requested.emit(Place(model, found.model_line, found.layer))
+
+    def _reveal_place(self, place: Place) -> None:
+        """Lines of a prototxt are for the editor to show."""
+        vendor = self._document.vendor
+        if vendor and place.line and place.file == vendor.config.path:
+            self.show_panel(self.settings)
+            self.settings.config.reveal_line(place.line)
+        elif place.layer:
             self.show_panel(self.graph)
-            self.graph.reveal(found.layer)
+            self.graph.reveal(place.layer)
 
     def _count_problems(self, count: int) -> None:
         title = self.tr("Problems ({})").format(count) if count else self.tr("Problems")
@@ -119,15 +184,18 @@ class Workspace(QMainWindow):
         self._messages.setCurrentIndex(index)
         self.log.tools.setVisible(index == LOG)
 
+    @property
+    def _tensors_key(self) -> str:
+        return f"tensors/{type(self.tabs.currentWidget()).__name__}"
+
+    def _choose_tensors(self, shown: bool) -> None:
+        self._preferences.choose(self._tensors_key, "shown" if shown else "hidden")
+
     def _make_room(self) -> None:
-        """Settings need the width, and have nothing to do with tensors."""
-        dock = self.docks[1]
-        if self.tabs.currentWidget() is self.settings:
-            self._tensors_set_aside |= not dock.isHidden()
-            dock.hide()
-        elif self._tensors_set_aside:
-            self._tensors_set_aside = False
-            dock.show()
+        """The tensor dock takes a third of the width, so it shows only where it helps."""
+        view, choice = self.tabs.currentWidget(), self._preferences.choice(self._tensors_key)
+        helps = choice == "shown" if choice else view and view.property(SHOWS_TENSORS)
+        self.docks[1].setVisible(bool(helps and self._document.result))
 
     def mark_unsaved(self, unsaved: bool) -> None:
         title = self.tr("Settings •") if unsaved else self.tr("Settings")

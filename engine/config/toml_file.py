@@ -17,16 +17,20 @@ class TomlFile:
         self.path = path
         self._stored = text
         self._line_end = "\r\n" if "\r\n" in text.content else "\n"
+        self.load(text.content)
+        self._saved = self.document.as_string()
+
+    def load(self, content: str) -> None:
+        """Take this in place of the document. It counts as an edit."""
         try:
-            self.document: Any = tomlkit.parse(text.content.replace("\r\n", "\n"))
+            self.document: Any = tomlkit.parse(content.replace("\r\n", "\n"))
         except ParseError as error:
             reason = str(error).rpartition(" at line ")[0]
-            if "\\" in "".join(text.content.split("\n")[error.line - 1 : error.line]):
+            if "\\" in "".join(content.split("\n")[error.line - 1 : error.line]):
                 reason += ". Write paths with / or between single quotes"
-            raise InputError(f"not valid TOML: {reason}", path, error.line) from None
+            raise InputError(f"not valid TOML: {reason}", self.path, error.line) from None
         except TOMLKitError as error:
-            raise InputError(f"not valid TOML: {error}", path) from None
-        self._saved = self.document.as_string()
+            raise InputError(f"not valid TOML: {error}", self.path) from None
 
     @classmethod
     def read(cls, path: Path) -> "TomlFile":

@@ -24,6 +24,7 @@ class Finding(NamedTuple):
     layer: str = ""
     line: int | None = None  # of the config
     key: str = ""  # of a field
+    model_line: int | None = None
 
 
 class ProblemsPanel(QWidget):
@@ -113,7 +114,8 @@ class ProblemsPanel(QWidget):
             place = problem.layer or self.tr("The whole network")
             if problem.line:
                 place = self.tr("{}, line {}").format(place, problem.line)
-            yield Finding(problem.severity, place, problem.message, problem.fix, problem.layer)
+            found = Finding(problem.severity, place, problem.message, problem.fix, problem.layer)
+            yield found._replace(model_line=problem.line)
 
     def _state_verdicts(self) -> None:
         document, survey = self._document, self._document.survey

@@ -87,6 +87,7 @@ class Worker(QThread):
 
     progressed = Signal(object)
     logged = Signal(object)
+    submitting = Signal(object)  # a task. What is submitted in answer runs before it.
     _received = Signal(object, object)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -113,6 +114,7 @@ class Worker(QThread):
         done: Callable[[Any], object],
         failed: Callable[[Failed], object],
     ) -> Request:
+        self.submitting.emit(task)
         request = Request(task, arguments, done, failed)
         self._open = [*(other for other in self._open if not other.dropped), request]
         self._queue.put(request)

@@ -1,13 +1,25 @@
 """What the workers do. The window imports this module too, so heavy imports are made late."""
 
+import dataclasses
+import math
+from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.analysis.diagram import Outline
+from msgspec.structs import replace
+
 from engine.analysis.inspection import Inspection
-from engine.analysis.report import Report
+from engine.analysis.report import LayerReport, Report
 from engine.config.job import Job
 from engine.downloads import fetch
+from engine.errors import InputError
+from engine.events import log
+from engine.history import RunRecord
+from engine.history.freshness import fingerprint
+from engine.history.places import home_of
+from engine.history.record import VERSION
+from engine.history.settings import settings_as_text
 from studio.worker.survey import with_prototxt
 
 if TYPE_CHECKING:
@@ -23,21 +35,94 @@ def warm_up() -> None:
     kernels.warm_up()
 
 
-def run(
-    job: Job, unsaved_prototxt: str | None, download_into: Path | None
-) -> tuple[Report, Outline]:
-    from engine.analysis.outline import outline_network
+def run(job: Job, unsaved_prototxt: str | None, download_into: Path | None) -> RunRecord:
     from engine.pipeline import run_job
 
     global _last_run
     _last_run = None
     if download_into:
         fetch(download_into)
-    with with_prototxt(job, unsaved_prototxt) as current:
-        _last_run = run_job(current)
-    return _last_run.report, outline_network(_last_run.network)
+    if unsaved_prototxt is None:
+        _last_run = run_job(_after_import(job))
+    else:
+        _last_run = _trial(job, unsaved_prototxt)
+    return _record_of(job, _last_run)
+
+
+def restore(job: Job, report: Report) -> None:
+    """Hold an earlier run again, from its compiled file."""
+    from engine.net.compiled_file import read_compiled
+    from engine.pipeline import run_job
+
+    global _last_run
+    _last_run = None
+    assert report.compiled_file
+    path = Path(report.compiled_file)
+    quiet = job.model_copy(update={"vendor": job.vendor.model_copy(update={"log_file": None})})
+    again = run_job(quiet, read_compiled(path), save=False)
+    layers = again.report.layers
+    if len(layers) != len(report.layers) or not all(map(_agree, layers, report.layers)):
+        raise InputError("this file no longer gives the results that are shown: run again", path)
+    _last_run = dataclasses.replace(again, report=report)
 
 
 def inspect(layer: int, sample: int) -> Inspection | None:
     """None if this process took the place of the one that made the run."""
     return None if _last_run is None else _last_run.inspect(layer, sample)
+
+
+def _agree(a: LayerReport, b: LayerReport) -> bool:
+    """The float model's sums may differ in their last bits between runs."""
+    first, second = (x.accumulated.sqnr_db if x.accumulated else 0.0 for x in (a, b))
+    alike = math.isclose(first, second, abs_tol=0.01) or min(first, second) > 100
+    return alike and (a.name, a.coding) == (b.name, b.coding)
+
+
+def _trial(job: Job, prototxt: str) -> "Run":
+    """No file on disk says what ran, so neither a compiled file nor a record is kept."""
+    from engine.pipeline import run_job
+
+    log.warning("%s is not saved, so this run writes no compiled file or history", job.model.name)
+    with with_prototxt(job, prototxt) as current:
+        trial = run_job(current, save=False)
+    problems = tuple(
+        replace(problem, file=str(job.model)) if problem.file == str(current.model) else problem
+        for problem in trial.report.problems
+    )
+    report = replace(trial.report, model=str(job.model), problems=problems)
+    return dataclasses.replace(trial, report=report)
+
+
+def _after_import(job: Job) -> Job:
+    """A TIDL inference takes the files that an import here wrote beside those of TI's."""
+    from engine.net.compiled_file import is_compiled_file
+    from engine.pipeline.destinations import BESIDE
+    from engine.pipeline.tidl_files import is_io_file
+
+    def ours(path: Path, is_ours: Callable[[Path], bool]) -> Path:
+        return next(filter(is_ours, (path, path.with_name(path.name + BESIDE))), path)
+
+    if job.vendor.dialect != "tidl_inference":
+        return job
+    io_file = job.vendor.io_file and ours(job.vendor.io_file, is_io_file)
+    vendor = job.vendor.model_copy(update={"io_file": io_file})
+    return job.model_copy(update={"model": ours(job.model, is_compiled_file), "vendor": vendor})
+
+
+def _record_of(job: Job, made: "Run") -> RunRecord:
+    """Also for a run that the history does not keep, so that any result can go stale."""
+    from engine.analysis.outline import outline_network
+    from engine.history.inputs import input_files
+
+    home, read = home_of(job), dict.fromkeys(input_files(_after_import(job)))
+    files = (fingerprint(key, path, home) for key, path in read)
+    return RunRecord(
+        version=VERSION,
+        number=0,
+        time=datetime.now(UTC),
+        origin=str(home),
+        settings=settings_as_text(job, home),
+        files=tuple(file for file in files if file is not None),
+        report=made.report,
+        outline=outline_network(made.network),
+    )

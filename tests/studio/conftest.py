@@ -9,14 +9,16 @@ if sys.platform == "linux" and not os.environ.get("DISPLAY"):
 
 @pytest.fixture(scope="session")
 def application(qapp):
-    from studio.app import application
+    from studio import theme
 
-    return application()
+    theme.apply(qapp)  # and not the theme or the language that this computer's user prefers
+    return qapp
 
 
 @pytest.fixture
 def user(application, qtbot, tmp_path, monkeypatch):
     """Someone at a fresh window. pytest-qt fails the test if a slot raises."""
+    from studio import theme
     from studio.app import reporting_exceptions
     from studio.window import MainWindow
     from studio.worker import supervisor
@@ -37,9 +39,11 @@ def user(application, qtbot, tmp_path, monkeypatch):
         with qtbot.waitExposed(window):
             window.show()
         yield User(window, qtbot)
+        window = window.latest
         window.document.open(None)  # so that nothing asks about unsaved changes
         assert window.close()
-    assert not window.runner.simulator.isRunning()
-    assert not window.runner.drawer.isRunning()
+    assert not any(worker.isRunning() for worker in window.findChildren(supervisor.Worker))
     assert all(process.returncode is not None for process in processes)
     window.deleteLater()
+    if theme.colors is not theme.DARK:
+        theme.apply(application)

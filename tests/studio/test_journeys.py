@@ -131,7 +131,7 @@ def test_a_killed_worker_costs_one_run(user):
     user.wait(lambda: not simulator._child.alive)
     user.document.selection.select_sample(1)
     user.settle()
-    assert "no longer in memory" in user.panels.tensors.pages.heading.text()
+    assert user.document.inspection.codes.size  # from the compiled file
 
 
 def test_closing_during_a_run_leaves_nothing_behind(user):

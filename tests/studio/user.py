@@ -32,8 +32,7 @@ class User:
         return field
 
     def show(self, panel):
-        tabs = self.panels.tabs
-        self.click(tabs.tabBar(), tabs.tabBar().tabRect(tabs.indexOf(panel)).center())
+        self.click(self.panels.modes.button_for(panel))
 
     def open_example(self, name="fashion_onnx"):
         self.click(self.window.welcome.cards[name])

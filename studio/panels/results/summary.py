@@ -12,6 +12,7 @@ from studio.tables import Column, TableModel
 from studio.widgets import Line, Notice, Pages, column, frame, row, scrolling, styled, table
 
 OUTPUTS_IN_VIEW = 5
+CHANGES_IN_VIEW = 4
 
 
 class Figure(NamedTuple):
@@ -34,18 +35,20 @@ class ResultsPanel(QWidget):
         self._document = document
         self.cards = [FigureCard() for _ in range(4)]
         self.stale, self.warnings = Notice("warning"), Notice("warning")
+        self.origin = Line(look="hint")
         self.samples = Samples(document)
         self.outputs = TableModel(self._output_columns(), self)
         self._output_table = table()
         self._output_table.setModel(self.outputs)
         self._output_table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         parts = self.stale, row(*self.cards), self.warnings, self._output_table, self.samples
-        layout = column(*parts, margins=(12, 12, 12, 4))
+        layout = column(self.origin, *parts, margins=(12, 12, 12, 4))
         layout.setStretchFactor(self.samples, 1)
         self.pages = Pages("results", scrolling(frame(layout, "canvas")))
         self.setLayout(column(self.pages))
         document.result_changed.connect(self._refresh)
         document.edited.connect(self._mark_stale)
+        document.staleness_changed.connect(self._mark_stale)
         self._refresh()
 
     def _output_columns(self) -> list[Column]:
@@ -83,8 +86,16 @@ class ResultsPanel(QWidget):
         self.pages.show_content()
 
     def _mark_stale(self) -> None:
-        message = self.tr("The settings have changed since this run. Press F5 to run again.")
-        self.stale.tell(message if self._document.is_stale else "")
+        changes, result = self._document.changes, self._document.result
+        heading = self.tr("This result is out of date. Press F5 to run again.")
+        lines = [heading, *(f"• {change}" for change in changes[:CHANGES_IN_VIEW])]
+        if len(changes) > CHANGES_IN_VIEW:
+            lines.append(self.tr("and {} more").format(len(changes) - CHANGES_IN_VIEW))
+        self.stale.tell("\n".join(lines) if changes else "")
+        self.origin.setVisible(bool(result and result.stored_number))
+        if result and result.record:
+            time = f"{result.record.time.astimezone():%Y-%m-%d %H:%M}"
+            self.origin.setText(self.tr("From run {}, made {}").format(result.stored_number, time))
 
     def _class_figures(self, report: Report) -> list[Figure]:
         found = report.classification
