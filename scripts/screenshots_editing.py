@@ -36,6 +36,7 @@ def photograph(window: MainWindow) -> None:
     panel = window.findChild(EditorPanel)
     assert panel
     window.workspace.show_panel(panel)
+    window.statusBar().hide()  # it names a folder of this computer
     document.set_text("target", "hi3559a")
     wide = "kernel_size: 257 pad: 128"
     document.set_prototxt_text(panel.editor.text.replace("kernel_size: 3 pad: 1", wide, 1))

@@ -5,10 +5,14 @@ from PySide6.QtWidgets import QButtonGroup, QGridLayout, QRadioButton, QWidget
 
 from engine.targets.problem import Verdicts
 from engine.targets.target import builtin_targets
-from studio import text
+from studio import text, theme
 from studio.widgets import Line, column, frame, label, styled
 
 PROBLEMS_IN_TIP = 6
+INDICATOR = """
+QRadioButton::indicator {{ width: 12px; height: 12px; border-radius: 7px; border: 1px solid {0}; }}
+QRadioButton::indicator:checked {{ width: 6px; height: 6px; border: 4px solid {1}; }}
+"""
 
 
 class ChipList(QWidget):
@@ -19,6 +23,7 @@ class ChipList(QWidget):
         self.buttons: dict[str, QRadioButton] = {}
         self.fits = {name: label(look="muted") for name in builtin_targets()}
         self._reasons = {name: Line(look="hint") for name in self.fits}
+        self.setStyleSheet(INDICATOR.format(theme.colors.muted, theme.colors.accent_hover))
         self._group = QButtonGroup(self)
         grid = QGridLayout()
         grid.setContentsMargins(16, 12, 12, 12)

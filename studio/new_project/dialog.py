@@ -84,14 +84,15 @@ class NewProjectDialog(QDialog):
         self.presets = QComboBox(placeholderText=self.tr("Your own values"))
         self.presets.addItems([preset.title for preset in PRESETS])
         self.presets.setToolTip(self.tr("Sets mean and scale as a well-known framework does"))
-        preset = row(label(self.tr("Preset")), self.presets, margins=(17, 0, 13, 0))
-        preset.itemAt(0).widget().setFixedWidth(TITLE_WIDTH)  # type: ignore[union-attr]
+        title = label(self.tr("Preset"), "strong")
+        title.setFixedWidth(TITLE_WIDTH)
+        preset = frame(row(title, self.presets, margins=(16, 10, 12, 10)), "card")
         same = label(self.tr("The same on the command line"), "section")
         contents: tuple[tuple[Part, ...], ...] = (
             (cards[0], self.model_problem, self.facts),
             (self.chips,),
             (cards[1], self.sample_problem, self.sample_note),
-            (row(column(preset, cards[2], None), self.preview, gap=12),),
+            (row(column(preset, cards[2], None, gap=10), self.preview, gap=12),),
             (cards[3], self.doubt, self.summary, same, self.command),
         )
         self.pages = QStackedWidget()
@@ -100,8 +101,8 @@ class NewProjectDialog(QDialog):
             self.pages.addWidget(scrolling(frame(page, "canvas")))
 
         self.notice = Notice("error")
-        self.back_button, self.next_button = QPushButton(self.tr("Back")), QPushButton()
-        self.next_button.setText(self.tr("Next"))
+        self.back_button = QPushButton(self.tr("Back"))
+        self.next_button = QPushButton(self.tr("Next"))
         self.create_button = QPushButton(self.tr("Create"))
         self.create_button.setToolTip(self.tr("Everything can be changed later, in Settings"))
         cancel = QPushButton(self.tr("Cancel"))
@@ -231,7 +232,7 @@ class NewProjectDialog(QDialog):
         self.chips.show_unknown(self.tr("Not checked"))
 
     def _show_facts(self, model: tasks.Settings, facts: tasks.Facts) -> None:
-        lines = [self.tr("{} model. Layers: {}").format(facts.format.upper(), facts.layers)]
+        lines = [self.tr("Layers: {}").format(facts.layers)]
         for words, tensors in (
             (self.tr("Input {}: {}"), facts.inputs),
             (self.tr("Output {}: {}"), facts.outputs),
@@ -261,6 +262,7 @@ class NewProjectDialog(QDialog):
             self.preview.show_nothing(self.tr("Correct the marked field to see a sample."))
         elif not {"calibration", "samples"} & set(settings):
             self.preview.show_nothing(self.tr("Choose samples to see one here and check it."))
+            self.doubt.tell(self.tr("There are no samples yet. A run needs some, to calibrate."))
         else:
             self.preview.show_unjudged(self.tr("Checking mean and scale…"))
             self._ask_for_preview()

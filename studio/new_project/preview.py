@@ -77,10 +77,10 @@ class PreviewCard(QWidget):
         self._name.setText(found.name)
         self._shape.setText(self.tr("Input, {}").format(text.shape(found.shape)))
         spans = [
-            self.tr("{} {:.3g} to {:.3g}").format(letter or self.tr("Values from"), low, high)
+            self.tr("{} {:.3g} to {:.3g}").format(letter, low, high).strip()
             for letter, low, high in found.ranges
         ]
-        self.ranges.setText(text.dotted(*spans))
+        self.ranges.setText(self.tr("Values: {}").format(text.dotted(*spans)))
         self.ranges.show()
         self._pictures.setVisible(pixels is not None)
         self.next_sample.setVisible(found.count > 1)

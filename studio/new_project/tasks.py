@@ -25,7 +25,6 @@ _loaded: "tuple[object, Model] | None" = None
 
 
 class Facts(NamedTuple):
-    format: str
     layers: int
     inputs: dict[str, tuple[int, ...]]
     outputs: dict[str, tuple[int, ...]]
@@ -71,7 +70,6 @@ def study(settings: Settings) -> Facts:
 
     with _opened(settings, model_only=True) as (job, model):
         return Facts(
-            model.format,
             len(model.layers),
             model.inputs,
             model.outputs,
@@ -125,8 +123,11 @@ def preview(settings: Settings, index: int) -> Preview:
 
 def judge(settings: Settings) -> Judgement:
     from engine.analysis.preprocessing_check import Finding, PreprocessingCheck
+    from engine.pipeline.feeding import preprocessing_of
 
     with _opened(settings) as (job, model):
+        if not any(steps.layout for steps in preprocessing_of(job, model.inputs).values()):
+            raise InputError("the check knows only networks that take pictures")
         check = PreprocessingCheck(model)
 
         def finding(job: Job) -> Finding:

@@ -86,7 +86,7 @@ def test_open_dimensions_are_asked_for(user, wizard, tmp_path):
 def test_a_config_skips_what_it_states(user, wizard, tmp_path):
     folder = shutil.copytree(EXAMPLES / "fashion_nnie", tmp_path / "nnie")
     dialog = wizard(folder / "fashion.cfg")
-    assert "CAFFE" in dialog.facts.text()
+    assert "1×1×28×28" in dialog.facts.text()
     assert not dialog.steps.buttons[PREPROCESSING].isEnabled()
     for _ in range(3):
         user.click(dialog.next_button)

@@ -36,8 +36,7 @@ class EditorPanel(QWidget):
         super().__init__()
         self._document = document
         self._path: Path | None = None
-        self._newline = "\n"
-        self._is_storing = False
+        self._is_storing = self._moved_unseen = False
         self.text_page = SearchableEditor()
         self.editor = self.text_page.editor
         self._title, self.position = Line(look="muted"), label(look="hint")
@@ -64,7 +63,9 @@ class EditorPanel(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.editor.ensureCursorVisible()  # it may have moved while there was no room to scroll
+        if self._moved_unseen:  # there was no room to scroll in then
+            self._moved_unseen = False
+            self.editor.centerCursor()
 
     def _load(self) -> None:
         if self._is_storing:
@@ -76,7 +77,6 @@ class EditorPanel(QWidget):
         if content is None:
             self.pages.show_advice(*self._advice())
             return
-        self._newline = "\r\n" if "\r\n" in content else "\n"
         self.editor.load(content)
         self._title.setText(path.name if path else "")
         self._show_position()
@@ -100,7 +100,7 @@ class EditorPanel(QWidget):
     def _store(self, typed: str) -> None:
         self._is_storing = True
         try:
-            self._document.set_prototxt_text(typed.replace("\n", self._newline))
+            self._document.set_prototxt_text(typed)
         finally:
             self._is_storing = False
 
@@ -155,4 +155,5 @@ class EditorPanel(QWidget):
 
     def move_to_layer(self, layer: str) -> None:
         if not self._is_storing and (line := line_of_layer(self.editor.text, layer)):
+            self._moved_unseen = not self.isVisible()
             self.editor.move_to(line)

@@ -47,7 +47,8 @@ class Sketch(QWidget):
             self.pages.show_advice(drawing.heading)
             return
         self.pages.show_content()
-        self.canvas.draw(Sheet(drawing, nodes_of(drawing, ()), set()), is_revision)
+        unfolded = drawing._replace(repeats=())
+        self.canvas.draw(Sheet(unfolded, nodes_of(unfolded, ()), set()), is_revision)
         color(self.canvas.boxes, Coloring.PLACEMENT, None, alone=False)
         self.canvas.restyle()
         self.point_at(self._layer)
