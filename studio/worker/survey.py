@@ -80,7 +80,7 @@ def survey_model(job: Job, unsaved: str | None) -> Survey | None:
         text = unsaved or read_typed_file(job.model).content
     read = {tensor for layer in model.layers.values() for tensor in layer.inputs}
     notes = _notes(verdicts)
-    faults = {name: Note(None, note.problems) for name, note in notes.items() if note.problems}
+    optimized = _optimized(model, target, on_cpu)
     return Survey(
         job,
         lay_out(outline_model(model), notes),
@@ -91,7 +91,7 @@ def survey_model(job: Job, unsaved: str | None) -> Survey | None:
         tuple(name for name in model.outputs if name not in read),
         text,
         find_toggles(text, job.model) if text else {},
-        lay_out(_optimized(model, target, on_cpu), faults),
+        lay_out(optimized, _inherited(notes, optimized)),
     )
 
 
@@ -106,6 +106,17 @@ def _optimized(model: "Model", target: "Target", on_cpu: frozenset[str]) -> Outl
     with quietly():
         rewritten = rewrite(model, apart=on_cpu)
         return outline_partition(rewritten, partition(rewritten, target, on_cpu))
+
+
+def _inherited(notes: dict[str, Note], outline: Outline) -> dict[str, Note]:
+    """Each box has the problems of all layers that went into it."""
+    inherited = {}
+    for box in outline.boxes:
+        found = [p for name in box.sources for p in notes.get(name, Note()).problems]
+        if found:
+            found.sort(key=lambda problem: problem.severity != "error")
+            inherited[box.name] = Note(None, tuple(found))
+    return inherited
 
 
 def _broken(job: Job, target: "Target", outline: Outline, error: InputError) -> Survey:

@@ -84,7 +84,7 @@ def test_the_selection_follows_fusions_and_colours_follow_the_report(user):
         colour_by(user, title)
         key = graph.colors.legend.key
         (worst,) = [n for n in graph.canvas.boxes if n.box.layer == max(costs, key=cost).index]
-        assert (worst.tint, worst.badge) == (key.stops[-1], key.high)
+        assert (worst.tint, worst.badge) == (key.stops[-1], key.labels[-1])
     colour_by(user, "Placement")
     on_cpu = {n.box.layer for n in graph.canvas.boxes if n.tint == graph.colors.legend.key.stops[1]}
     assert on_cpu == {each.index for each in user.document.layers if each.placement == "cpu"}

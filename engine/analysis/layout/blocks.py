@@ -78,15 +78,19 @@ def repeats_of(outline: Outline, blocks: Sequence[Block]) -> list[Repeat]:
         word.append(numbers.setdefault((kinds, block.links), len(numbers)))
     repeats, start = [], 0
     while start < len(word):
-        runs = [
+        runs = (
             (period * times, times)
             for period in range(1, _LONGEST_PERIOD + 1)
             if word[start + period : start + period + 1] == [word[start]]
             and sum(len(block.boxes) for block in inner[start : start + period]) >= _SMALLEST_UNIT
             and (times := _times(word, start, period)) > 1
-        ]
-        length, times = max(runs, default=(1, 1))
+        )
+        length, times = next(runs, (1, 1))
         if times > 1:
+            # A lone layer between branching blocks is the activation of the one before it.
+            sizes = [len(block.boxes) for block in inner[start : start + length]]
+            if sizes[0] == 1 < max(sizes) and word[start + length :][:1] == [word[start]]:
+                start += 1
             boxes = tuple(box for block in inner[start : start + length] for box in block.boxes)
             repeats.append(Repeat(boxes, times))
         start += length

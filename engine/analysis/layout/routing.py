@@ -12,7 +12,8 @@ from engine.analysis.layout.columns import Pattern, columns_of
 Point = tuple[float, float]
 Lane = list[tuple[int, float]]
 ROW_GAP, ARROW_HEAD = 36, 7
-_WIDEST_GAP, _PORT_GAP = 96, 36
+_WIDEST_GAP, _PORT_GAP = 110, 36
+_STEM = 13  # an arrow runs straight for this long, so that a label fits beside it
 
 
 class Layout(NamedTuple):
@@ -45,7 +46,7 @@ def arrange(outline: Outline, sizes: Sequence[Point]) -> Layout:
     for arrow, lane in zip(outline.arrows, turns, strict=True):
         route = [(xs[arrow.start], tops[rows[arrow.start]] + sizes[arrow.start][1])]
         for row, x in lane:
-            extend(route, (route[-1][0], bottoms[row - 1]))
+            extend(route, (route[-1][0], bottoms[row - 1] + _STEM))
             extend(route, (x, tops[row] - ARROW_HEAD))
         routes.append([*route, (route[-1][0], tops[rows[arrow.end]])])
     return Layout(centers, routes, repeats_of(outline, blocks))
@@ -102,7 +103,7 @@ def _down(
         heights[row] = max(heights[row], height)
     tops, bottoms, y = [], [], 0.0
     for row, height in enumerate(heights):
-        y += min(_WIDEST_GAP, ROW_GAP + sideways[row] // 12)
+        y += min(_WIDEST_GAP, ROW_GAP + sideways[row] // 8)
         tops.append(y)
         y += height
         bottoms.append(y)

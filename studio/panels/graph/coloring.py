@@ -9,10 +9,10 @@ from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter, QPai
 from PySide6.QtWidgets import QWidget
 
 from engine.analysis.report import Report
+from engine.profile import figures
 from engine.profile.result import LayerCost
 from studio import text, theme
 from studio.panels.graph.nodes import Node
-from engine.profile import figures
 from studio.widgets import LEFT, RIGHT
 
 LEGEND_WIDTH, LEGEND_HEIGHT = 200, 20
@@ -23,10 +23,9 @@ class Coloring(Enum):
 
 
 class Key(NamedTuple):
-    """A colour scale between two words, or else two sides with a colour each."""
+    """A colour scale between two labels, or else a colour for each label."""
 
-    low: str
-    high: str
+    labels: tuple[str, ...]
     stops: tuple[str, ...]
     is_scale: bool = True
 
@@ -53,11 +52,10 @@ def color(nodes: Sequence[Node], by: Coloring, report: Report | None, alone: boo
     for node in nodes:
         if not node.is_end:
             node.tint = npu if node.reason is None else cpu
-    sides = (
-        QCoreApplication.translate("coloring", "NPU"),
-        QCoreApplication.translate("coloring", "CPU (dashed)"),
-    )
-    return Key(*sides, (npu, cpu), is_scale=False)
+    parts = {"NPU": npu, "CPU": cpu}
+    if any(node.has_error for node in nodes):
+        parts[QCoreApplication.translate("coloring", "Refused")] = theme.colors.error
+    return Key(tuple(parts), tuple(parts.values()), is_scale=False)
 
 
 def _bytes(cost: LayerCost) -> int:
@@ -80,7 +78,7 @@ def _by_error(nodes: Sequence[Node], alone: bool) -> Key:
         if node.sqnr_db is not None:
             node.tint = theme.error_color(node.sqnr_db).name()
             node.badge = text.decibels(node.sqnr_db, 0) if _names_its_layer(node) else ""
-    return Key(f"{theme.POOR_DB:.0f} dB", f"{theme.GOOD_DB:.0f} dB", theme.colors.error_map)
+    return Key((f"{theme.POOR_DB:.0f} dB", f"{theme.GOOD_DB:.0f} dB"), theme.colors.error_map)
 
 
 def _by_cost(
@@ -97,27 +95,27 @@ def _by_cost(
             cost = combine(known)
             node.tint = theme.color_map(stops).mapToQColor(cost / (most or 1)).name()
             node.badge = written(cost) if _names_its_layer(node) else ""
-    return Key("0", written(most), stops)
+    return Key(("0", written(most)), stops)
 
 
 def paint_key(painter: QPainter, key: Key, area: QRectF) -> None:
     font, top = theme.font(11), area.center().y() - 4
-    low, high = (QFontMetricsF(font).horizontalAdvance(words) for words in key[:2])
+    widths = [QFontMetricsF(font).horizontalAdvance(words) for words in key.labels]
     painter.setFont(font)
     painter.setPen(QColor(theme.colors.muted))
-    painter.drawText(area, RIGHT, key.high)
     if key.is_scale:
-        strip = QRectF(area.left() + low + 8, top, area.width() - low - high - 16, 8)
+        strip = QRectF(area.left() + widths[0] + 8, top, area.width() - sum(widths) - 16, 8)
         gradient = QLinearGradient(strip.topLeft(), strip.topRight())
         for index, stop in enumerate(key.stops):
             gradient.setColorAt(index / (len(key.stops) - 1), QColor(stop))
         painter.fillRect(strip, gradient)
-        painter.drawText(area, LEFT, key.low)
-    else:
-        first = area.adjusted(0, 0, -high - 32, 0)
-        painter.drawText(first, RIGHT, key.low)
-        for x, stop in zip((first.right() - low, area.right() - high), key.stops, strict=True):
-            painter.fillRect(QRectF(x - 14, top, 8, 8), QColor(stop))
+        painter.drawText(area, LEFT, key.labels[0])
+        painter.drawText(area, RIGHT, key.labels[1])
+        return
+    for words, width, stop in reversed(list(zip(key.labels, widths, key.stops, strict=True))):
+        painter.drawText(area, RIGHT, words)
+        painter.fillRect(QRectF(area.right() - width - 14, top, 8, 8), QColor(stop))
+        area = area.adjusted(0, 0, -width - 28, 0)
 
 
 class Legend(QWidget):

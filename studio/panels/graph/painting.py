@@ -161,10 +161,13 @@ class Artist:
             )
             painter.setPen(QPen(theme.faded(theme.colors.faint, 0.4), 1))
             painter.drawLine(line.topLeft(), line.topRight())
+            taken = QFontMetricsF(self._small).horizontalAdvance(f"+ {name}") + 8
+            room, cut = max(64, line.width() - taken), Qt.TextElideMode.ElideRight
+            kind = QFontMetricsF(self._tiny).elidedText(kind, cut, room)
             self._paint_pair(painter, line, f"+ {name}", kind, theme.colors.muted)
 
     def _paint_pair(self, painter: QPainter, line: QRectF, left: str, right: str, ink: str) -> None:
-        width = min(line.width() / 2, QFontMetricsF(self._tiny).horizontalAdvance(right) + 2)
+        width = min(0.7 * line.width(), QFontMetricsF(self._tiny).horizontalAdvance(right) + 2)
         _write(painter, line.adjusted(line.width() - width, 0, 0, 0), right, self._tiny, ink, RIGHT)
         _write(painter, line.adjusted(0, 0, -width - 4, 0), left, self._small, theme.colors.muted)
 

@@ -93,6 +93,12 @@ def test_a_repeat_needs_equal_types():
     assert arrange(outline, [(10, 10)] * len(kinds)).repeats == [((1, 2, 3, 4, 5, 6), 2)]
 
 
+def test_a_repeat_ends_with_the_activation_of_its_last_block():
+    kinds = ["input", "Relu", *["Conv", "Add", "Relu"] * 2, "output"]
+    outline = outline_of([*pairwise(range(len(kinds))), (1, 3), (4, 6)], kinds)
+    assert arrange(outline, [(10, 10)] * len(kinds)).repeats == [((2, 3, 4, 5, 6, 7), 2)]
+
+
 def test_an_empty_graph_and_one_out_of_order():
     assert arrange(Outline((), ()), []) == ([], [], [])
     with pytest.raises(ValueError, match="after those"):
