@@ -12,11 +12,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QWidget
 
 from studio.app import application
 from studio.document import CROSSINGS
-from studio.new_project import NewProjectDialog
 from studio.window import MainWindow
 
 EXAMPLE, CONFIG_EXAMPLE = "fashion_onnx", "fashion_nnie"
@@ -34,26 +32,27 @@ def wait(until: Callable[[], bool]) -> None:
     sys.exit("the window did not come to rest")
 
 
-def photograph(window: MainWindow, project: Path | None, out: Path) -> None:
-    runner, workspace = window.runner, window.workspace
+def _without_home(command: str) -> str:
+    return command.replace(os.environ["NPU_STUDIO_HOME"] + os.sep, "")
 
-    def save(name: str, widget: QWidget = window) -> None:
-        wait(lambda: runner.is_idle)
+
+def photograph(window: MainWindow, project: Path | None, out: Path) -> None:
+    workspace = window.workspace
+
+    def save(name: str) -> None:
+        wait(lambda: window.runner.is_idle)
         if window.notice.isVisible():
             sys.exit(window.notice.message.text())
-        widget.grab().save(str(out / f"{name}.png"))
+        window.command_bar.command.setText(_without_home(window.command_bar.command.text()))
+        window.grab().save(str(out / f"{name}.png"))
 
     save("welcome")
-    dialog = NewProjectDialog(window)
-    dialog.show()
-    save("new-project", dialog)
-    dialog.close()
     window.open_example(CONFIG_EXAMPLE)
     workspace.show_panel(workspace.settings)
     save("config")
     window.document.set_text("target", "nvdla-small")  # a chip that lacks some of its layers
     workspace.show_panel(workspace.graph)
-    wait(lambda: runner.is_idle)
+    wait(lambda: window.runner.is_idle)
     workspace.problems.chosen.emit(workspace.problems.model.rows[0])
     save("problems")
     window.document.open(None)
@@ -64,7 +63,7 @@ def photograph(window: MainWindow, project: Path | None, out: Path) -> None:
     workspace.show_panel(workspace.settings)
     save("settings")
     window.run_action.trigger()
-    wait(lambda: not runner.running)
+    wait(lambda: not window.runner.running)
     workspace.docks[-1].hide()  # the log names folders of this computer
     save("results")
     layers = window.document.layers
@@ -74,8 +73,14 @@ def photograph(window: MainWindow, project: Path | None, out: Path) -> None:
     workspace.show_panel(workspace.layers)
     coded = [layer for layer in layers if layer.placement == "npu" and layer.kind not in CROSSINGS]
     window.document.selection.select_layer((coded or layers)[-1].index)
-    workspace.tensors.details.setCurrentIndex(1)
     save("layers")
+    window.document.set_text("calibrator", "percentile")
+    workspace.show_panel(workspace.results)
+    window.preferences.choose("theme", "light")
+    window.rebuild()
+    window = window.latest
+    window.resize(1366, 768)
+    save("light")
 
 
 def main() -> None:
@@ -93,7 +98,8 @@ def main() -> None:
         try:
             photograph(window, options.project, options.out)
         finally:
-            window.close()
+            window.latest.document.open(None)
+            window.latest.close()
 
 
 if __name__ == "__main__":

@@ -4,27 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from engine.analysis.inspection import Inspection
 from engine.analysis.report import LayerReport, Report
-from engine.config.fields import (
-    CONFIG_FIELDS,
-    JOB_FIELDS,
-    FieldSpec,
-    field_spec,
-    format_value,
-    parse_value,
-)
-from engine.config.job import Job
 from engine.config.prototxt_marks import Toggle
 from engine.errors import InputError
 from engine.project import Project
-from studio.config_settings import ConfigSettings
-from studio.edits import Edits, Stamp, is_prototxt, stamp_of
-from studio.form import path_problem
+from studio.current_job import CurrentJob
+from studio.edits import Edits, Stamp, stamp_of
 from studio.result import Advice, JobSlot, Result, last_result
 from studio.selection import Selection
 from studio.worker.layout import Drawing
@@ -51,7 +41,7 @@ class Place(NamedTuple):
     layer: str = ""
 
 
-class Document(QObject):
+class Document(CurrentJob):
     job_changed = Signal()  # another project, or another of its jobs
     edited = Signal()
     saved = Signal()
@@ -68,12 +58,10 @@ class Document(QObject):
 
     def __init__(self, parent: QObject, edits: Edits | None = None) -> None:
         """`edits` are those of a document that this one will take over."""
-        super().__init__(parent)
+        super().__init__(parent, edits)
         self.selection = Selection(self)
-        self.edits = edits or Edits(self)
         self.slots: list[JobSlot] = []  # one for each job
         self.job_names: list[str] = []
-        self.vendor: ConfigSettings | None = None  # the current job's config
         self.survey: Survey | None = None
         self.survey_is_current = False
         self.obstacle = ""  # what keeps the model from being checked
@@ -86,14 +74,6 @@ class Document(QObject):
         self._unsaved_models: dict[Path, str] = {}
         self._model_stamp: tuple[Path, Stamp] | None = None
         self.edits.changed.connect(self._follow_edit)
-
-    @property
-    def project(self) -> Project | None:
-        return self.edits.project
-
-    @property
-    def job_index(self) -> int:
-        return self.edits.job_index
 
     @property
     def source(self) -> Path:
@@ -194,79 +174,6 @@ class Document(QObject):
         self.logged.emit(LogLine(f"{message}\n{details}".strip(), severity="error"))
         self.failed.emit(message)
 
-    @property
-    def modified(self) -> bool:
-        return bool(self.edits.unsaved or self._refusals)
-
-    # The current job's settings, as a form sees them.
-
-    @property
-    def folder(self) -> Path:
-        assert self.project
-        return self.project.folder
-
-    @property
-    def job_name(self) -> str:
-        assert self.project
-        return self.project.job_names[self.job_index]
-
-    @property
-    def fields(self) -> tuple[FieldSpec, ...]:
-        assert self.project
-        if self.vendor is None and self.text("config"):
-            return CONFIG_FIELDS
-        return self.project.fields(self.job_name, self.vendor and self.vendor.config.dialect)
-
-    def job(self, model_only: bool = False) -> Job:
-        self.require_valid_text()
-        return self.job_named(self.job_name, model_only)
-
-    def job_named(self, name: str, model_only: bool = False) -> Job:
-        assert self.project
-        path = self.project.config_path(name)
-        config = self.edits.config(path).config if path else None
-        return self.project.job(name, config=config, model_only=model_only)
-
-    def text(self, key: str) -> str:
-        assert self.project
-        if key in self.edits.refused:
-            return self.edits.refused[key][0]
-        return format_value(key, self.project.value(self.job_name, key))
-
-    def set_text(self, key: str, text: str) -> None:
-        try:
-            self.set_value(key, parse_value(key, text))
-        except InputError as error:
-            self.edits.refused[key] = text, error.message
-            self.edits.commit(field_spec(key).title, key)
-
-    def set_value(self, key: str, value: Any) -> None:
-        assert self.project
-        self.project.set_value(self.job_name, key, value)
-        self.edits.refused.pop(key, None)
-        self.edits.commit(field_spec(key).title, key)
-
-    def applies(self, key: str) -> bool:
-        return True
-
-    def error(self, key: str) -> str | None:
-        if key in self.edits.refused:
-            return self.edits.refused[key][1]
-        try:
-            parse_value(key, self.text(key))
-        except InputError as error:
-            return error.message
-        return path_problem(field_spec(key), self.folder, self.text(key))
-
-    @property
-    def _refusals(self) -> list[str]:
-        refused = self.edits.refused | (self.vendor.refused if self.vendor else {})
-        return [reason for _, reason in refused.values()]
-
-    def require_valid_text(self) -> None:
-        if reasons := "\n".join(self._refusals):
-            raise InputError(self.tr("Correct this in Settings first: {}").format(reasons))
-
     def _follow_edit(self) -> None:
         prototxts = self.edits.prototxts
         unsaved = {path: file.text for path, file in prototxts.items() if file.modified}
@@ -279,46 +186,6 @@ class Document(QObject):
             self._show_job()
         self.edited.emit()
         self.prototxt_changed.emit()
-
-    def _review(self) -> None:
-        """Find the job's config, and what is wrong with it now."""
-        self.vendor = None
-        if self.project is None or (path := self.project.config_path(self.job_name)) is None:
-            return
-        try:
-            self.vendor = self.edits.config(path)
-        except InputError:
-            return  # `job` raises it again, where it can be shown
-        given = [spec.key for spec in self.fields if spec in JOB_FIELDS and self.text(spec.key)]
-        self.vendor.review(self.project.root(self.job_name), given)
-
-    # The model's text, if it is a prototxt.
-
-    @property
-    def prototxt_path(self) -> Path | None:
-        try:
-            model = self.job_named(self.job_name, model_only=True).model if self.project else None
-        except InputError:
-            return None
-        return model if model and is_prototxt(model) else None
-
-    def prototxt_text(self) -> str | None:
-        try:
-            return self.edits.prototxt(path).text if (path := self.prototxt_path) else None
-        except InputError:
-            return None
-
-    def set_prototxt_text(self, text: str) -> None:
-        """Editors hand back plain newlines, so a file with Windows' line ends gets them again."""
-        if path := self.prototxt_path:
-            file = self.edits.prototxt(path)
-            plain = "\r\n" not in file.text or "\r" in text
-            file.text = text if plain else text.replace("\n", "\r\n")
-            self.edits.commit(path.name, str(path))
-
-    def unsaved_prototxt(self, job: Job) -> str | None:
-        file = self.edits.prototxts.get(job.model)
-        return file.text if file and file.modified else None
 
     def edit_prototxt(self, survey: Survey, toggle: Toggle) -> None:
         self.edits.follow_disk()
@@ -388,6 +255,8 @@ class Document(QObject):
     def set_survey(self, found: Survey | Advice, obstacle: str = "") -> None:
         self.survey = found if isinstance(found, Survey) else None
         self._source = found.drawing if isinstance(found, Survey) else found
+        if self.survey and not self._model_stamp:
+            self._model_stamp = self.survey.job.model, stamp_of(self.survey.job.model)
         self.set_obstacle(obstacle)
         self.drawing_changed.emit(Stage.SOURCE)
 

@@ -3,12 +3,14 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QFontMetrics, QKeySequence
 from PySide6.QtWidgets import QTabWidget, QToolBar, QWidget
 
+from studio import theme
 from studio.command_bar import COMMAND_LINE
 
 NUMBER_KEYS = 9
+LABEL_PIXELS, LEAST_WIDTH = 11, 60
 
 
 class Views(QTabWidget):
@@ -52,7 +54,10 @@ class ModeBar(QToolBar):
             action.setProperty(COMMAND_LINE, page and page.property(COMMAND_LINE))
             action.triggered.connect(partial(self._show, index))
             self.addAction(action)
-            self.button_for(page).setMinimumWidth(76)
+        metrics = QFontMetrics(theme.font(LABEL_PIXELS))
+        widest = max(metrics.horizontalAdvance(views.tabText(i)) for i in range(views.count()))
+        for action in self.actions():
+            self.widgetForAction(action).setFixedWidth(max(widest + 10, LEAST_WIDTH))
         views.currentChanged.connect(self._follow_views)
         views.relabelled.connect(self._follow_views)
         self._follow_views()

@@ -98,7 +98,9 @@ def apply(application: QApplication, name: str = "") -> None:
     """Widgets that exist already keep some of the old colours."""
     global colors
     colors = LIGHT if name == "light" else DARK
-    if not application.styleSheet():
+    if application.styleSheet():
+        application.setStyleSheet("")  # going straight to another restyles each widget many times
+    else:
         application.setStyle("Fusion")
     application.setFont(font())
     application.setPalette(_palette())
@@ -145,12 +147,14 @@ def fixed_font(pixels: int = TEXT_PIXELS - 1) -> QFont:
 
 
 def icon(name: str, color: str | None = None) -> QIcon:
+    return QIcon(_rendered(name, color or colors.muted, colors.hover))
+
+
+@cache
+def _rendered(name: str, normal: str, disabled: str) -> QIcon:
     drawing = (ICONS / f"{name}.svg").read_text("utf-8")
     result = QIcon()
-    for mode, ink in (
-        (QIcon.Mode.Normal, color or colors.muted),
-        (QIcon.Mode.Disabled, colors.hover),
-    ):
+    for mode, ink in ((QIcon.Mode.Normal, normal), (QIcon.Mode.Disabled, disabled)):
         renderer = QSvgRenderer(QByteArray(drawing.replace("currentColor", ink).encode()))
         for side in (16, 20, 22, 32, 40, 44, 128):
             pixmap = QPixmap(side, side)

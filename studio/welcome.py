@@ -48,7 +48,8 @@ class WelcomePage(QWidget):
         }
         self.recent_cards: list[QPushButton] = []
         self._recent = column(gap=6)
-        self._no_recent = label(self.tr("Projects that you open will be listed here."), "muted")
+        heading = label(self.tr("Recent"), "section")
+        self._recent_section = frame(column(heading, self._recent, gap=10))
         grid = QGridLayout()
         grid.setSpacing(14)
         for place, card in enumerate(self.cards.values()):
@@ -61,8 +62,8 @@ class WelcomePage(QWidget):
             column(
                 self._masthead(new, open),
                 frame(target, "drop"),
+                self._recent_section,
                 column(label(advice, "section"), grid, gap=10),
-                column(label(self.tr("Recent"), "section"), self._no_recent, self._recent, gap=10),
                 None,
                 gap=22,
                 margins=(24, 30, 24, 16),
@@ -99,7 +100,7 @@ class WelcomePage(QWidget):
         self.recent_cards = [self._recent_card(path) for path in paths[:RECENT_SHOWN]]
         for card in self.recent_cards:
             self._recent.addWidget(card)
-        self._no_recent.setVisible(not paths)
+        self._recent_section.setVisible(bool(paths))
 
     def _recent_card(self, path: Path) -> QPushButton:
         name = path.parent.name if path.name == PROJECT_FILE else path.name

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKe
 from PySide6.QtWidgets import (
     QApplication,
     QFileDialog,
+    QGraphicsView,
     QMainWindow,
     QMessageBox,
     QStackedWidget,
@@ -38,17 +39,30 @@ Button = QMessageBox.StandardButton
 
 
 class MainWindow(QMainWindow):
+    new_action: QAction
+    open_action: QAction
+    open_folder_action: QAction
+    save_action: QAction
+    close_action: QAction
+    undo_action: QAction
+    redo_action: QAction
+    run_action: QAction
+    run_all_action: QAction
+    cancel_action: QAction
+
     def __init__(self, predecessor: "MainWindow | None" = None) -> None:
         """It takes over the project of a `predecessor`, which has another theme or language."""
         super().__init__()
         self.successor: MainWindow | None = None
         self.preferences = Preferences()
-        self.document = Document(self, predecessor and predecessor.document.edits)
+        self.document: Document = Document(
+            self, predecessor.document.edits if predecessor else None
+        )
         self.runner = Runner(self.document)
         self._started_from: QWidget | None = None
         self._declare_commands()
         self._build_pages()
-        self.menus = Menus(self)
+        self.menus: Menus = Menus(self)
         self._build_tool_bar()
         features.install(self)
         self.workspace.complete()
@@ -56,6 +70,9 @@ class MainWindow(QMainWindow):
         self._connect()
         self.setWindowIcon(theme.icon("logo"))
         self.setAcceptDrops(True)
+        for view in self.findChildren(QGraphicsView):  # which would swallow a dropped file
+            view.setAcceptDrops(False)
+            view.viewport().setAcceptDrops(False)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         if not self.restoreGeometry(self.preferences.state("geometry")):
             self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
@@ -95,11 +112,11 @@ class MainWindow(QMainWindow):
             (self.run_all_action, "run {each}"),
         ):
             action.setProperty(COMMAND_LINE, words)
-        self.jobs = JobCommands(self, self.document, self.runner)
+        self.jobs: JobCommands = JobCommands(self, self.document, self.runner)
 
     def _build_pages(self) -> None:
         self.welcome = WelcomePage(self.new_action, self.open_action)
-        self.workspace = Workspace(self.document, self.preferences)
+        self.workspace: Workspace = Workspace(self.document, self.preferences)
         self.workspace.tree.offer([*self.jobs.all, self.run_all_action])
         self.run_bar = RunBar(self.run_action, self.cancel_action)
         self.notice = Notice("error", closable=True)

@@ -132,7 +132,7 @@ class Workspace(QMainWindow):
             self.addDockWidget(Area(dock.property("home")), dock)
             dock.show()
         tree, tensors, log = self.docks
-        self.resizeDocks([tree, tensors], [180, 410], Qt.Orientation.Horizontal)
+        self.resizeDocks([tree, tensors], [194, 410], Qt.Orientation.Horizontal)
         self.resizeDocks([log], [150], Qt.Orientation.Vertical)
         self._make_room()
 

@@ -18,6 +18,8 @@ def application(qapp):
 @pytest.fixture
 def user(application, qtbot, tmp_path, monkeypatch):
     """Someone at a fresh window. pytest-qt fails the test if a slot raises."""
+    from PySide6.QtCore import QEvent
+
     from studio import theme
     from studio.app import reporting_exceptions
     from studio.window import MainWindow
@@ -45,5 +47,6 @@ def user(application, qtbot, tmp_path, monkeypatch):
     assert not any(worker.isRunning() for worker in window.findChildren(supervisor.Worker))
     assert all(process.returncode is not None for process in processes)
     window.deleteLater()
+    application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     if theme.colors is not theme.DARK:
         theme.apply(application)
