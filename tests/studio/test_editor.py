@@ -76,6 +76,8 @@ def test_the_checker_marks_a_layer_and_a_selection_moves_the_cursor(user):
     user.wait(lambda: any(found[0].severity == "error" for found in editor.remarks.values()))
     line = next(line for line, found in editor.remarks.items() if "257" in found[0].message)
     assert 0 <= line_of_layer(editor.text, "conv1") - line <= 1
+    user.click_cell(user.panels.problems.table, 0)
+    assert editor.isVisible() and editor.textCursor().blockNumber() + 1 == line
     editor.go_to(1)
     user.qtbot.keyClick(editor, Key.Key_Return)
     assert line + 1 in editor.remarks  # before it is checked again

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from engine.errors import InputError
@@ -37,6 +37,7 @@ class EditorPanel(QWidget):
         self._document = document
         self._path: Path | None = None
         self._is_storing = self._moved_unseen = False
+        self._just_left = QTimer(self, singleShot=True)
         self.text_page = SearchableEditor()
         self.editor = self.text_page.editor
         self._title, self.position = Line(look="muted"), label(look="hint")
@@ -66,6 +67,10 @@ class EditorPanel(QWidget):
         if self._moved_unseen:  # there was no room to scroll in then
             self._moved_unseen = False
             self.editor.centerCursor()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._just_left.start()
 
     def _load(self) -> None:
         if self._is_storing:
@@ -142,7 +147,9 @@ class EditorPanel(QWidget):
     def _reveal(self, place: Place) -> None:
         if self._path is None:
             return
-        if place.line and place.file == self._path:
+        # The window has turned to the graph for a layer. Whoever was editing stays here.
+        was_editing = self.isVisible() or self._just_left.isActive()
+        if place.line and place.file == self._path and (was_editing or not place.layer):
             self.wanted.emit()
             self.editor.go_to(place.line)
         elif place.layer:
