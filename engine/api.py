@@ -20,7 +20,7 @@ from engine.simulate.chip import ChipSimulator
 from engine.simulate.functional import Simulator
 from engine.targets.checker import examine
 from engine.targets.problem import Problem
-from engine.targets.target import find_target
+from engine.targets.target import Target, find_target
 
 
 class Net:
@@ -46,9 +46,10 @@ class Net:
     ) -> dict[str, np.ndarray]:
         """Simulate in the target's arithmetic. Inputs and outputs are real values."""
         _require("mode", mode, ["functional", "chip"])
-        if not isinstance(threads, int) or threads < 1:
+        if not isinstance(threads, int | np.integer) or threads < 1:
             raise InputError(f"threads must be 1 or more, not {threads!r}")
-        return (self._chip if mode == "chip" else self._simulator).run(inputs, threads)
+        _refuse_nan(inputs)
+        return (self._chip if mode == "chip" else self._simulator).run(inputs, int(threads))
 
     def profile(self) -> Profile:
         """Time and memory, estimated from the compiled schedule."""
@@ -74,7 +75,8 @@ def check(
     model: Model, target: str | os.PathLike[str], toolchain: str | None = None
 ) -> list[Problem]:
     """Every way in which a model does not fit a target, errors first. It needs no weights."""
-    return examine(model, find_target(os.fspath(target), toolchain)).problems
+    _require_model(model)
+    return examine(model, _target(target, toolchain)).problems
 
 
 def convert(
@@ -87,7 +89,11 @@ def convert(
     """Quantize a model for a target. `calibration` is read once, and may be a generator."""
     _require("precision", str(precision), ["8", "16"])
     _require("effort", effort, ["fast"])
-    chip = find_target(os.fspath(target))
+    _require_model(model)
+    if isinstance(calibration, Mapping | str) or not isinstance(calibration, Iterable):
+        given = type(calibration).__name__
+        raise InputError(f"calibration is a list or generator of {{name: array}}, not a {given}")
+    chip = _target(target)
     network = convert_model(model, chip, calibration, Recipe(bits=int(precision)))
     return Net(Compiled(network, hardware=chip.hardware))
 
@@ -95,6 +101,24 @@ def convert(
 def read(path: str | os.PathLike[str]) -> Net:
     """Open a compiled file."""
     return Net(read_compiled(Path(path)))
+
+
+def _target(name: object, toolchain: str | None = None) -> Target:
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"a target is given by its name or its file's path, not as {name!r}")
+    return find_target(os.fspath(name), toolchain)
+
+
+def _require_model(model: object) -> None:
+    if not isinstance(model, Model):
+        raise InputError(f"a model from engine.load is needed, not a {type(model).__name__}")
+
+
+def _refuse_nan(inputs: object) -> None:
+    """No code stands for NaN, so it would pass for a number. The simulators check all else."""
+    for name, array in inputs.items() if isinstance(inputs, Mapping) else ():
+        if isinstance(array, np.ndarray) and array.dtype.kind == "f" and np.isnan(array).any():
+            raise InputError(f"input '{name}' holds NaN, which no integer code stands for")
 
 
 def _require(setting: str, value: str, allowed: list[str]) -> None:

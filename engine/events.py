@@ -19,6 +19,10 @@ def user_level(record: logging.LogRecord) -> int:
     return min(3, sum(record.levelno < level for level in LOG_LEVELS))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 class Progress(NamedTuple):
     stage: str
     done: int

@@ -60,8 +60,10 @@ def read_text(path: Path) -> str:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace the file in one step, making its folder if need be."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    draft = path.parent / f".{uuid.uuid4().hex}.part"
     try:
+        if path.is_dir():
+            raise InputError("cannot be written: this is a folder", path)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as stream:
@@ -71,5 +73,7 @@ def write_atomically(path: Path, data: bytes) -> None:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise InputError("cannot be written: a file stands in place of its folder", path) from None
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", path) from None

@@ -1,31 +1,60 @@
-"""A network's outline as an SVG picture."""
+"""A network's outline as an SVG picture.
+
+Graphviz only places the boxes. Given text, it would load the system's fonts, and print whatever
+it dislikes about their settings.
+"""
+
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from rich.cells import cell_len
 
 from engine.analysis.diagram import Box, Outline
+from engine.analysis.html.graph import lay_out
 
 _FILLS = {"input": "#e8e8e8", "output": "#e8e8e8", "npu": "#d6e6fa", "cpu": "#fbe3c4"}
 _LONGEST_LINE = 120
+_LETTER_WIDTH, _LINE_HEIGHT, _MARGIN = 7, 14, 6
 
 
 def graph_picture(outline: Outline) -> bytes:
-    import pygraphviz
-
-    # The limit bounds the time spent on straightening large graphs.
-    graph = pygraphviz.AGraph(name="network", directed=True, strict=False, nslimit=20)
-    graph.node_attr.update(shape="box", style="filled,rounded", fontname="sans-serif", fontsize=11)
-    graph.edge_attr.update(fontname="sans-serif", fontsize=9, arrowsize=0.6)
-    for index, box in enumerate(outline.boxes):
-        graph.add_node(index, label=_label(box), fillcolor=_FILLS.get(box.role, "white"))
+    shapes: dict[int, dict[str, None]] = {}
     for arrow in outline.arrows:
-        graph.add_edge(arrow.start, arrow.end, label=" " + "x".join(map(str, arrow.shape or ())))
-    return bytes(graph.draw(format="svg", prog="dot"))
+        shapes.setdefault(arrow.start, {})["x".join(map(str, arrow.shape or ()))] = None
+    labels = [_label(box, ", ".join(shapes.get(i, ()))) for i, box in enumerate(outline.boxes)]
+    sizes = tuple(map(_size, labels))
+    layout = lay_out(sizes, tuple(dict.fromkeys((a.start, a.end) for a in outline.arrows)))
+
+    width, height = (side + 2 * _MARGIN for side in layout.size)
+    svg = Element("svg", xmlns="http://www.w3.org/2000/svg", width=f"{width}", height=f"{height}")
+    svg.set("viewBox", f"{-_MARGIN} {-_MARGIN} {width} {height}")
+    svg.set("style", "font: 11px monospace; text-anchor: middle; background: white")
+    tip = _add(
+        svg, "marker", id="tip", refX=6, refY=3, markerWidth=6, markerHeight=6, orient="auto"
+    )
+    _add(tip, "path", d="M0,0L6,3L0,6z")
+    for path in layout.paths:
+        _add(svg, "path", d=path, fill="none", stroke="black", style="marker-end: url(#tip)")
+    for box, lines, (w, h), (x, y) in zip(
+        outline.boxes, labels, sizes, layout.centers, strict=True
+    ):
+        group = _add(svg, "g", transform=f"translate({x:g} {y - h / 2:g})")
+        fill = _FILLS.get(box.role, "white")
+        _add(group, "rect", x=-w / 2, width=w, height=h, rx=_MARGIN, fill=fill, stroke="black")
+        for number, line in enumerate(lines, 1):
+            _add(group, "text", y=number * _LINE_HEIGHT + _MARGIN / 2).text = line
+    return bytes(tostring(svg, "utf-8", xml_declaration=True))
 
 
-def _label(box: Box) -> str:
-    """Each line ends in Graphviz's line break, so no name can pass for its <markup>."""
+def _add(parent: Element, tag: str, **attributes: object) -> Element:
+    return SubElement(parent, tag, {key: str(value) for key, value in attributes.items()})
+
+
+def _label(box: Box, shapes: str) -> list[str]:
     kind = f"{box.kind} {box.detail}".strip() + " (CPU)" * (box.role == "cpu")
-    return "".join(f"{_escaped(line)}\\n" for line in (box.name, kind))
+    lines = (line[:_LONGEST_LINE] for line in (box.name, kind, shapes) if line)
+    return ["".join(c if c.isprintable() else " " for c in line) for line in lines]
 
 
-def _escaped(text: str) -> str:
-    printable = "".join(c if c.isprintable() else " " for c in text[:_LONGEST_LINE])
-    return printable.replace("\\", "\\\\").replace("&", "&amp;").replace('"', "&quot;")
+def _size(lines: list[str]) -> tuple[int, int]:
+    letters = max(map(cell_len, lines), default=0)  # a Chinese character counts as two
+    return letters * _LETTER_WIDTH + 2 * _MARGIN, len(lines) * _LINE_HEIGHT + 2 * _MARGIN

@@ -1,5 +1,6 @@
 """The `npu-studio` command."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,7 +17,7 @@ class _Program(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in self.commands and Path(args[0]).exists():
+        if args[0] not in self.commands and os.path.exists(args[0]):  # noqa: PTH110  (never raises)
             return "open", _open, args
         return super().resolve_command(ctx, args)
 
@@ -49,4 +50,10 @@ def main(open_window: OpenWindow, arguments: Sequence[str] | None = None) -> Non
         program.main(arguments, "npu-studio", obj=open_window)
     except InputError as error:
         click.echo(f"Error: {error}", err=True)
+        sys.exit(1)
+    except OSError as error:
+        # Merely looking at a path fails if its name is too long or its folder is closed to us.
+        if error.filename is None:
+            raise
+        click.echo(f"Error: {error.filename}: {error.strerror}", err=True)
         sys.exit(1)

@@ -18,7 +18,8 @@ from engine.analysis.report import (
     Report,
     Simulation,
 )
-from engine.analysis.verdicts import verdicts_in_words
+from engine.analysis.verdicts import grouped, layers_in_words, verdicts_in_words
+from engine.events import counted
 from engine.profile.figures import latency
 
 _SAMPLES_SHOWN = 10
@@ -41,13 +42,16 @@ def table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> 
 
 def check(result: Check) -> Group:
     rows = [
-        (p.severity, p.layer or "-", str(p.line or "-"), p.message, p.fix) for p in result.problems
+        (p.severity, layers_in_words([p, *alike]) or "-", str(p.line or "-"), p.message, p.fix)
+        for p, *alike in grouped(result.problems)
     ]
+    hint = f"These rows stand for {len(result.problems)} problems, which --json lists one by one."
     title = f"{Path(result.model).name} on {result.target}"
     headers = ["Severity", "Layer", ">Line", "Problem", "Fix"]
     verdicts = result.verdicts
     return Group(
         table(title, headers, rows) if rows else f"{title}: no problems.",
+        *([hint] if len(rows) < len(result.problems) else []),
         f"Segments: {verdicts.npu_segments} on the NPU, {verdicts.cpu_segments} on the CPU.",
         verdicts_in_words(result.target, verdicts),
     )
@@ -124,7 +128,7 @@ def _layers(title: str, layers: Sequence[LayerReport]) -> Table:
 
 
 def _outputs(report: Report) -> Table:
-    title = f"Outputs on {report.target}, {len(report.samples)} samples"
+    title = f"Outputs on {report.target}, {counted(len(report.samples), 'sample')}"
     rows = [[name, *_error(error)] for name, error in report.outputs.items()]
     return table(title, ["Output", ">Cosine", ">SQNR dB", ">Largest error"], rows)
 
@@ -144,7 +148,7 @@ def _classes(result: Classification) -> list[RenderableType]:
         )
         for p in shown
     ]
-    title = f"Classes of {len(shown)} of the {len(result.predictions)} samples"
+    title = f"Classes of {len(shown)} of the {counted(len(result.predictions), 'sample')}"
     verdict = f"Same top class as float: {result.agreement:.1%}."
     if result.float_top1 is not None and result.quantized_top1 is not None:
         verdict += f" Top-1: {result.float_top1:.1%} float, {result.quantized_top1:.1%} quantized."

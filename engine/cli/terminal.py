@@ -70,7 +70,8 @@ class Terminal(logging.Handler):
 
     def _show(self, record: logging.LogRecord) -> None:
         warns = record.levelno >= logging.WARNING
-        text = "Warning: " * warns + record.getMessage()
+        states_severity = getattr(record, "topic", None) == "check"
+        text = "Warning: " * (warns and not states_severity) + record.getMessage()
         self._messages.print(text, style="yellow" if warns else "dim", soft_wrap=True)
 
     def print(self, renderable: Any) -> None:

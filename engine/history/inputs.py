@@ -11,6 +11,7 @@ from google.protobuf.message import DecodeError
 from engine.config.job import Job
 from engine.config.settings import is_path
 from engine.errors import InputError
+from engine.events import quietly
 from engine.files import read_bytes, read_text
 from engine.history.settings import stated_values
 from engine.vision.lists import sample_files
@@ -42,7 +43,8 @@ def _named_by(job: Job, key: str, path: Path) -> list[Path]:
         return []
     feeds = [job.feed(owner.removeprefix("inputs."))] if owner else [job, *job.inputs.values()]
     file_format = next((f.file_format for f in feeds if f.file_format != "auto"), "auto")
-    files = sample_files(path, file_format, job.vendor.root)
+    with quietly():  # the run has said all this when it read them
+        files = sample_files(path, file_format, job.vendor.root)
     # Files past the limit are never read. Calibration samples may stand in as test samples.
     if name == "samples":
         files = files[: job.sample_count]

@@ -3,7 +3,7 @@
 import logging
 
 from engine.analysis.report import Check, Verdict
-from engine.analysis.verdicts import problem_in_words, verdicts_in_words
+from engine.analysis.verdicts import grouped, problems_in_words, verdicts_in_words
 from engine.config.job import Job
 from engine.events import DETAILS, announce, log
 from engine.graph.model import Model
@@ -19,7 +19,7 @@ def check_job(job: Job) -> Check:
 
 
 def check_model(job: Job, model: Model) -> Check:
-    """Logs every problem, and then both verdicts."""
+    """Logs the problems, and then both verdicts."""
     target = target_of(job)
     if job.target is None:
         log.info("No target is named, so %s is used", target.name)
@@ -28,8 +28,8 @@ def check_model(job: Job, model: Model) -> Check:
     verdicts = Verdict(
         found.simulates, found.vendor_accepts, found.npu_segments, found.cpu_segments
     )
-    for problem in found.problems:
-        level = DETAILS if problem.severity == "note" else logging.WARNING
-        log.log(level, "%s", problem_in_words(problem), extra={"topic": "check"})
+    for group in grouped(found.problems):
+        level = DETAILS if group[0].severity == "note" else logging.WARNING
+        log.log(level, "%s", problems_in_words(group), extra={"topic": "check"})
     log.info("%s", verdicts_in_words(target.name, verdicts), extra={"topic": "check"})
     return Check(str(job.model), target.name, verdicts, tuple(found.problems))

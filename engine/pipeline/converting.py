@@ -21,6 +21,7 @@ from engine.pipeline.tidl_files import write_import_files
 from engine.pipeline.traces import write_traces
 from engine.quantize.conversion import convert_model
 from engine.quantize.histogram import Histogram
+from engine.targets.marks import HIGH_PRECISION, marked_layers
 from engine.vision import read_labels
 
 TIDL_PASSED = "ALL MODEL CHECK PASSED"
@@ -50,8 +51,10 @@ def compile_model(
         samples = calibration_samples(job, model.inputs, preprocessing)
         inputs = (sample.inputs for sample in track(samples, "Calibrating"))
     target, recipe = target_of(job), recipe_of(job, model)
+    if target.reads_marks and job.precision == "8" and marked_layers(model, HIGH_PRECISION):
+        log.info("The _hp marks are not used: that takes compile_mode 2, or precision 'marked'")
     hardware = replace(target.hardware, alignment=job.alignment or target.hardware.alignment)
-    log.log(DETAILS, "%s", recipe)
+    log.log(DETAILS, "Quantizing with %s", recipe.in_words())
     network = convert_model(model, target, inputs or (), recipe, hardware, measured)
     write_traces(job.vendor, network, samples)
     announce("Compiling")

@@ -11,7 +11,12 @@ from engine.importers.onnx.reading import read_model
 from engine.net.compiled_file import is_compiled_file, refuse_vendor_binary
 from engine.pipeline.feeding import with_named_inputs
 from engine.quantize.recipe import Recipe
-from engine.targets.marks import HIGH_PRECISION, marked_layers, with_reported_outputs
+from engine.targets.marks import (
+    HIGH_PRECISION,
+    marked_layers,
+    misplaced_marks,
+    with_reported_outputs,
+)
 from engine.targets.target import Target, find_target
 
 
@@ -27,6 +32,8 @@ def load_model(job: Job) -> Model:
         model = with_outputs(model, job.extra_outputs, keep_others=True)
     if target_of(job).reads_marks:
         model = with_reported_outputs(model)
+        for sentence in misplaced_marks(model):
+            log.warning("%s", sentence)
     log.info("Imported %s: %d layers", job.model.name, len(model.layers))
     log.log(DETAILS, "Inputs %s, outputs %s", model.inputs, model.outputs)
     return model

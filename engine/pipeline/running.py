@@ -13,7 +13,7 @@ from engine.analysis.report import Classification, Prediction, Report, SampleNam
 from engine.compiler import program_of
 from engine.config.job import Job
 from engine.errors import InputError
-from engine.events import collecting_warnings, log, track
+from engine.events import collecting_warnings, counted, log, track
 from engine.graph.model import Model
 from engine.history import record_run
 from engine.net.compiled_file import Compiled
@@ -174,5 +174,5 @@ def _compare(
                 )
                 for row, item in enumerate(sample.items)
             ]
-    log.info("Simulated %d samples and compared them with float", len(samples.names))
+    log.info("Simulated %s and compared with float", counted(len(samples.names), "sample"))
     return summarize(predictions) if predictions else None

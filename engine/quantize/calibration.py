@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 
 from engine.errors import InputError
-from engine.events import log
+from engine.events import counted, log
 from engine.graph.model import Model
 from engine.quantize.histogram import Histogram
 
@@ -29,7 +29,7 @@ def measure(model: Model, tensors: Collection[str], samples: Samples) -> dict[st
             histogram.add(values[name])
     if not count:
         raise InputError("there are no calibration samples, and ranges cannot be guessed")
-    log.info("Calibrated %d tensors on %d sample%s", len(histograms), count, "s" * (count > 1))
+    log.info("Calibrated %d tensors on %s", len(histograms), counted(count, "sample"))
     _warn(histograms, varied)
     return histograms
 

@@ -1,6 +1,6 @@
 """The user's choices about how a network is quantized."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from engine.config.job import Calibrator, Scheme
@@ -21,3 +21,13 @@ class Recipe:
     wide_outputs: frozenset[str] = frozenset()  # layers that write 16 bits
     wide_weights: frozenset[str] = frozenset()  # layers whose weights have 16 bits
     on_cpu: frozenset[str] = frozenset()
+
+    def in_words(self) -> str:
+        """The width, and each choice that is not the default."""
+        words = [f"{self.bits} bits"]
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.name != "bits" and value != field.default:
+                text = ", ".join(sorted(value)) if isinstance(value, frozenset) else value
+                words.append(f"{field.name.replace('_', ' ')}: {text}")
+        return "; ".join(words)

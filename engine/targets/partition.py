@@ -11,6 +11,7 @@ from engine.targets.rules import operation_violations
 from engine.targets.schema import Target
 
 _WORTH_A_CROSSING = {"convolution", "depthwise", "deconvolution", "dense", "matmul"}
+_LIGHT_WORK = "it is light work among CPU layers, and is not worth a crossing"
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def _stranded(
         kinds = [op.kind for op in island if not op.is_range and op.kind != "reshape"]
         fed_by_cpu = any(before in on_cpu for op in island for before in flow.predecessors(op))
         if fed_by_cpu and _WORTH_A_CROSSING.isdisjoint(kinds):
-            reasons |= dict.fromkeys(island, "it follows CPU layers, and is not worth a crossing")
+            reasons |= dict.fromkeys(island, _LIGHT_WORK)
         elif target.shortest_run > max(len(kinds), 1) and "dense" not in kinds:
             reason = f"the toolchain offloads no run of fewer than {target.shortest_run} layers"
             reasons |= dict.fromkeys(island, reason)

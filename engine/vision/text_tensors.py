@@ -38,7 +38,8 @@ class TextArray:
         try:
             values = np.array(words, np.float32)
         except ValueError as error:
-            reason = f"each line must hold one tensor's numbers, and {str(error)[:200]}"
+            cause = str(error)[:200] if all(map(str.isascii, words)) else "this one holds text"
+            reason = f"each line must hold one tensor's numbers, and {cause}"
             raise InputError(reason, self._path, number) from None
         if values.size != math.prod(piece):
             reason = f"this line has {values.size:,} numbers, and the input takes"

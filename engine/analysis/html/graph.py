@@ -37,7 +37,7 @@ class Part(NamedTuple):
     paths: tuple[str, ...]  # as SVG path data
 
 
-class _Layout(NamedTuple):
+class Layout(NamedTuple):
     size: Point
     centers: tuple[Point, ...]
     paths: tuple[str, ...]
@@ -82,7 +82,7 @@ def _part(span: range, arrows: list[Arrow], part_of: list[int]) -> Part:
 
     edges = dict.fromkeys((place(a.start, sources), place(a.end, readers)) for a in arrows)
     sizes = tuple(_BOX if isinstance(member, int) else _LINK for member in members)
-    layout = _lay_out(sizes, tuple(edges))
+    layout = lay_out(sizes, tuple(edges))
     nodes = []
     for member, (width, height), (x, y) in zip(members, sizes, layout.centers, strict=True):
         box, link = (member, None) if isinstance(member, int) else (None, member)
@@ -99,7 +99,7 @@ def _links(direction: str, parts: set[int]) -> dict[int, Link]:
 
 
 @lru_cache(maxsize=512)  # networks repeat their blocks
-def _lay_out(sizes: tuple[tuple[int, int], ...], edges: tuple[tuple[int, int], ...]) -> _Layout:
+def lay_out(sizes: tuple[tuple[int, int], ...], edges: tuple[tuple[int, int], ...]) -> Layout:
     """Graphviz sees numbers only, so no name can be read as its markup."""
     import pygraphviz
 
@@ -120,7 +120,7 @@ def _lay_out(sizes: tuple[tuple[int, int], ...], edges: tuple[tuple[int, int], .
         tip, start, *curve = ("{:g},{:g}".format(*point(p)) for p in route[2:].split())
         return f"M{start}C{' '.join(curve)}L{tip}"
 
-    return _Layout(
+    return Layout(
         (right, top),
         tuple(point(graph.get_node(index).attr["pos"]) for index in range(len(sizes))),
         tuple(path(graph.get_edge(*edge).attr["pos"]) for edge in edges),
