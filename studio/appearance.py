@@ -17,12 +17,12 @@ def apply(application: QApplication, preferences: Preferences) -> None:
     for old in application.findChildren(QTranslator):
         application.removeTranslator(old)
         old.setParent(None)
-    language = preferences.choice("language")
-    locale = QLocale(language) if language else QLocale.system()
+    # Only the system's first language: English has no file, so Qt would go on to the second.
+    language = preferences.choice("language") or QLocale.system().name()
     qt_folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
     for name, folder in (("npu_studio", str(TRANSLATIONS)), ("qtbase", qt_folder)):
         translator = QTranslator(application)
-        if not translator.load(locale, name, "_", folder):
+        if not translator.load(f"{name}_{language}", folder):
             break  # Qt's buttons in one language among our words in another would be odd
         application.installTranslator(translator)
 

@@ -73,6 +73,7 @@ class Workspace(QMainWindow):
         document = self._document
         document.reveal_requested.connect(self._reveal_place)
         document.result_changed.connect(self._make_room)
+        document.selection.layer_changed.connect(self._make_room)
         self.docks[1].toggleViewAction().triggered.connect(self._choose_tensors)
         self.tree.setting_chosen.connect(self._reveal_setting)
         self.problems.chosen.connect(self._reveal_problem)
@@ -195,7 +196,9 @@ class Workspace(QMainWindow):
         """The tensor dock takes a third of the width, so it shows only where it helps."""
         view, choice = self.tabs.currentWidget(), self._preferences.choice(self._tensors_key)
         helps = choice == "shown" if choice else view and view.property(SHOWS_TENSORS)
-        self.docks[1].setVisible(bool(helps and self._document.result))
+        document = self._document
+        is_idle = view is self.results and document.selection.layer is None  # none to pick there
+        self.docks[1].setVisible(bool(helps and document.result and not is_idle))
 
     def mark_unsaved(self, unsaved: bool) -> None:
         title = self.tr("Settings •") if unsaved else self.tr("Settings")

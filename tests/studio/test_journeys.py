@@ -168,7 +168,12 @@ def test_a_new_project_with_a_cpu_layer_and_markup_in_its_names(user, tmp_path):
         user.type(dialog.form.fields["model"].editor, tmp_path / "absent.onnx")
         assert not dialog.create_button.isEnabled()
         user.type(dialog.form.fields["model"].editor, tmp_path / "my net.onnx")
-        user.type(dialog.form.fields["calibration"].editor, tmp_path / "x.npy")
+        calibration = dialog.form.fields["calibration"].editor
+        while not calibration.isVisible():
+            user.wait(lambda: dialog.is_idle)
+            user.click(dialog.next_button)
+        user.type(calibration, tmp_path / "x.npy")
+        user.wait(lambda: dialog.is_idle)
         user.click(dialog.create_button)
 
     with user.in_dialog(fill):

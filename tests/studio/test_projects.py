@@ -77,7 +77,7 @@ def test_a_config_is_edited_in_the_form_and_run_again_in_chip_mode(user):
     assert "[is_simulation] 0" in user.document.vendor.config.path.read_text()
 
     model, text = user.document.prototxt_path, user.document.prototxt_text()
-    user.document.set_prototxt_text(text.replace('name: "conv2"', 'name: "second"'))
+    user.document.set_prototxt_text(text.replace('name: "pool2"', 'name: "second"'))
     assert user.document.changes == ["fashion.prototxt has been edited"]
     user.run()
     assert user.document.report.model == str(model) and not user.document.is_stale

@@ -166,6 +166,9 @@ def test_a_tidl_import_is_marked_in_its_config_and_then_its_inference_runs(user)
     user.open_example("fashion_tidl")
     toggle(user, "stem.conv", "High precision")
     assert "outputFeature16bitNamesList" in user.document.vendor.config.text
+    net = user.document.job().output
+    net.parent.mkdir(exist_ok=True)
+    net.write_bytes(b"as TI's importer left it")  # so the import writes beside it
     user.run()
     assert not user.notice and any("16" in layer.coding for layer in user.document.layers)
     tree = user.panels.tree

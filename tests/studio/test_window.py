@@ -1,13 +1,17 @@
 """Editing, saving and opening."""
 
+import shutil
 import subprocess
 import sys
+import sysconfig
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QMessageBox
 
 from engine.examples import copy_example
 from engine.project import Project
+from studio import appearance
 from studio.preferences import Preferences
 
 Button = QMessageBox.StandardButton
@@ -92,3 +96,21 @@ def test_the_window_loads_no_heavy_library():
     )
     assert "studio.window" in loaded.stdout.split()
     assert not {"onnx", "onnx_ir", "onnxruntime", "numba", "pygraphviz"} & {*loaded.stdout.split()}
+
+
+def test_a_chosen_language_is_installed_and_removed_again(user, application, tmp_path, monkeypatch):
+    compiler = shutil.which("pyside6-lrelease", path=sysconfig.get_path("scripts"))
+    if compiler is None:
+        pytest.skip("Qt's lrelease is not installed")
+    source = tmp_path / "npu_studio_zh_CN.ts"
+    message = "<message><source>&amp;File</source><translation>文件</translation></message>"
+    context = f"<context><name>Menus</name>{message}</context>"
+    source.write_text(f'<TS version="2.1" language="zh_CN">{context}</TS>', "utf-8")
+    subprocess.run([compiler, source], check=True, capture_output=True)
+    monkeypatch.setattr(appearance, "TRANSLATIONS", tmp_path)
+    user.window.menus.language.actions()[2].trigger()
+    menus = user.window.latest.menus
+    assert menus.file.title() == "文件"
+    Preferences().choose("language", "en")
+    appearance.apply(application, Preferences())
+    assert menus.tr("&File") == "&File"

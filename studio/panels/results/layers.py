@@ -13,7 +13,7 @@ from studio.tables import Column, Index, Role, TableModel
 from studio.widgets import CENTER, Pages, column, frame, label, row, table
 
 NAME_COLUMN, FIRST_FIGURE = 1, 3
-FIGURE_WIDTHS = 66, 68, 70  # of the three columns of each measure
+FIGURE_WIDTHS = 60, 62, 60  # of the three columns of each measure
 
 
 def _figure(measure: str, name: str) -> Callable[[LayerReport], float | None]:
@@ -32,7 +32,7 @@ class LayersPanel(QWidget):
         self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
         self.table.setSortingEnabled(True)
         header = self.table.horizontalHeader()
-        for place, width in enumerate((40, 0, 108, *FIGURE_WIDTHS, *FIGURE_WIDTHS)):
+        for place, width in enumerate((38, 0, 94, *FIGURE_WIDTHS, *FIGURE_WIDTHS)):
             header.resizeSection(place, width)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSectionResizeMode(NAME_COLUMN, QHeaderView.ResizeMode.Stretch)
