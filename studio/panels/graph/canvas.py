@@ -28,7 +28,7 @@ Key = Qt.Key
 
 
 class Canvas(QGraphicsView):
-    """The scene holds no items: thousands of them would be slow to make and to paint."""
+    """The scene holds only the sheet's extent: an item for each node would be slow to make."""
 
     picked = Signal(object)  # a Node
     menu_wanted = Signal(object, QPoint)  # a Node, and a place on the screen
@@ -45,6 +45,7 @@ class Canvas(QGraphicsView):
         self._pressed_at = QPoint()
         self._untouched = True  # the view is still the one that `_start_view` chose
         self.setScene(QGraphicsScene(self))
+        self._extent = self.scene().addRect(QRectF(), Qt.PenStyle.NoPen)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setDragMode(QGraphicsView.DragMode.ScrollHandDrag)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -66,6 +67,7 @@ class Canvas(QGraphicsView):
     def draw(self, sheet: Sheet, keep_view: bool) -> None:
         middle = self.visible_area.center()
         self.sheet, self.current = sheet, None
+        self._extent.setRect(sheet.area)
         self.scene().setSceneRect(sheet.area)
         if keep_view and not self._untouched:
             self.centerOn(middle)
