@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.examples import copy_example
 from scripts.screenshots import wait
@@ -26,7 +26,9 @@ def photograph(window: MainWindow) -> None:
         widget.grab().save(str(OUT / f"editing-{name}.png"))
 
     dialog.show()
-    dialog.form.fields["calibration"].editor.insert(str(folder / "calibration"))
+    samples = dialog.form.fields["calibration"].editor
+    assert isinstance(samples, QLineEdit)
+    samples.insert(str(folder / "calibration"))
     for name, page in (("chips", CHIP), ("preprocessing", PREPROCESSING)):
         dialog.show_page(page)
         save(name, dialog)

@@ -64,7 +64,8 @@ class LogView(QTableView):
 
     def copy(self) -> None:
         """The selected lines, or all that are shown."""
-        spans = sorted((part.top(), part.bottom()) for part in self.selectionModel().selection())
+        selection = self.selectionModel().selection()
+        spans = sorted((p.top(), p.bottom()) for p in map(selection.at, range(selection.count())))
         chosen = [line.text for top, end in spans for line in self._lines.rows[top : end + 1]]
         QApplication.clipboard().setText("\n".join(chosen) if spans else self.toPlainText())
 
