@@ -24,7 +24,7 @@ class ColorBar(QFrame):
         self._wanted = Coloring.ERROR  # it outlasts the runs that lack it
         self._words = {
             Coloring.PLACEMENT: (self.tr("Placement"), self.tr("Right-click a layer to mark it")),
-            Coloring.ERROR: (self.tr("Error"), self.tr("SQNR: higher is better")),
+            Coloring.ERROR: (self.tr("Error"), self.tr("SQNR")),
             Coloring.TIME: (self.tr("Time"), self.tr("What each layer adds, as estimated")),
             Coloring.MEMORY: (self.tr("Memory"), self.tr("Inputs, output and weights together")),
         }
