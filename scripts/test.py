@@ -8,6 +8,7 @@ import environment
 import system_packages
 
 XVFB = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1200x24"]
+PARALLEL = ["--numprocesses=logical", "--maxprocesses=4", "--dist=loadgroup"]
 
 
 def choose_screen(complete: bool) -> tuple[list[str], dict[str, str]]:
@@ -30,7 +31,7 @@ def main(arguments: list[str]) -> int:
     prefix, settings = choose_screen(complete)
     environment.set_up(environment.TEST_LOCK)
     sys.stdout.flush()
-    pytest = [*prefix, str(environment.program("python")), "-m", "pytest", *arguments]
+    pytest = [*prefix, str(environment.program("python")), "-m", "pytest", *PARALLEL, *arguments]
     return subprocess.run(pytest, cwd=environment.ROOT, env=os.environ | settings).returncode
 
 

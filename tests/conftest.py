@@ -1,1 +1,15 @@
+from pathlib import Path
+
+import pytest
+
 import engine  # noqa: F401  (turns ONNX Runtime's telemetry off before any test imports it)
+
+WINDOW_TESTS = Path(__file__).parent / "studio"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Windows of two processes on one screen would take the focus from each other."""
+    for item in items:
+        if item.path.is_relative_to(WINDOW_TESTS):
+            item.add_marker(pytest.mark.xdist_group("window"))
