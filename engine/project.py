@@ -263,15 +263,6 @@ def open_job(
     return config_job(config, checked(take_vendor_keys(config, settings)), Path.cwd(), model_only)
 
 
-def open_jobs(source: Path, overrides: Mapping[str, str] = {}) -> Iterator[Job]:
-    """Each job of a config_list.txt in turn, or the one that `open_job` gives.
-
-    A job is opened only when it is reached, since it may read what an earlier one writes.
-    """
-    names = list(_listed_jobs(source, overrides)) if is_config_list(source) else [None]
-    return (open_job(source, name, overrides) for name in names)
-
-
 def _is_project(source: Path) -> bool:
     return os.path.isdir(source) or source.suffix.lower() == ".toml"  # noqa: PTH112
 

@@ -82,6 +82,8 @@ class Surveyor(QObject):
             advice = self.tr("Press F5 to simulate it and see its layers.")
             document.set_survey(Advice(self.tr("This job runs a compiled network"), advice))
             return
+        if survey.is_broken:
+            self._drawn = None  # the file may be mended meanwhile
         document.survey_is_current = not self.pause.isActive()
         document.set_survey(survey._replace(job=self._surveyed_job))
 

@@ -137,7 +137,7 @@ class ProblemsPanel(QWidget):
         ):
             verdict.setText((yes if holds else no).format(survey.target))
             styled(verdict, "strong" if holds else "refusal")
-        segments = self.tr("Segments: {} NPU, {} CPU")
+        segments = "" if survey.is_broken else self.tr("Segments: {} NPU, {} CPU")
         self.partition.setText(
             self.tr("From the last valid settings")
             if document.obstacle

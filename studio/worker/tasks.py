@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 _last_run: "Run | None" = None  # kept so that its tensors can be computed on demand
 
 
+def last_run() -> "Run | None":
+    return _last_run
+
+
 def warm_up() -> None:
     import engine.pipeline  # noqa: F401 (loaded now, so that the first run need not wait)
     from engine.simulate import kernels

@@ -42,6 +42,7 @@ class PerformancePanel(QWidget):
 
         document.result_changed.connect(self._refresh)
         document.edited.connect(self._mark_stale)
+        document.staleness_changed.connect(self._mark_stale)
         runner.running_changed.connect(self._follow_run)
         self._refresh()
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def _held(shown: Profile) -> tuple["Program", Estimate]:
     """The worker keeps only its last run, which may be another job's."""
-    run = tasks._last_run
+    run = tasks.last_run()
     if not (run and run.program and run.estimate and run.estimate.profile == shown):
         raise InputError("This run is no longer in memory. Press F5 to run again.")
     return run.program, run.estimate

@@ -21,7 +21,7 @@ def inspect_constant(job: Job, shown: LayerReport, part: Part) -> Inspection | L
     from engine.analysis import weights
     from engine.net.network import CpuLayer
 
-    run = tasks._last_run
+    run = tasks.last_run()
     if run is None or run.report.job != job.name or shown not in run.report.layers:
         return "forgotten"
     layer = list(run.network.layers())[shown.index]

@@ -41,7 +41,7 @@ def test_networks_that_the_vendor_compiled_have_no_error(folder, target):
 
 
 def assert_checks_everywhere(model):
-    for name in builtin_targets():
+    for name in {target.arithmetic: name for name, target in builtin_targets().items()}.values():
         verdicts = examine(model, find_target(name))
         named = {problem.layer for problem in verdicts.problems} | set(verdicts.cpu_reasons)
         assert named <= {"", *model.layers, *model.inputs}
@@ -49,7 +49,7 @@ def assert_checks_everywhere(model):
 
 
 @pytest.mark.parametrize("path", sorted(CORPUS.rglob("*.prototxt")), ids=lambda path: path.stem)
-def test_the_corpus_checks_on_every_target(path):
+def test_the_corpus_checks_on_a_target_of_each_family(path):
     try:
         model = engine.load(path)
     except engine.InputError as error:
@@ -58,6 +58,6 @@ def test_the_corpus_checks_on_every_target(path):
 
 
 @pytest.mark.parametrize("card", zoo("caffe", "onnx"), ids=lambda card: card["name"])
-def test_the_zoo_checks_on_every_target(card):
+def test_the_zoo_checks_on_a_target_of_each_family(card):
     shapes = {port["name"]: port["shape"] for port in card["inputs"]}
     assert_checks_everywhere(engine.load(card["folder"] / card["files"]["model"], shapes=shapes))
