@@ -21,6 +21,7 @@ from engine.targets.target import builtin_targets
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "resources" / "translations"
 ENGINE_CONTEXT = "Engine"
+MEMORY_TITLES = ("DRAM arena", "DRAM constants")  # the other memories go by the chip's names
 STAGE_ARGUMENT = {"announce": 0, "track": 1}
 
 
@@ -42,7 +43,7 @@ def _stages(file: Path) -> Iterator[str]:
 
 def engine_texts() -> list[str]:
     """What the window shows of the engine's tables, where lupdate finds nothing."""
-    texts = [preset.title for preset in PRESETS]
+    texts = [*MEMORY_TITLES, *(preset.title for preset in PRESETS)]
     for spec in (*JOB_FIELDS, *CONFIG_FIELDS):
         texts += _field_texts(spec)
     for dialect in DIALECTS.values():

@@ -32,8 +32,9 @@ def reporting_exceptions(window: MainWindow) -> Iterator[None]:
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
         previous(kind, error, trace)
-        message = window.latest.tr("NPU Studio met an internal error: {}").format(repr(error))
-        window.latest.document.fail(message, "".join(traceback.format_exception(error)))
+        message = QApplication.translate("app", "NPU Studio met an internal error: {}")
+        details = "".join(traceback.format_exception(error))
+        window.latest.document.fail(message.format(repr(error)), details)
 
     sys.excepthook = report
     try:

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication, QStatusBar
 
 from studio import theme
 from studio.document import Document
+from studio.text import without_accelerator
 from studio.widgets import Line, frame, label, row, tool_button
 
 COMMAND_LINE = "command_line"
@@ -53,7 +54,8 @@ class CommandBar(QStatusBar):
         template = self._action.property(COMMAND_LINE) if self._action else ""
         if "{" in template and self._document.project is None:
             template = ""
-        self.purpose.setText(self._action.iconText() if self._action and template else "")
+        purpose = self._action.text() if self._action and template else ""
+        self.purpose.setText(without_accelerator(purpose))
         self.command.setText(self._spelled(template) if template else "")
         self.copy_button.setEnabled(bool(template))
         self.unsaved.setVisible("{" in template and self._document.modified)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QCoreApplication
 from engine.config.vendor import Diagnostic, Key, MissingFile, VendorConfig, root_from_located
 from engine.config.vendor.paths import Locator
 from engine.errors import InputError
+from studio.text import translated
 
 Refusals = dict[str, tuple[str, str]]  # by key: what was typed, and the reason
 
@@ -48,9 +49,9 @@ class ConfigSettings:
             for index in range(count):
                 spec, number = replace(field, key=field_key(field.key, index)), f" {index + 1}"
                 if count > 1 and field.per_input:
-                    spec = replace(spec, group=field.group + number)
+                    spec = replace(spec, group=translated(field.group) + number)
                 elif count > 1:
-                    spec = replace(spec, title=field.title + number)
+                    spec = replace(spec, title=translated(field.title) + number)
                 specs.append(spec)
         return specs
 

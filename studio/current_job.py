@@ -19,6 +19,7 @@ from engine.project import Project
 from studio.config_settings import ConfigSettings
 from studio.edits import Edits, is_prototxt
 from studio.form import path_problem
+from studio.text import translated
 
 
 class CurrentJob(QObject):
@@ -80,13 +81,13 @@ class CurrentJob(QObject):
             self.set_value(key, parse_value(key, text))
         except InputError as error:
             self.edits.refused[key] = text, error.message
-            self.edits.commit(field_spec(key).title, key)
+            self.edits.commit(translated(field_spec(key).title), key)
 
     def set_value(self, key: str, value: Any) -> None:
         assert self.project
         self.project.set_value(self.job_name, key, value)
         self.edits.refused.pop(key, None)
-        self.edits.commit(field_spec(key).title, key)
+        self.edits.commit(translated(field_spec(key).title), key)
 
     def applies(self, key: str) -> bool:
         return True

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPushButton, QS
 
 from engine.config.fields import PATH_KINDS, FieldSpec, format_value
 from engine.config.vendor import Key
+from studio.text import translated
 from studio.widgets import Line, column, frame, label, row, styled, tool_button
 
 Choices = Sequence[tuple[str, str]]  # each a value and its label
@@ -69,12 +70,13 @@ class Field(QWidget):
     ) -> None:
         super().__init__()
         self.spec, self._settings = spec, settings
+        self._title, self._help = translated(spec.title), translated(spec.help)
         self.is_storing = False
         self._default = format_value(spec.key, spec.default)
         self.editor = self._combo(choices) if choices else self._line()
-        self.editor.setAccessibleName(spec.title)
-        self.note = label(spec.help, "hint", wrap=True)
-        titles = column(label(spec.title, wrap=True), gap=1, margins=(0, 5, 0, 0))
+        self.editor.setAccessibleName(self._title)
+        self.note = label(self._help, "hint", wrap=True)
+        titles = column(label(self._title, wrap=True), gap=1, margins=(0, 5, 0, 0))
         if isinstance(spec, Key):
             titles.addWidget(Line(spec.key.rpartition("#")[0], "key"))
         titles.addStretch(1)
@@ -96,7 +98,7 @@ class Field(QWidget):
         if self.spec.default is None:
             combo.addItem(self.tr("Not set") if self.spec.required else self.tr("Default"), "")
         for value, title in choices:
-            combo.addItem(title, value)
+            combo.addItem(translated(title), value)
         combo.activated.connect(lambda index: self._store(combo.itemData(index)))
         return combo
 
@@ -104,16 +106,16 @@ class Field(QWidget):
         spec = self.spec
         kinds = [self.tr("All files (*)")]
         if spec.patterns:
-            kinds.insert(0, f"{spec.title} ({' '.join(spec.patterns)})")
+            kinds.insert(0, f"{self._title} ({' '.join(spec.patterns)})")
         dialog = (
             QFileDialog.getSaveFileName if spec.kind == "save_file" else QFileDialog.getOpenFileName
         )
 
         def file(start: str) -> str:
-            return dialog(self, spec.title, start, ";;".join(kinds))[0]
+            return dialog(self, self._title, start, ";;".join(kinds))[0]
 
         def folder(start: str) -> str:
-            return QFileDialog.getExistingDirectory(self, spec.title, start)
+            return QFileDialog.getExistingDirectory(self, self._title, start)
 
         pickers: list[QWidget] = []
         if spec.kind in ("samples", "folder"):
@@ -155,10 +157,11 @@ class Field(QWidget):
             self.editor.setText(typed)
 
     def check(self) -> None:
-        problem, advice = self.problem, self.spec.help
+        problem, advice = self.problem, self._help
         applies = self._settings.applies(self.spec.key)
         if not applies and isinstance(self.spec, Key) and self.spec.when:
-            advice = self.tr("Applies when {}.").format(self.spec.when.words.replace("`", ""))
+            condition = translated(self.spec.when.words).replace("`", "")
+            advice = self.tr("Applies when {}.").format(condition)
         self.setEnabled(applies or bool(problem) or self.is_storing)
         self.note.setText(problem or advice)
         styled(self.note, "error" if problem else "hint")
@@ -179,7 +182,7 @@ class Group(QWidget):
         self.more = styled(QPushButton(), "link")
         self.more.setCheckable(True)
         self.more.toggled.connect(self._fold)
-        heading = row(label(title, "heading"), None, self.more)
+        heading = row(label(translated(title), "heading"), None, self.more)
         rows = column(heading, *fields, gap=10, margins=(16, 12, 12, 12))
         self.setLayout(column(frame(rows, "card")))
         self._fold()

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy, QWidget
 
 from engine.events import Progress
 from studio import theme
+from studio.text import translated
 from studio.widgets import RIGHT, Line, row, styled
 
 STEPS = 1000  # a download's total would overflow the bar's 32 bits
@@ -37,7 +38,7 @@ class RunBar(QWidget):
         self.cancel_button.setVisible(self._cancel.isEnabled())
 
     def show_progress(self, progress: Progress | None) -> None:
-        self.stage.setText(progress.stage if progress else "")
+        self.stage.setText(translated(progress.stage) if progress else "")
         self.progress.setVisible(progress is not None)
         if progress:
             self.progress.setRange(0, STEPS if progress.total else 0)

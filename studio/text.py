@@ -1,6 +1,7 @@
 """Figures as text, and users' text made safe for places where Qt reads markup."""
 
 import html
+import re
 from collections.abc import Iterable
 
 from PySide6.QtCore import QCoreApplication
@@ -15,6 +16,16 @@ def tooltip(*lines: str | None) -> str:
 
 def menu_text(text: str) -> str:
     return text.replace("&", "&&")
+
+
+def translated(words: str) -> str:
+    """Text from one of the engine's tables. What the translation lacks stays as it is."""
+    return QCoreApplication.translate("Engine", words)
+
+
+def without_accelerator(title: str) -> str:
+    """Chinese puts the key after the words, in brackets."""
+    return re.sub(r"\(&\w\)|&", "", title)
 
 
 def shape(sizes: Iterable[int]) -> str:

@@ -81,14 +81,14 @@ class WelcomePage(QWidget):
         return frame(row(icon_label("logo", 64), words, None, row(*buttons), gap=16))
 
     def _example_card(self, example: Example, place: int) -> QPushButton:
-        card = _card(example.title, 180)
+        card = _card(text.translated(example.title), 180)
         picture = QLabel()
         picture.setPixmap(thumbnail(_picture(example, place), 72))
         need = self.tr("Asks to download") if example.needs_download else self.tr("Works offline")
         top = row(picture, None, label(need, "hint"))
         top.itemAt(2).setAlignment(Qt.AlignmentFlag.AlignTop)  # type: ignore[union-attr]
-        about = label(example.description, "muted", wrap=True)
-        title = Line(example.title, "heading")
+        about = label(text.translated(example.description), "muted", wrap=True)
+        title = Line(text.translated(example.title), "heading")
         card.setLayout(column(top, title, about, None, gap=10, margins=(16, 16, 16, 8)))
         card.clicked.connect(lambda: self.example_chosen.emit(example.name))
         return card

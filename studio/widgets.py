@@ -111,7 +111,7 @@ def command(
     parent: QObject, title: str, handler: Callable[[], object], keys: str = "", icon: str = ""
 ) -> QAction:
     action = QAction(title, parent)
-    action.setIconText(title.replace("&", ""))
+    action.setIconText(text.without_accelerator(title))
     action.setShortcut(QKeySequence(keys))
     if icon:
         action.setIcon(theme.icon(icon))

@@ -374,7 +374,7 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     </message>
     <message>
         <source>No ({})</source>
-        <translation>否（{}）</translation>
+        <translation>否 ({})</translation>
     </message>
     <message>
         <source>The vendor&apos;s toolchain takes the model as it is.</source>
@@ -882,6 +882,14 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <source>Line {}, column {}</source>
         <translation>第 {} 行，第 {} 列</translation>
     </message>
+    <message>
+        <source>Editor</source>
+        <translation>编辑器</translation>
+    </message>
+    <message>
+        <source>The prototxt as text. The graph follows it.</source>
+        <translation>以文本编辑 prototxt，网络图随之更新。</translation>
+    </message>
 </context>
 <context>
     <name>Edits</name>
@@ -900,6 +908,14 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
 </context>
 <context>
     <name>Engine</name>
+    <message>
+        <source>DRAM arena</source>
+        <translation>DRAM 内存池</translation>
+    </message>
+    <message>
+        <source>DRAM constants</source>
+        <translation>DRAM 常量</translation>
+    </message>
     <message>
         <source>Raw, 0 to 255</source>
         <translation>原始值，0 至 255</translation>
@@ -2844,7 +2860,7 @@ Open it in your browser?</source>
     </message>
     <message>
         <source>MAC use</source>
-        <translation>MAC 利用率</translation>
+        <translation>利用率</translation>
     </message>
     <message>
         <source>Its MACs over what the array could do in the same time</source>
@@ -2934,7 +2950,7 @@ Open it in your browser?</source>
     </message>
     <message>
         <source>Cosine</source>
-        <translation>余弦相似度</translation>
+        <translation>余弦</translation>
     </message>
     <message>
         <source>Cosine similarity to float: 1 is the same direction</source>
@@ -3441,7 +3457,7 @@ Its compiled files run in this simulator, and not on a board.</source>
     </message>
     <message>
         <source>Cosine</source>
-        <translation>余弦相似度</translation>
+        <translation>余弦</translation>
     </message>
     <message>
         <source>Largest</source>
@@ -4699,6 +4715,13 @@ Its compiled files run in this simulator, and not on a board.</source>
     </message>
 </context>
 <context>
+    <name>app</name>
+    <message>
+        <source>NPU Studio met an internal error: {}</source>
+        <translation>NPU Studio 发生内部错误：{}</translation>
+    </message>
+</context>
+<context>
     <name>coloring</name>
     <message>
         <source>Refused</source>
@@ -4758,17 +4781,6 @@ Its compiled files run in this simulator, and not on a board.</source>
     </message>
 </context>
 <context>
-    <name>panel</name>
-    <message>
-        <source>Editor</source>
-        <translation>编辑器</translation>
-    </message>
-    <message>
-        <source>The prototxt as text. The graph follows it.</source>
-        <translation>以文本编辑 prototxt，网络图随之更新。</translation>
-    </message>
-</context>
-<context>
     <name>precision</name>
     <message>
         <source>float</source>
@@ -4792,13 +4804,6 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>exact</source>
         <translation>无误差</translation>
-    </message>
-</context>
-<context>
-    <name>window.latest</name>
-    <message>
-        <source>NPU Studio met an internal error: {}</source>
-        <translation>NPU Studio 发生内部错误：{}</translation>
     </message>
 </context>
 </TS>

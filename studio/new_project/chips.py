@@ -31,9 +31,10 @@ class ChipList(QWidget):
         grid.setVerticalSpacing(10)
         targets = sorted(builtin_targets().items(), key=lambda pair: pair[1].title)
         for place, (name, target) in enumerate(targets):
-            self.buttons[name] = button = QRadioButton(text.menu_text(target.title))
+            title = text.translated(target.title)
+            self.buttons[name] = button = QRadioButton(text.menu_text(title))
             self._group.addButton(button, place)
-            description = Line(target.description, "hint")
+            description = Line(text.translated(target.description), "hint")
             about = column(button, column(description, margins=(20, 0, 0, 0)), gap=1)
             grid.addLayout(about, place, 0)
             grid.addLayout(column(self.fits[name], self._reasons[name], gap=1), place, 1)

@@ -82,7 +82,7 @@ class NewProjectDialog(QDialog):
         self.chips, self.preview, self.command = ChipList(), PreviewCard(), CommandLine()
         self.summary, self.doubt = label(look="muted", wrap=True), Notice("warning")
         self.presets = QComboBox(placeholderText=self.tr("Your own values"))
-        self.presets.addItems([preset.title for preset in PRESETS])
+        self.presets.addItems([text.translated(preset.title) for preset in PRESETS])
         self.presets.setToolTip(self.tr("Sets mean and scale as a well-known framework does"))
         title = label(self.tr("Preset"), "strong")
         title.setFixedWidth(TITLE_WIDTH)
@@ -154,7 +154,8 @@ class NewProjectDialog(QDialog):
         self.presets.setCurrentIndex(next((i for i, p in enumerate(PRESETS) if self._is(p)), -1))
         self.command.show_command(draft.command())
         given = draft.settings().items()
-        self.summary.setText("\n".join(f"{draft.specs[key].title}: {v}" for key, v in given))
+        lines = (f"{text.translated(draft.specs[key].title)}: {value}" for key, value in given)
+        self.summary.setText("\n".join(lines))
         self._pause.start()
 
     def _is(self, preset: Preset) -> bool:

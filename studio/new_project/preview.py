@@ -41,7 +41,10 @@ class PreviewCard(QWidget):
         self.next_sample = styled(QPushButton(self.tr("Next sample"), autoDefault=False), "link")
         self.verdict, self.warning = label(look="muted", wrap=True), Notice("warning")
         self._offer = label(self.tr("These draw no warning:"), "hint")
-        self.offers = {p: styled(QPushButton(p.title, autoDefault=False), "link") for p in PRESETS}
+        self.offers = {
+            p: styled(QPushButton(text.translated(p.title), autoDefault=False), "link")
+            for p in PRESETS
+        }
         for preset, button in self.offers.items():
             button.clicked.connect(lambda _=False, preset=preset: self.preset_chosen.emit(preset))
         self._pictures = frame(

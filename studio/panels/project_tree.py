@@ -85,7 +85,7 @@ class ProjectTree(QTreeWidget):
         item = QTreeWidgetItem(job, [self._marked(PurePosixPath(typed).name or typed, path)])
         icon = self._icons["tensor" if spec.kind == "samples" else "file"]
         item.setIcon(0, self._missing if problem else icon)
-        item.setToolTip(0, text.tooltip(spec.title, typed, problem))
+        item.setToolTip(0, text.tooltip(text.translated(spec.title), typed, problem))
         item.setData(0, TARGET, spec.key)
 
     def _activate(self, item: QTreeWidgetItem | None) -> None:

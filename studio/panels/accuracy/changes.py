@@ -73,7 +73,8 @@ class ChangeList(QWidget):
 
     def _inputs(self, diff: RunDiff) -> Iterator[Change]:
         unset = self.tr("default")
-        yield from (Change(s.title, s.before or unset, s.after or unset) for s in diff.settings)
+        for each in diff.settings:
+            yield Change(text.translated(each.title), each.before or unset, each.after or unset)
         yield from map(Change, diff.files)
         if not diff.settings and not diff.files:
             yield Change(self.tr("The same settings and files"))

@@ -91,7 +91,12 @@ class ChipTable(QWidget):
 
         tips = {Role.ToolTipRole: lambda chip: text.tooltip(chip.target, self.explain(chip))}
         return [
-            Column(self.tr("Chip"), lambda chip: chip.title, numeric=False, extras=tips),
+            Column(
+                self.tr("Chip"),
+                lambda chip: text.translated(chip.title),
+                numeric=False,
+                extras=tips,
+            ),
             Column(
                 self.tr("Fits"),
                 self._fit,

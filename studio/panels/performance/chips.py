@@ -13,6 +13,7 @@ from studio import theme
 from studio.document import Document
 from studio.panels.performance import tasks
 from studio.panels.performance.chip_table import ChipTable
+from studio.text import translated
 from studio.widgets import Line, Notice, Pages, column, frame, label, row
 from studio.worker.messages import Failed
 from studio.worker.supervisor import Worker
@@ -105,7 +106,7 @@ class ChipsPanel(QWidget):
         self.stage.setText(hint if self._compared else "")
 
     def _show_progress(self, progress: Progress) -> None:
-        self.stage.setText(progress.stage)
+        self.stage.setText(translated(progress.stage))
         self.progress.setRange(0, STEPS if progress.total else 0)
         self.progress.setValue(STEPS * progress.done // (progress.total or 1))
 
@@ -126,4 +127,4 @@ class ChipsPanel(QWidget):
         target = job.target or (survey.target if survey else "")
         self.chips.mark(target)
         own = [chip for chip in self.chips.model.rows if chip.target == target]
-        self.remark.setText("".join(f"{c.title}: {self.chips.explain(c)}" for c in own))
+        self.remark.setText("".join(f"{translated(c.title)}: {self.chips.explain(c)}" for c in own))

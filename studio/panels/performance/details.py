@@ -16,6 +16,7 @@ from studio.panels.performance.basis import Basis
 from studio.panels.performance.chart import TimeWindow
 from studio.panels.performance.memory_map import MemoryChart, mapped_memories
 from studio.panels.performance.timeline import TimelineChart
+from studio.text import translated
 from studio.widgets import CENTER, Segments, bar, column, frame, label, row, tool_button
 from studio.worker.messages import Failed, LogLine
 from studio.worker.supervisor import Request, Worker
@@ -131,7 +132,7 @@ class Details(QWidget):
         self.timeline.show_estimate(estimate)
         self.memories.clear()
         for use in mapped_memories(estimate):
-            self.memories.addItem(use.title, use.memory)
+            self.memories.addItem(translated(use.title), use.memory)
         self._show_memory()
         self.refresh()
 

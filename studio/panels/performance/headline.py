@@ -26,7 +26,7 @@ class Meter(QWidget):
         if use.capacity_bytes:
             used = self.tr("{} of {}").format(used, figures.size(use.capacity_bytes))
             self.bar.setValue(min(STEPS, STEPS * use.used_bytes // use.capacity_bytes))
-        self.words.setText(f"{use.title}: {used}")
+        self.words.setText(f"{text.translated(use.title)}: {used}")
         self.bar.setVisible(bool(use.capacity_bytes))
 
 

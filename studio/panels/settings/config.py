@@ -10,6 +10,7 @@ from studio.document import Document
 from studio.form import Form, FormPage
 from studio.panels.editor.search import SearchableEditor
 from studio.panels.editor.text import Remark
+from studio.text import translated
 from studio.widgets import Line, Notice, Segments, bar, column, styled
 
 MISSING_IN_VIEW = 4
@@ -66,7 +67,7 @@ class ConfigView(QWidget):
             self._inputs = max(config.input_count, self._inputs if same else 1)
             self._make_form()
         self.page.load()
-        self._title.setText(f"{config.path.name} · {config.dialect.title}")
+        self._title.setText(f"{config.path.name} · {translated(config.dialect.title)}")
         self.add_input.setVisible(any(field.per_input for field in config.dialect.fields))
         self.editor.load(config.text)
         remarks = [Remark(d.line, d.severity, d.message) for d in vendor.diagnostics if d.line]

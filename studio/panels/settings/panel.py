@@ -9,6 +9,7 @@ from engine.targets.target import builtin_targets
 from studio.document import Document
 from studio.form import Form, FormPage
 from studio.panels.settings.config import ConfigView
+from studio.text import translated
 from studio.widgets import bar, column, frame, label, row
 
 USUAL = (
@@ -59,7 +60,9 @@ class SettingsPanel(QWidget):
 
     def _make_form(self, specs: tuple[FieldSpec, ...]) -> None:
         self._keys = {spec.key for spec in specs}
-        choices = {"target": [(n, f"{n}: {t.title}") for n, t in builtin_targets().items()]}
+        choices = {
+            "target": [(n, f"{n}: {translated(t.title)}") for n, t in builtin_targets().items()]
+        }
         folded, beside = self._keys - set(USUAL), specs != JOB_FIELDS
         if beside:
             own = [self._beside_config(spec) for spec in specs]
