@@ -998,7 +998,7 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     </message>
     <message>
         <source>Inputs to simulate and compare with float, in the same forms. Without them the calibration samples are used.</source>
-        <translation>用于仿真并与浮点对比的输入，形式同上。留空则使用校准样本。</translation>
+        <translation>用于仿真并与浮点对比的输入，形式与校准样本相同。留空则使用校准样本。</translation>
     </message>
     <message>
         <source>Labels</source>
