@@ -39,7 +39,9 @@ def is_up_to_date(lock: str) -> bool:
 
 def pip_install(*arguments: str) -> None:
     pip = [str(program("python")), "-m", "pip", "--disable-pip-version-check"]
-    if subprocess.run([*pip, "install", "--quiet", *arguments], cwd=ROOT).returncode:
+    if subprocess.run(
+        [*pip, "install", "--quiet", "--no-compile", *arguments], cwd=ROOT
+    ).returncode:
         sys.exit("Setting up failed: pip's message is above. docs/install.md may help.")
 
 

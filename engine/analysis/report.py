@@ -30,6 +30,11 @@ class LayerReport(msgspec.Struct, frozen=True):
     accumulated: Error | None = None  # with the error of all layers before it
     alone: Error | None = None  # from exact float inputs
 
+    @property
+    def only_moves(self) -> bool:
+        """If so, its error alone is that of its input's coding, and no fault of its own."""
+        return self.kind in ("reshape", "transpose", "slice", "dequantize")
+
 
 class Guess(msgspec.Struct, frozen=True):
     index: int

@@ -69,7 +69,7 @@ def _totals(result: Profile) -> list[str]:
         f"Latency on {result.target}: {latency(result.latency_range_ms)}.",
         f"About {rounded(result.frames_per_second)} frames a second, or "
         f"{rounded(result.pipelined_frames_per_second)} with the host's work on other cores.",
-        f"DRAM: {size(result.dram_bytes)} a frame, {bandwidth(result.dram_bandwidth)}.",
+        f"DRAM: {size(result.dram_bytes)} a run, {bandwidth(result.dram_bandwidth)}.",
         f"{share(result.npu_mac_share)} of the MACs are on the NPU, "
         f"whose array is {share(result.mac_utilisation)} used.",
     ]

@@ -64,7 +64,7 @@ def conversion(result: Conversion) -> str:
 def summary(report: Report) -> Group:
     if report.simulation:
         return simulation(report.simulation)
-    measured = [layer for layer in report.layers if layer.alone]
+    measured = [layer for layer in report.layers if layer.alone and not layer.only_moves]
     worst = sorted(measured, key=lambda layer: layer.alone.sqnr_db if layer.alone else 0)
     parts: list[RenderableType] = [
         f"Wrote {report.compiled_file}. There are no samples to compare."

@@ -206,6 +206,8 @@ class PerChannel(Record, frozen=True):
         return (codes * self.scales.reshape(-1, *[1] * (codes.ndim - 1))).astype(np.float32)
 
     def __str__(self) -> str:
+        if not np.ptp(self.scales):
+            return f"{self.dtype}, scale {self.scales[0]:.6g}"
         return f"{self.dtype}, scales {self.scales.min():.6g} to {self.scales.max():.6g}"
 
 

@@ -70,14 +70,15 @@ def _profile(program: isa.Program, timed: Timed, batch: BatchCost) -> Profile:
     macs = sum(cost.macs for cost in costs)
     npu_macs = sum(cost.macs for cost in costs if cost.placement == "npu")
     dram_bytes = sum(cost.dram_bytes for cost in costs)
+    frames = next((t.shape[0] for t in program.network.inputs if len(t.shape) == 4), 1)
     return Profile(
         target=program.network.target,
         clock_mhz=hardware.clock_mhz,
         latency_ms=latency,
         latency_range_ms=(rest / doubt + on_cpu / cpu_doubt, rest * doubt + on_cpu * cpu_doubt),
-        frames_per_second=_ratio(1e3, latency),
+        frames_per_second=_ratio(1e3 * frames, latency),
         pipelined_frames_per_second=_ratio(
-            1e3, max(stages.preprocessing_ms, stages.network_ms, stages.postprocessing_ms)
+            1e3 * frames, max(stages.preprocessing_ms, stages.network_ms, stages.postprocessing_ms)
         ),
         stages=stages,
         cycles=cycles,

@@ -29,7 +29,7 @@ def measure(model: Model, tensors: Collection[str], samples: Samples) -> dict[st
             histogram.add(values[name])
     if not count:
         raise InputError("there are no calibration samples, and ranges cannot be guessed")
-    log.info("Calibrated %d tensors on %s", len(histograms), counted(count, "sample"))
+    log.info("Calibrated %d tensors on %s", len(histograms), counted(count, "set") + " of inputs")
     _warn(histograms, varied)
     return histograms
 

@@ -70,9 +70,12 @@ class PreviewCard(QWidget):
         self.show_unjudged(reason)
 
     def show_preview(self, found: Preview) -> None:
-        reader = QImageReader(str(found.original or ""))
-        reader.setAutoTransform(True)
-        _show_picture(self.original, reader.read())
+        original = QImage()
+        if found.original:
+            reader = QImageReader(str(found.original))
+            reader.setAutoTransform(True)
+            original = reader.read()
+        _show_picture(self.original, original)
         if (pixels := found.pixels) is not None:
             height, width, _ = pixels.shape
             image = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)

@@ -30,7 +30,8 @@ class Measure(NamedTuple):
         """By their own error. A layer that adds none is never among them."""
         sign = 1 if self.higher_is_better else -1
         places = {layer.index: sign * self.place(layer.alone) for layer in layers if layer.alone}
-        lossy = [layer for layer in layers if places.get(layer.index, math.inf) < math.inf]
+        computing = (layer for layer in layers if not layer.only_moves)
+        lossy = [layer for layer in computing if places.get(layer.index, math.inf) < math.inf]
         return sorted(lossy, key=lambda layer: places[layer.index])[:count]
 
 

@@ -52,6 +52,7 @@ class Headline(QWidget):
 
     def _figures(self, profile: Profile) -> list[tuple[str, str, str]]:
         quickest, slowest = profile.latency_range_ms
+        each_run = profile.frames_per_second * profile.latency_ms / 1e3
         pipelined = profile.pipelined_frames_per_second * profile.latency_ms / 1e3
 
         def frames(gain: float) -> str:
@@ -67,7 +68,7 @@ class Headline(QWidget):
             ),
             (
                 self.tr("Frames per second"),
-                frames(1),
+                frames(each_run),
                 self.tr("{} pipelined").format(frames(pipelined)),
             ),
             (

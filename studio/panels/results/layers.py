@@ -13,7 +13,7 @@ from studio.tables import Column, Index, Role, TableModel
 from studio.widgets import CENTER, Pages, column, frame, label, row, table
 
 NAME_COLUMN, FIRST_FIGURE = 1, 3
-FIGURE_WIDTHS = 60, 62, 60  # of the three columns of each measure
+FIGURE_WIDTHS = 62, 62, 72  # of the three columns of each measure
 
 
 def _figure(measure: str, name: str) -> Callable[[LayerReport], float | None]:
@@ -42,6 +42,7 @@ class LayersPanel(QWidget):
 
         self.table.selectionModel().currentRowChanged.connect(self._pick)
         self.model.modelReset.connect(self._follow_selection)
+        header.sectionClicked.connect(lambda _: self.table.scrollToTop())
         self._selection.layer_changed.connect(self._follow_selection)
         document.result_changed.connect(self._refresh)
         self._refresh()
