@@ -48,8 +48,10 @@ def engine_texts() -> list[str]:
         texts += _field_texts(spec)
     for dialect in DIALECTS.values():
         texts += [dialect.title, *(text for key in dialect.fields for text in _field_texts(key))]
-    for described in (*examples(), *builtin_targets().values()):
-        texts += [described.title, described.description]
+    for example in examples():
+        texts += [example.title, example.description]
+    for target in builtin_targets().values():
+        texts += [target.title, target.description]
     for file in (*_sources("engine"), *_sources("studio")):
         texts += _stages(file)
     return [text for text in dict.fromkeys(texts) if text]
