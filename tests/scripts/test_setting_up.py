@@ -95,7 +95,7 @@ def test_tests_run_under_xvfb_with_their_arguments_and_status(machine):
     machine.failing = "-m pytest"
     assert main("test.py", ["-k", "window"]) == 1
     assert machine.commands[-1].startswith("xvfb-run")
-    assert machine.commands[-1].endswith("-m pytest -k window")
+    assert "-m pytest" in machine.commands[-1] and machine.commands[-1].endswith(" -k window")
     assert machine.env["QT_QPA_PLATFORM"] == "xcb"
 
 

@@ -15,8 +15,17 @@ def application(qapp):
     return qapp
 
 
+@pytest.fixture(scope="session")
+def spares():
+    from tests.studio.spare_workers import Spares
+
+    kept = Spares()
+    yield kept
+    kept.end()
+
+
 @pytest.fixture
-def user(application, qtbot, tmp_path, monkeypatch):
+def user(application, spares, qtbot, tmp_path, monkeypatch, request):
     """Someone at a fresh window. pytest-qt fails the test if a slot raises."""
     from PySide6.QtCore import QEvent
 
@@ -24,17 +33,19 @@ def user(application, qtbot, tmp_path, monkeypatch):
     from studio.app import reporting_exceptions
     from studio.window import MainWindow
     from studio.worker import supervisor
+    from tests.studio.spare_workers import Child
     from tests.studio.user import User
 
     monkeypatch.setenv("NPU_STUDIO_HOME", str(tmp_path / "home"))
-    processes = []
+    # Whole journeys start and end processes of their own, as a user's window does.
+    is_journey = request.path.stem in ("test_journeys", "test_worker")
+    children = []
 
-    class RecordedChild(supervisor._Child):
-        def __init__(self):
-            super().__init__()
-            processes.append(self.process)
+    def recorded_child():
+        children.append(Child() if is_journey else spares.take())
+        return children[-1]
 
-    monkeypatch.setattr(supervisor, "_Child", RecordedChild)
+    monkeypatch.setattr(supervisor, "_Child", recorded_child)
     window = MainWindow()
     window.resize(1366, 768)
     with reporting_exceptions(window):
@@ -42,10 +53,12 @@ def user(application, qtbot, tmp_path, monkeypatch):
             window.show()
         yield User(window, qtbot)
         window = window.latest
+        for worker in () if is_journey else window.findChildren(supervisor.Worker):
+            spares.keep_idle_child(worker)
         window.document.open(None)  # so that nothing asks about unsaved changes
         assert window.close()
     assert not any(worker.isRunning() for worker in window.findChildren(supervisor.Worker))
-    assert all(process.returncode is not None for process in processes)
+    assert all(c.process.returncode is not None or c in spares.children for c in children)
     window.deleteLater()
     application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     if theme.colors is not theme.DARK:

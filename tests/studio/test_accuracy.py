@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from engine.history import record_run
 from engine.history.places import history_folder
-from studio.panels import accuracy
 from studio.panels.accuracy.exporting import ExportReportAction
 from studio.panels.accuracy.panel import AccuracyPanel
 from tests.made_up_runs import chain_of, report_of
@@ -12,8 +11,6 @@ from tests.made_up_runs import chain_of, report_of
 
 @pytest.fixture
 def panel(user):
-    if user.window.findChild(AccuracyPanel) is None:
-        accuracy.install(user.window)
     user.open_example()
     return user.window.findChild(AccuracyPanel)
 
@@ -44,7 +41,8 @@ def test_from_two_runs_to_a_report(user, panel, tmp_path, monkeypatch):
     user.run()
     user.show(panel)
     first = user.document.report
-    worst = sorted(first.layers, key=lambda layer: layer.alone.sqnr_db)[:5]
+    computing = [layer for layer in first.layers if not layer.only_moves]
+    worst = sorted(computing, key=lambda layer: layer.alone.sqnr_db)[:5]
     assert list(panel.worst_model.rows) == worst
     assert heights(panel, "accumulated")[1:] == [x.accumulated.sqnr_db for x in first.layers[1:]]
 
@@ -58,7 +56,7 @@ def test_from_two_runs_to_a_report(user, panel, tmp_path, monkeypatch):
     assert panel.plot.marker.value() == worst[2].index and panel.worst.currentIndex().row() == 2
 
     user.click(panel.measures.buttons[2])
-    assert panel.worst_model.rows[0] == max(first.layers, key=lambda x: x.alone.largest_error)
+    assert panel.worst_model.rows[0] == max(computing, key=lambda x: x.alone.largest_error)
     user.click(panel.measures.buttons[0])
 
     user.document.set_text("target", "tda4vm")

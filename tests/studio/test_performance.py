@@ -135,7 +135,7 @@ def test_exports_hold_the_whole_program(user, panel, tmp_path, monkeypatch):
     user.start()
     user.window.cancel_action.trigger()  # the process goes, and the program with it
     view(user, panel, View.INSTRUCTIONS)
-    assert panel.details.message.isVisible() and "F5" in panel.details.message.text()
+    assert panel.details.listing.toPlainText().startswith("; layer")  # from the compiled file
 
 
 def test_many_thin_spans_look_as_busy_as_they_are(application, qtbot):

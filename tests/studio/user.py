@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-PATIENCE_MS = 300_000  # the first run on a machine compiles the kernels
+PATIENCE_MS = 120_000  # the first run on a machine compiles the kernels
 
 
 class User:

@@ -159,7 +159,7 @@ class AccuracyPanel(QWidget):
         self._mark(place)
 
     def _pick_worst(self, current: Index) -> None:
-        if current.isValid() and self.worst.hasFocus():
+        if current.isValid():
             self._pick(self.worst_model.rows[current.row()].index)
 
     def _follow_selection(self) -> None:

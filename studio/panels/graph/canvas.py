@@ -30,6 +30,7 @@ Key = Qt.Key
 class Canvas(QGraphicsView):
     """The scene holds only the sheet's extent: an item for each node would be slow to make."""
 
+    fold_asked = Signal()
     picked = Signal(object)  # a Node
     menu_wanted = Signal(object, QPoint)  # a Node, and a place on the screen
     fold_wanted = Signal(object)  # a Repeat, to fold or to unfold
@@ -198,6 +199,8 @@ class Canvas(QGraphicsView):
         self._touch()
         if key in (Key.Key_Plus, Key.Key_Equal, Key.Key_Minus):
             self.set_zoom(self.zoom * ZOOM_STEP ** (-1 if key == Key.Key_Minus else 1))
+        elif key == Key.Key_Space:
+            self.fold_asked.emit()
         elif key in (Key.Key_Home, Key.Key_End) and self.boxes:
             self.picked.emit(self.boxes[0 if key == Key.Key_Home else -1])
         elif key in (Key.Key_Up, Key.Key_Down, Key.Key_Left, Key.Key_Right) and self.sheet:

@@ -55,6 +55,7 @@ class GraphPanel(QWidget):
 
         self.stage.chosen.connect(self._draw)
         self.colors.changed.connect(self._color)
+        self.canvas.fold_asked.connect(self._fold_current)
         self.canvas.picked.connect(self._pick)
         self.canvas.menu_wanted.connect(self._open_menu)
         self.canvas.fold_wanted.connect(self._toggle_fold)
@@ -64,12 +65,8 @@ class GraphPanel(QWidget):
         document.job_changed.connect(self._forget)
         document.drawing_changed.connect(self._follow_drawing)
         self._selection.layer_changed.connect(self._follow_selection)
-        for keys, owner, action in (
-            ("Ctrl+F", self, self.search.begin),
-            ("Space", self.canvas, self._fold_current),
-        ):
-            shortcut = QShortcut(QKeySequence(keys), owner, action)
-            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        shortcut = QShortcut(QKeySequence("Ctrl+F"), self, self.search.begin)
+        shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self._draw()
 
     @property
