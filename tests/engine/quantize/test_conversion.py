@@ -156,12 +156,11 @@ def test_zoo_models_convert_and_run_in_both_modes(place):
         pytest.skip(error.message)
     (sample,) = noise(model, 1)
     expected = model.run(sample)
-    # Two targets for each model; benchmarks/compiler.py takes them all.
+    # One target for each model; benchmarks/compiler.py takes them all.
     targets = list(builtin_targets())
-    for target in (targets * 2)[place % len(targets) :: len(targets) // 2][:2]:
-        net = engine.convert(model, target, [sample])
-        on_chip = net.run(sample, mode="chip")
-        for name, actual in net.run(sample).items():
-            np.testing.assert_array_equal(on_chip[name], actual)
-            assert actual.shape == expected[name].shape, (target, name)
-            assert np.isfinite(actual).all(), (target, name)
+    net = engine.convert(model, targets[place % len(targets)], [sample])
+    on_chip = net.run(sample, mode="chip")
+    for name, actual in net.run(sample).items():
+        np.testing.assert_array_equal(on_chip[name], actual)
+        assert actual.shape == expected[name].shape
+        assert np.isfinite(actual).all()
