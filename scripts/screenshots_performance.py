@@ -52,6 +52,7 @@ def main() -> None:
         os.environ["NPU_STUDIO_HOME"] = home
         application()
         window = MainWindow()
+        window.statusBar().setFixedHeight(0)  # it would show a temporary path
         window.resize(1366, 768)
         window.show()
         try:
