@@ -3,13 +3,14 @@
 from engine.history.difference import Figure, LayerChange, RunDiff, diff_runs, headline
 from engine.history.freshness import staleness
 from engine.history.record import RunRecord
-from engine.history.store import record_run, runs_of
+from engine.history.store import describe_run, record_run, runs_of
 
 __all__ = [
     "Figure",
     "LayerChange",
     "RunDiff",
     "RunRecord",
+    "describe_run",
     "diff_runs",
     "headline",
     "record_run",

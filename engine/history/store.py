@@ -29,15 +29,17 @@ class _Head(msgspec.Struct):
     version: int
 
 
-def record_run(job: Job, report: Report, outline: Outline) -> RunRecord:
-    """Store the run. If that fails it is a warning, since the run itself has succeeded."""
+def describe_run(
+    job: Job, report: Report, outline: Outline, as_run: Job | None = None
+) -> RunRecord:
+    """A record with the number 0, not stored. `as_run` names the files read, if they differ."""
     from engine.history.inputs import input_files
 
-    home, earlier = home_of(job), _numbered_files(job)
-    files = [fingerprint(key, path, home) for key, path in dict.fromkeys(input_files(job))]
-    record = RunRecord(
+    home, read = home_of(job), dict.fromkeys(input_files(as_run or job))
+    files = (fingerprint(key, path, home) for key, path in read)
+    return RunRecord(
         version=VERSION,
-        number=earlier[0][0] + 1 if earlier else 1,
+        number=0,
         time=datetime.now(UTC),
         origin=str(home),
         settings=settings_as_text(job, home),
@@ -45,6 +47,12 @@ def record_run(job: Job, report: Report, outline: Outline) -> RunRecord:
         report=report,
         outline=outline,
     )
+
+
+def record_run(job: Job, report: Report, outline: Outline) -> RunRecord:
+    """Store the run. If that fails it is a warning, since the run itself has succeeded."""
+    earlier = _numbered_files(job)
+    record = replace(describe_run(job, report, outline), number=earlier[0][0] + 1 if earlier else 1)
     # The random part keeps both of two runs that end at the same moment.
     path = history_folder(job) / f"run-{record.number:04}-{uuid.uuid4().hex[:6]}.json"
     try:

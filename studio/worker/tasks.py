@@ -3,7 +3,6 @@
 import dataclasses
 import math
 from collections.abc import Callable
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,11 +14,7 @@ from engine.config.job import Job
 from engine.downloads import fetch
 from engine.errors import InputError
 from engine.events import log
-from engine.history import RunRecord
-from engine.history.freshness import fingerprint
-from engine.history.places import home_of
-from engine.history.record import VERSION
-from engine.history.settings import settings_as_text
+from engine.history import RunRecord, describe_run
 from studio.worker.survey import with_prototxt
 
 if TYPE_CHECKING:
@@ -40,6 +35,7 @@ def warm_up() -> None:
 
 
 def run(job: Job, unsaved_prototxt: str | None, download_into: Path | None) -> RunRecord:
+    from engine.analysis.outline import outline_network
     from engine.pipeline import run_job
 
     global _last_run
@@ -50,7 +46,9 @@ def run(job: Job, unsaved_prototxt: str | None, download_into: Path | None) -> R
         _last_run = run_job(_after_import(job))
     else:
         _last_run = _trial(job, unsaved_prototxt)
-    return _record_of(job, _last_run)
+    # Also for a run that the history does not keep, so that any result can go stale.
+    outline = outline_network(_last_run.network)
+    return describe_run(job, _last_run.report, outline, _after_import(job))
 
 
 def restore(job: Job, report: Report) -> None:
@@ -111,22 +109,3 @@ def _after_import(job: Job) -> Job:
     io_file = job.vendor.io_file and ours(job.vendor.io_file, is_io_file)
     vendor = job.vendor.model_copy(update={"io_file": io_file})
     return job.model_copy(update={"model": ours(job.model, is_compiled_file), "vendor": vendor})
-
-
-def _record_of(job: Job, made: "Run") -> RunRecord:
-    """Also for a run that the history does not keep, so that any result can go stale."""
-    from engine.analysis.outline import outline_network
-    from engine.history.inputs import input_files
-
-    home, read = home_of(job), dict.fromkeys(input_files(_after_import(job)))
-    files = (fingerprint(key, path, home) for key, path in read)
-    return RunRecord(
-        version=VERSION,
-        number=0,
-        time=datetime.now(UTC),
-        origin=str(home),
-        settings=settings_as_text(job, home),
-        files=tuple(file for file in files if file is not None),
-        report=made.report,
-        outline=outline_network(made.network),
-    )
