@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from engine.cli import tables
-from engine.cli.board import compare_with_dumps
 from engine.cli.options import Invocation, as_json, command, key_values, source_command
 from engine.errors import InputError
 from engine.events import log
@@ -146,6 +145,7 @@ def compare(
 ) -> None:
     """Show each layer's error against float, or against a board."""
     from engine import pipeline
+    from engine.cli.board import compare_with_dumps
     from engine.net.compiled_file import read_compiled
 
     if dumps is not None:
