@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import engine
-from engine.config.job import Feed
+from engine.config.feed import Feed
 from engine.vision import Samples, open_samples, resolve_preprocessing
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import platformdirs
 
 import projects_examples
-from engine.config.job import PICTURE_SUFFIXES
+from engine.config.feed import PICTURE_SUFFIXES
 from engine.errors import InputError
 from engine.project import PROJECT_FILE, Project
 

@@ -12,7 +12,7 @@ import numpy as np
 import tomlkit
 
 import engine
-from engine.config.job import Feed
+from engine.config.feed import Feed
 from engine.vision import open_samples, resolve_preprocessing
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "projects_examples"

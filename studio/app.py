@@ -50,8 +50,10 @@ def main(project: Path | None) -> int:
     try:
         with reporting_exceptions(window):
             window.show()
+            qt.processEvents()  # it appears before anything else is done
             if project:
                 window.open_project(project)
+            window.prepare()
             return qt.exec()
     finally:
         window.latest.runner.shut_down()

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QInputDialog, QWidget
 
+from studio.command_bar import COMMAND_LINE
 from studio.document import Document
 from studio.runner import Runner
 from studio.widgets import command
@@ -18,6 +19,12 @@ class JobCommands(QObject):
         self.duplicate.setToolTip(self.tr("Duplicate this job, to try other settings (Ctrl+D)"))
         self.rename = command(window, self.tr("Re&name job…"), self._rename, "F2")
         self.delete = command(window, self.tr("De&lete job"), document.remove_job)
+        for action, words in (
+            (self.duplicate, "job duplicate {job}"),
+            (self.rename, "job rename {job} NAME"),
+            (self.delete, "job delete {job}"),
+        ):
+            action.setProperty(COMMAND_LINE, words)
         self.all = [self.duplicate, self.rename, self.delete]
         for signal in (document.job_changed, document.edited, runner.running_changed):
             signal.connect(self._follow_state)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, qVersion
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMessageBox
 
 from engine.project import PROJECT_FILE
@@ -37,6 +38,9 @@ class Menus(QObject):
         self.view = bar.addMenu(self.tr("&View"))
         self.run = bar.addMenu(self.tr("&Run"))
         self.run.addActions([window.run_action, window.run_all_action, window.cancel_action])
+
+    def add_export(self, action: QAction) -> None:
+        self.file.insertAction(self._window.close_action, action)
 
     def complete(self) -> None:
         window, workspace, view = self._window, self._window.workspace, self.view

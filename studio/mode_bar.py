@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QTabWidget, QToolBar, QWidget
 
 from studio import theme
 from studio.command_bar import COMMAND_LINE
+from studio.lazy_view import LazyView
 
 NUMBER_KEYS = 9
 LABEL_PIXELS, LEAST_WIDTH = 11, 60
@@ -22,6 +23,11 @@ class Views(QTabWidget):
         super().__init__()
         self.setObjectName("views")
         self.tabBar().hide()
+
+    def indexOf(self, page: QWidget | None) -> int:
+        """Of a page, or of the panel in it."""
+        parent = page.parentWidget() if page else None
+        return super().indexOf(parent if isinstance(parent, LazyView) else page)
 
     def setTabText(self, index: int, text: str) -> None:
         super().setTabText(index, text)

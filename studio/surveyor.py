@@ -3,7 +3,8 @@
 from PySide6.QtCore import QObject, QTimer
 
 from engine.config.fields import JOB_FIELDS
-from engine.config.job import MODEL, Job
+from engine.config.job import Job
+from engine.config.setting import MODEL
 from engine.downloads import missing_download
 from engine.errors import InputError
 from studio.document import Advice, Document

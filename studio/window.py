@@ -8,7 +8,6 @@ from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKe
 from PySide6.QtWidgets import (
     QApplication,
     QFileDialog,
-    QGraphicsView,
     QMainWindow,
     QMessageBox,
     QStackedWidget,
@@ -23,8 +22,8 @@ from studio import appearance, features, theme
 from studio.command_bar import COMMAND_LINE, CommandBar
 from studio.document import Document
 from studio.job_commands import JobCommands
+from studio.lazy_view import in_idle_moments
 from studio.menus import Menus
-from studio.new_project import NewProjectDialog
 from studio.opening import MODEL_SUFFIXES, is_model, open_source
 from studio.preferences import Preferences
 from studio.run_bar import RunBar
@@ -70,9 +69,6 @@ class MainWindow(QMainWindow):
         self._connect()
         self.setWindowIcon(theme.icon("logo"))
         self.setAcceptDrops(True)
-        for view in self.findChildren(QGraphicsView):  # which would swallow a dropped file
-            view.setAcceptDrops(False)
-            view.viewport().setAcceptDrops(False)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         if not self.restoreGeometry(self.preferences.state("geometry")):
             self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
@@ -82,7 +78,13 @@ class MainWindow(QMainWindow):
             self.workspace.tabs.setCurrentIndex(predecessor.workspace.tabs.currentIndex())
         else:
             self._show_project(None)
+
+    def prepare(self) -> None:
+        """Once the window is up: start the workers, and build what a run will show, bit by bit."""
+        workspace = self.workspace
         self.runner.warm_up()
+        steps = workspace.graph_view, workspace.results_view, workspace.tensors_view
+        in_idle_moments(self, [view.build for view in steps])
 
     def _declare_commands(self) -> None:
         make, stack = partial(command, self), self.document.edits.undo_stack
@@ -203,13 +205,15 @@ class MainWindow(QMainWindow):
         self.command_bar.setVisible(document.project is not None)
         self.command_bar.show_action(self.run_action)
         self.pages.setCurrentWidget(workspace if document.project else self.welcome)
-        panel: QWidget = workspace.results if document.result else workspace.graph
+        panel: QWidget = workspace.results_view if document.result else workspace.graph_view
         if document.vendor and document.vendor.missing:
-            panel = workspace.settings
+            panel = workspace.settings_view
         workspace.show_panel(panel)
         (panel if document.project else self.welcome).setFocus()
 
     def _new(self, model: Path | None = None) -> bool:
+        from studio.new_project import NewProjectDialog  # most starts never need it
+
         if not self._may_leave():
             return False
         dialog = NewProjectDialog(self, model=model)
@@ -284,7 +288,7 @@ class MainWindow(QMainWindow):
         workspace = self.workspace
         current = workspace.tabs.currentWidget()
         if current is self._started_from and not (current and current.property(SHOWS_RESULTS)):
-            workspace.show_panel(workspace.results)
+            workspace.show_panel(workspace.results_view)
 
     def rebuild(self) -> None:
         """Hand over to a new window, in the theme and the language of the preferences."""
@@ -294,6 +298,7 @@ class MainWindow(QMainWindow):
         appearance.apply(application, self.preferences)
         self.successor = MainWindow(self)
         self.successor.show()
+        self.successor.prepare()
         self.close()
         self.deleteLater()
 

@@ -1,5 +1,8 @@
 """How the panels of an open project are arranged."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
@@ -7,6 +10,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 from studio import theme
 from studio.command_bar import COMMAND_LINE
 from studio.document import Document, Place
+from studio.lazy_view import LazyView
 from studio.mode_bar import ModeBar, Views
 from studio.panels.graph.panel import GraphPanel
 from studio.panels.log import LogPanel
@@ -17,7 +21,7 @@ from studio.panels.results.summary import ResultsPanel
 from studio.panels.settings.panel import SettingsPanel
 from studio.panels.tensors.panel import TensorPanel
 from studio.preferences import Preferences
-from studio.widgets import Segments, bar, label
+from studio.widgets import AnyWidget, Segments, bar, label
 
 Area = Qt.DockWidgetArea
 PROBLEMS, LOG = range(2)
@@ -31,12 +35,8 @@ class Workspace(QMainWindow):
         super().__init__()
         self._document, self._preferences = document, preferences
         self.setWindowFlags(Qt.WindowType.Widget)
-        self.graph = GraphPanel(document)
-        self.results = ResultsPanel(document)
-        self.layers = LayersPanel(document)
-        self.settings = SettingsPanel(document)
         self.tree = ProjectTree(document)
-        self.tensors = TensorPanel(document)
+        self.tensors_view = LazyView("tensors", partial(TensorPanel, document))
         self.log = LogPanel(document)
         self.problems = ProblemsPanel(document)
         self._messages = QStackedWidget()
@@ -48,13 +48,7 @@ class Workspace(QMainWindow):
         )
 
         self.tabs = Views()
-        for panel, icon, title in (
-            (self.graph, "graph", self.tr("Graph")),
-            (self.results, "results", self.tr("Results")),
-            (self.layers, "table", self.tr("Layers")),
-            (self.settings, "settings", self.tr("Settings")),
-        ):
-            self.tabs.addTab(panel, theme.icon(icon), title)
+        self._add_own_views()
         self.setCentralWidget(self.tabs)
         self.modes = ModeBar(self.tabs)
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.modes)
@@ -62,12 +56,65 @@ class Workspace(QMainWindow):
         self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
         self.docks = (
             self._dock(self.tree, self.tr("Project"), Area.LeftDockWidgetArea),
-            self._dock(self.tensors, self.tr("Tensor"), Area.RightDockWidgetArea),
+            self._dock(self.tensors_view, self.tr("Tensor"), Area.RightDockWidgetArea),
             self._dock(self._messages, self.tr("Problems and log"), Area.BottomDockWidgetArea),
         )
         self.docks[-1].setTitleBarWidget(bar(self.message_choice, None, self.log.tools))
         self._arranged = False
         self._connect()
+
+    def _add_own_views(self) -> None:
+        document = self._document
+        self.graph_view = self.add_view("graph", self.tr("Graph"), partial(GraphPanel, document))
+        self.results_view = self.add_view(
+            "results", self.tr("Results"), partial(ResultsPanel, document)
+        )
+        self.layers_view = self.add_view("table", self.tr("Layers"), partial(LayersPanel, document))
+        self.settings_view = self.add_view(
+            "settings", self.tr("Settings"), partial(SettingsPanel, document)
+        )
+        purpose = self.tr("The layers, before and after conversion")
+        self.describe(self.graph_view, purpose, "check {job}", SHOWS_TENSORS)
+        purpose = self.tr("The last run at a glance")
+        self.describe(self.results_view, purpose, "run {job}", SHOWS_TENSORS)
+        purpose = self.tr("Each layer's error, to sort")
+        self.describe(self.layers_view, purpose, "compare {job}", SHOWS_TENSORS, SHOWS_RESULTS)
+        purpose = self.tr("The model, its samples and the chip")
+        self.describe(self.settings_view, purpose, "run {job} --set KEY=VALUE")
+
+    def add_view(
+        self, icon: str, title: str, build: Callable[[], AnyWidget], after: QWidget | None = None
+    ) -> LazyView[AnyWidget]:
+        """It goes above Settings unless it is to follow another. Its icon is also its name."""
+        view, tabs = LazyView(icon, build), self.tabs
+        place = tabs.indexOf(after or self.view_named("settings") or view) + (after is not None)
+        tabs.insertTab(place, view, theme.icon(icon), title)
+        return view
+
+    def view_named(self, name: str) -> QWidget | None:
+        return self.tabs.findChild(LazyView, name)
+
+    # Asking for one of these panels builds it.
+
+    @property
+    def graph(self) -> GraphPanel:
+        return self.graph_view.panel
+
+    @property
+    def results(self) -> ResultsPanel:
+        return self.results_view.panel
+
+    @property
+    def layers(self) -> LayersPanel:
+        return self.layers_view.panel
+
+    @property
+    def settings(self) -> SettingsPanel:
+        return self.settings_view.panel
+
+    @property
+    def tensors(self) -> TensorPanel:
+        return self.tensors_view.panel
 
     def _connect(self) -> None:
         document = self._document
@@ -92,28 +139,6 @@ class Workspace(QMainWindow):
 
     def complete(self) -> None:
         """After the features have added their views."""
-        for view, *description in (
-            (
-                self.graph,
-                self.tr("The layers, before and after conversion"),
-                "check {job}",
-                SHOWS_TENSORS,
-            ),
-            (self.results, self.tr("The last run at a glance"), "run {job}", SHOWS_TENSORS),
-            (
-                self.layers,
-                self.tr("Each layer's error, to sort"),
-                "compare {job}",
-                SHOWS_TENSORS,
-                SHOWS_RESULTS,
-            ),
-            (
-                self.settings,
-                self.tr("The model, its samples and the chip"),
-                "run {job} --set KEY=VALUE",
-            ),
-        ):
-            self.describe(view, *description)
         self.modes.fill()
         for dock, keys in zip(self.docks, ("Alt+1", "Alt+2", "Alt+3"), strict=True):
             dock.toggleViewAction().setShortcut(keys)
@@ -150,7 +175,7 @@ class Workspace(QMainWindow):
             self._make_room()
 
     def show_panel(self, panel: QWidget) -> None:
-        self.tabs.setCurrentWidget(panel)
+        self.tabs.setCurrentIndex(self.tabs.indexOf(panel))
 
     def _reveal_setting(self, key: str) -> None:
         self.show_panel(self.settings)
@@ -187,7 +212,8 @@ class Workspace(QMainWindow):
 
     @property
     def _tensors_key(self) -> str:
-        return f"tensors/{type(self.tabs.currentWidget()).__name__}"
+        view = self.tabs.currentWidget()
+        return f"tensors/{view.objectName() if view else ''}"
 
     def _choose_tensors(self, shown: bool) -> None:
         self._preferences.choose(self._tensors_key, "shown" if shown else "hidden")
@@ -197,9 +223,10 @@ class Workspace(QMainWindow):
         view, choice = self.tabs.currentWidget(), self._preferences.choice(self._tensors_key)
         helps = choice == "shown" if choice else view and view.property(SHOWS_TENSORS)
         document = self._document
-        is_idle = view is self.results and document.selection.layer is None  # none to pick there
+        # Results has no layer to pick.
+        is_idle = view is self.results_view and document.selection.layer is None
         self.docks[1].setVisible(bool(helps and document.result and not is_idle))
 
     def mark_unsaved(self, unsaved: bool) -> None:
         title = self.tr("Settings •") if unsaved else self.tr("Settings")
-        self.tabs.setTabText(self.tabs.indexOf(self.settings), title)
+        self.tabs.setTabText(self.tabs.indexOf(self.settings_view), title)

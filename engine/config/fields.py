@@ -9,7 +9,9 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from engine.config.job import GROUPS, MODEL, Feed, Job
+from engine.config.feed import Feed
+from engine.config.job import Job
+from engine.config.setting import GROUPS, MODEL
 from engine.errors import InputError
 
 Kind = Literal[

@@ -11,6 +11,7 @@ import onnx_ir as ir
 from engine.errors import InputError
 from engine.graph.ancestry import SourceLayer, sources_of
 from engine.graph.runtime import Arrays, FloatSession, checked_inputs
+from engine.graph.stated import Stated
 from engine.graph.values import Shape, name_of, shape_of
 
 # The domain of a node that stands for a source layer that nothing can run yet. It keeps the
@@ -41,12 +42,14 @@ class Model:
         format: str,
         path: Path,
         has_weights: bool = True,
+        stated: Mapping[str, Stated] | None = None,
     ) -> None:
         self.onnx_model = onnx_model
         self.layers = {layer.name: layer for layer in layers}
         self.format = format
         self.path = path
         self.has_weights = has_weights  # if not, initializers have the right shapes only
+        self.stated = dict(stated or {})
 
     @property
     def graph(self) -> ir.Graph:
@@ -77,8 +80,8 @@ class Model:
 
     def copy(self) -> "Model":
         """A model whose graph can be rewritten. The weights' memory is shared."""
-        layers = self.layers.values()
-        return Model(self.onnx_model.clone(), layers, self.format, self.path, self.has_weights)
+        graph, layers = self.onnx_model.clone(), self.layers.values()
+        return Model(graph, layers, self.format, self.path, self.has_weights, self.stated)
 
     def require_runnable(self) -> None:
         unknown = [

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from engine.config.job import Feed, Job
+from engine.config.feed import Feed
+from engine.config.job import Job
 from engine.errors import InputError
 from engine.events import DETAILS, log
 from engine.graph.values import Shape

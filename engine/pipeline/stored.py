@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from engine.config.job import Feed, Job
+from engine.config.feed import Feed
+from engine.config.job import Job
 from engine.errors import InputError
 from engine.events import log
 from engine.net.compiled_file import Compiled, is_compiled_file, read_compiled

@@ -9,7 +9,8 @@ from engine.analysis.dumps.tidl import layer_info, net_log
 from engine.analysis.graph_picture import graph_picture
 from engine.analysis.outline import outline_network
 from engine.compiler import program_of
-from engine.config.job import Feed, Job
+from engine.config.feed import Feed
+from engine.config.job import Job
 from engine.errors import InputError
 from engine.events import log
 from engine.files import read_bytes, write_atomically

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from engine.config.job import PICTURE_SUFFIXES
+from engine.config.feed import PICTURE_SUFFIXES
 from engine.errors import InputError
 from engine.events import track
 from engine.files import write_atomically

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from engine.config.job import Calibrator, Scheme
+from engine.config.quantization import Calibrator, Scheme
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import msgspec
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from engine.config.fields import did_you_mean
-from engine.config.job import Scheme
+from engine.config.quantization import Scheme
 from engine.net.hardware import Hardware
 from engine.targets.vocabulary import FACTS, KINDS, Scope
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.config.job import PICTURE_SUFFIXES, TENSOR_SUFFIXES
+from engine.config.feed import PICTURE_SUFFIXES, TENSOR_SUFFIXES
 from engine.errors import InputError
 from engine.events import DETAILS, log
 from engine.files import read_text

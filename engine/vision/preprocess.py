@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
-from engine.config.job import Feed
+from engine.config.feed import Feed
 from engine.errors import InputError
 from engine.events import log
 from engine.graph.values import Shape

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from engine.config.job import PICTURE_SUFFIXES, TENSOR_SUFFIXES
+from engine.config.feed import PICTURE_SUFFIXES, TENSOR_SUFFIXES
 from engine.errors import InputError
 from engine.events import log
 from engine.graph.values import Shape

@@ -12,7 +12,7 @@ from tests.made_up_runs import chain_of, report_of
 @pytest.fixture
 def panel(user):
     user.open_example()
-    return user.window.findChild(AccuracyPanel)
+    return user.view("accuracy")
 
 
 def heights(panel, curve):

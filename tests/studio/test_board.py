@@ -23,7 +23,7 @@ def choose(user, box, words):
 
 
 def test_from_a_folder_of_traces_to_the_layer_at_fault(user, tmp_path, monkeypatch):
-    board, document = user.window.findChild(BoardPanel), user.document
+    board, document = user.view("board"), user.document
     user.window.open_example("fashion_onnx")
     user.show(board)
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "traces"))

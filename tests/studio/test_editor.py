@@ -15,7 +15,7 @@ def open_editor(user, change=lambda content: content):
     net = copy_example("fashion_caffe") / "fashion.prototxt"
     net.write_bytes(change(net.read_text()).encode())
     user.window.open_project(net.parent)
-    panel = user.window.findChild(EditorPanel)
+    panel = user.view("editor")
     user.show(panel)
     user.settle()
     return panel, net
@@ -113,7 +113,7 @@ def test_search_wraps_and_only_lines_in_view_are_coloured(user):
 
 def test_an_onnx_model_gets_advice_and_a_config_the_same_editor(user):
     user.open_example("fashion_onnx")
-    assert "ONNX" in user.window.findChild(EditorPanel).pages.heading.text()
+    assert "ONNX" in user.view("editor").pages.heading.text()
     user.window.open_example("fashion_nnie")
     user.show(user.panels.settings)
     config = user.panels.settings.config

@@ -71,7 +71,7 @@ def test_a_click_leads_to_the_line_or_the_layer(user):
     lines = ["fashion.prototxt:7: warning: odd", "On the CPU: conv2, because", "Done"]
     log, places = open_log(user, map(LogLine, lines)), []
     user.document.reveal_requested.connect(places.append)
-    editor = user.window.findChild(EditorPanel).editor
+    editor = user.view("editor").editor
     user.click_cell(log.view, 0)
     assert editor.isVisible() and editor.textCursor().blockNumber() + 1 == 7
     user.click_cell(log.view, 1)

@@ -22,7 +22,7 @@ LEFT_BUTTON = Qt.MouseButton.LeftButton
 @pytest.fixture
 def panel(user):
     """The Performance tab after a run of the example."""
-    panel = user.window.findChild(PerformancePanel)
+    panel = user.view("gauge")
     user.open_example()
     user.show(panel)
     assert panel.pages.heading.isVisible() and not panel.trace_action.isEnabled()
@@ -171,7 +171,7 @@ def test_the_switch_sets_the_mode(user, example):
 
 
 def test_chips_are_compared_and_a_row_sets_the_target(user):
-    panel = user.window.findChild(ChipsPanel)
+    panel = user.view("chip")
     user.open_example()
     user.show(panel)
     user.click(panel.compare_button)

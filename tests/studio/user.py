@@ -31,6 +31,10 @@ class User:
         self.type(field.editor, words)
         return field
 
+    def view(self, name):
+        """The panel of a view that a feature has added, without turning to it."""
+        return self.panels.view_named(name).panel
+
     def show(self, panel):
         self.click(self.panels.modes.button_for(panel))
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.config.fields import JOB_FIELDS, FieldSpec, format_value
-from engine.config.job import GROUPS, MODEL, Job
+from engine.config.job import Job
+from engine.config.setting import GROUPS, MODEL
 from engine.config.settings import is_path
 
 

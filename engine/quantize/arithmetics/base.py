@@ -8,7 +8,7 @@ from functools import reduce
 import msgspec
 import numpy as np
 
-from engine.config.job import Calibrator
+from engine.config.quantization import Calibrator
 from engine.net import layers
 from engine.net.coding import Coding, Real
 from engine.net.layers import AnyLayer, Tensor

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec.structs import replace
 
-from engine.config.job import Calibrator
+from engine.config.quantization import Calibrator
 from engine.errors import InputError
 from engine.net import layers
 from engine.net.coding import Coding, Linear, Real, round_half_away

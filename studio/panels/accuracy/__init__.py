@@ -7,17 +7,20 @@ if TYPE_CHECKING:
 
 
 def install(window: "MainWindow") -> None:
-    # Late, because a worker imports this package for its task and must not load Qt's widgets.
-    from PySide6.QtWidgets import QMenu
+    # Late, because a worker imports this package for its tasks and must not load Qt's widgets.
+    from PySide6.QtCore import QCoreApplication
+    from PySide6.QtWidgets import QWidget
 
-    from studio import theme
     from studio.panels.accuracy.exporting import ExportReportAction
-    from studio.panels.accuracy.panel import AccuracyPanel
+    from studio.workspace import SHOWS_RESULTS, SHOWS_TENSORS
 
-    panel, tabs = AccuracyPanel(window.document), window.workspace.tabs
-    place = tabs.indexOf(window.workspace.layers) + 1
-    tabs.insertTab(place, panel, theme.icon("accuracy"), panel.title)
-    export = ExportReportAction(window, window.document, window.runner.drawer)
-    menus = window.menuBar().findChildren(QMenu)
-    file_menu = next(menu for menu in menus if window.close_action in menu.actions())
-    file_menu.insertAction(window.close_action, export)
+    def build() -> QWidget:
+        from studio.panels.accuracy.panel import AccuracyPanel
+
+        return AccuracyPanel(window.document)
+
+    workspace, title = window.workspace, QCoreApplication.translate("AccuracyPanel", "Accuracy")
+    purpose = QCoreApplication.translate("features", "Error along the network, and earlier runs")
+    view = workspace.add_view("accuracy", title, build, after=workspace.layers_view)
+    workspace.describe(view, purpose, "history {job}", SHOWS_RESULTS, SHOWS_TENSORS)
+    window.menus.add_export(ExportReportAction(window, window.document, window.runner.drawer))

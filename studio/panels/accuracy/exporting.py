@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from studio import theme
+from studio.command_bar import COMMAND_LINE
 from studio.document import Advice, Document, Result
 from studio.panels.accuracy import tasks
 from studio.widgets import ask
@@ -22,6 +23,7 @@ class ExportReportAction(QAction):
         self._window, self._document, self._worker = window, document, worker
         self.setText(self.tr("Export re&port…"))
         self.setIcon(theme.icon("report"))
+        self.setProperty(COMMAND_LINE, "run {job}")  # which writes the report too
         self.triggered.connect(self._export)
         document.result_changed.connect(self._follow_result)
         self._follow_result()

@@ -30,7 +30,6 @@ class AccuracyPanel(QWidget):
         self._layers: Sequence[LayerReport] = ()  # of the run on the plot
         self._baseline: Row = ()  # the other run's layers of the same names
         self._warned: set[str] = set()
-        self.title = self.tr("Accuracy")
         self.measures = Segments(
             (self.tr("SQNR"), self.tr("Signal to quantization noise: higher is better")),
             (self.tr("Cosine"), self.tr("Cosine similarity to float: 1 is the same direction")),

@@ -7,10 +7,16 @@ if TYPE_CHECKING:
 
 
 def install(window: "MainWindow") -> None:
-    # Late, because a worker imports this package for its task and must not load Qt's widgets.
-    from studio import theme
-    from studio.panels.board.panel import BoardPanel
+    # Late, because a worker imports this package for its tasks and must not load Qt's widgets.
+    from PySide6.QtCore import QCoreApplication
+    from PySide6.QtWidgets import QWidget
 
-    panel, workspace = BoardPanel(window.document, window.runner), window.workspace
-    place = workspace.tabs.indexOf(workspace.settings)
-    workspace.tabs.insertTab(place, panel, theme.icon("board"), panel.title)
+    def build() -> QWidget:
+        from studio.panels.board.panel import BoardPanel
+
+        return BoardPanel(window.document, window.runner)
+
+    workspace, title = window.workspace, QCoreApplication.translate("BoardPanel", "Board")
+    purpose = QCoreApplication.translate("features", "A board's dumps against the simulator")
+    view = workspace.add_view("board", title, build)
+    workspace.describe(view, purpose, "compare {job} --dumps FOLDER")

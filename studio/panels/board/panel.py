@@ -21,7 +21,6 @@ from studio.worker.supervisor import Request
 class BoardPanel(QWidget):
     def __init__(self, document: Document, runner: Runner) -> None:
         super().__init__()
-        self.title = self.tr("Board")
         self._document, self._selection, self._runner = document, document.selection, runner
         self.report: BoardReport | None = None
         self._project: Project | None = None

@@ -58,8 +58,6 @@ class EditorPanel(QWidget):
         self.sketch.layer_picked.connect(self.move_to_layer)
         document.prototxt_changed.connect(self._load)
         document.survey_changed.connect(self._show_problems)
-        document.reveal_requested.connect(self._reveal)
-        document.selection.layer_changed.connect(self._follow_selection)
         self._load()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -144,7 +142,7 @@ class EditorPanel(QWidget):
                 message = text.dotted(problem.message, problem.fix)
                 yield Remark(problem.line, problem.severity, message)
 
-    def _reveal(self, place: Place) -> None:
+    def reveal(self, place: Place) -> None:
         if self._path is None:
             return
         # The window has turned to the graph for a layer. Whoever was editing stays here.
@@ -154,11 +152,6 @@ class EditorPanel(QWidget):
             self.editor.go_to(place.line)
         elif place.layer:
             self.move_to_layer(place.layer)
-
-    def _follow_selection(self) -> None:
-        index = self._document.selection.layer
-        if index is not None and (sources := self._document.layers[index].sources):
-            self.move_to_layer(sources[0])
 
     def move_to_layer(self, layer: str) -> None:
         if not self._is_storing and (line := line_of_layer(self.editor.text, layer)):

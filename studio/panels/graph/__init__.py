@@ -9,13 +9,12 @@ if TYPE_CHECKING:
 def install(window: "MainWindow") -> None:
     """Add the graph's export to the File menu."""
     from PySide6.QtCore import QCoreApplication
-    from PySide6.QtGui import QAction
-    from PySide6.QtWidgets import QMenu
 
-    panel = window.workspace.graph
-    export = QAction(QCoreApplication.translate("graph", "Export &graph…"), window)
-    export.triggered.connect(panel.ask_to_export)
-    menus = window.menuBar().findChildren(QMenu)
-    file_menu = next(menu for menu in menus if window.close_action in menu.actions())
-    file_menu.insertAction(window.close_action, export)
-    file_menu.aboutToShow.connect(lambda: export.setEnabled(panel.export_button.isEnabled()))
+    from studio.widgets import command
+
+    view, title = window.workspace.graph_view, QCoreApplication.translate("graph", "Export &graph…")
+    export = command(window, title, lambda: view.panel.ask_to_export())
+    window.menus.add_export(export)
+    window.menus.file.aboutToShow.connect(
+        lambda: export.setEnabled(view.panel.export_button.isEnabled())
+    )

@@ -67,7 +67,7 @@ class GraphPanel(QWidget):
         self._selection.layer_changed.connect(self._follow_selection)
         shortcut = QShortcut(QKeySequence("Ctrl+F"), self, self.search.begin)
         shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        self._draw()
+        self._follow_drawing(Stage.CONVERTED)
 
     @property
     def view(self) -> View:

@@ -29,7 +29,6 @@ class ChipsPanel(QWidget):
         self._document = document
         self._compared: Job | None = None
         self._marking = 0
-        self.title = self.tr("Chips")
         self.worker = Worker(self)
 
         self.compare_button = QPushButton(theme.icon("chip"), self.tr("Compare all chips"))

@@ -21,7 +21,6 @@ class PerformancePanel(QWidget):
     def __init__(self, document: Document, runner: Runner) -> None:
         super().__init__()
         self._document, self._simulator = document, runner.simulator
-        self.title = self.tr("Performance")
         self._export_menu = menu = QMenu(self)
         self.trace_action = menu.addAction(self.tr("Export Chrome &trace…"), self._save_trace)
         self.listing_action = menu.addAction(self.tr("Export &disassembly…"), self._save_listing)

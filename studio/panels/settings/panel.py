@@ -34,6 +34,7 @@ class SettingsPanel(QWidget):
         document.job_changed.connect(self._follow_job)
         document.edited.connect(self._refresh)
         document.result_changed.connect(self._refresh)
+        self._refresh()
 
     @property
     def form(self) -> Form:

@@ -10,4 +10,6 @@ def install(window: "MainWindow") -> None:
     # Late, because a worker imports this package for its task and must not load Qt's widgets.
     from studio.panels.tensors.fetching import ConstantFetcher
 
-    ConstantFetcher(window.workspace.tensors, window.document, window.runner)
+    window.workspace.tensors_view.built.connect(
+        lambda panel: ConstantFetcher(panel, window.document, window.runner)
+    )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from engine.analysis.preprocessing_check import PreprocessingCheck
-from engine.config.job import Feed
+from engine.config.feed import Feed
 from engine.errors import InputError
 from engine.importers import load
 from engine.vision import open_samples, resolve_preprocessing

@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 
 from engine.config.fields import JOB_FIELDS, format_value, parse_value
-from engine.config.job import GROUPS, Job
+from engine.config.job import Job
 from engine.config.reference import PAGES, with_current_tables
+from engine.config.setting import GROUPS
 from engine.errors import InputError
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine.config.job import Feed
+from engine.config.feed import Feed
 from engine.errors import InputError
 from engine.vision import open_samples, resolve_preprocessing
 

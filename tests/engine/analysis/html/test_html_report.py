@@ -22,7 +22,8 @@ from engine.analysis.report import (
     Simulation,
     Verdict,
 )
-from engine.config.job import Feed, Job
+from engine.config.feed import Feed
+from engine.config.job import Job
 from engine.examples import copy_example
 from engine.pipeline import run_job
 from engine.project import Project

@@ -1,0 +1,62 @@
+"""A place in the window whose panel is imported and built only when it is needed."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QGraphicsView, QWidget
+
+from studio.widgets import AnyWidget, column
+
+PAUSE_MS = 20  # lets input and painting go first
+
+
+def in_idle_moments(owner: QObject, steps: Sequence[Callable[[], object]]) -> None:
+    """One step at a time, for as long as `owner` lives."""
+
+    def take_step() -> None:
+        steps[0]()
+        in_idle_moments(owner, steps[1:])
+
+    if steps:
+        QTimer.singleShot(PAUSE_MS, owner, take_step)
+
+
+class LazyView(QWidget, Generic[AnyWidget]):
+    """The panel has missed the document's signals so far, so it starts from what it finds there."""
+
+    built = Signal(object)  # the panel
+
+    def __init__(self, name: str, build: Callable[[], AnyWidget]) -> None:
+        super().__init__()
+        self.setObjectName(name)
+        self._build = build
+        self._panel: AnyWidget | None = None
+        self._layout = column()
+        self.setLayout(self._layout)
+
+    @property
+    def is_built(self) -> bool:
+        return self._panel is not None
+
+    @property
+    def panel(self) -> AnyWidget:
+        return self.build()
+
+    def build(self) -> AnyWidget:
+        if self._panel is None:
+            self._panel = panel = self._build()
+            for view in panel.findChildren(QGraphicsView):  # which would swallow a dropped file
+                view.setAcceptDrops(False)
+                view.viewport().setAcceptDrops(False)
+            self._layout.addWidget(panel)
+            self.setFocusProxy(panel)
+            if self.isVisible():
+                panel.show()  # the layout would wait for the next event
+            self.built.emit(panel)
+        return self._panel
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.build()
