@@ -10,13 +10,10 @@ import onnx_ir as ir
 
 from engine.errors import InputError
 from engine.graph.ancestry import SourceLayer, sources_of
+from engine.graph.custom import CUSTOM_LAYER_ADVICE, UNKNOWN_DOMAIN, UNSHAPED_DOMAIN
 from engine.graph.runtime import Arrays, FloatSession, checked_inputs
 from engine.graph.stated import Stated
 from engine.graph.values import Shape, name_of, shape_of
-
-# The domain of a node that stands for a source layer that nothing can run yet. It keeps the
-# graph whole, so that such a model can still be checked and drawn.
-UNKNOWN_DOMAIN = "npu_studio.unknown"
 
 # Among pinned shapes, this name stands for every input that has none of its own.
 ANY_INPUT = "*"
@@ -84,13 +81,12 @@ class Model:
         return Model(graph, layers, self.format, self.path, self.has_weights, self.stated)
 
     def require_runnable(self) -> None:
-        unknown = [
-            f"{node.op_type} ('{sources_of(node)[0]}')"
-            for node in self.graph
-            if node.domain == UNKNOWN_DOMAIN
-        ]
-        if unknown:
-            raise InputError(f"nothing can run these layers: {', '.join(unknown)}", self.path)
+        if unknown := self._layers_in(UNKNOWN_DOMAIN):
+            message = f"nothing can run these layers: {unknown}. {CUSTOM_LAYER_ADVICE}"
+            raise InputError(message, self.path)
+        if unshaped := self._layers_in(UNSHAPED_DOMAIN):
+            message = f"these layers need inputs whose shapes do not depend on the data: {unshaped}"
+            raise InputError(message, self.path)
         if not self.has_weights:
             raise InputError("the weights are needed: name the .caffemodel file", self.path)
 
@@ -102,6 +98,14 @@ class Model:
         extra = [name for name in dict.fromkeys(tensors) if name not in listed]
         proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in extra)
         return FloatSession(proto.SerializeToString())
+
+    def _layers_in(self, domain: str) -> str:
+        """Such as "Warp ('left', 'right'), Swirl ('last')"."""
+        by_type: dict[str, list[str]] = {}
+        for node in self.graph:
+            if node.domain == domain:
+                by_type.setdefault(node.op_type, []).append(f"'{sources_of(node)[0]}'")
+        return ", ".join(f"{kind} ({', '.join(names)})" for kind, names in by_type.items())
 
     @cached_property
     def _session(self) -> FloatSession:

@@ -1,20 +1,37 @@
-"""Running a float graph with ONNX Runtime."""
+"""Running a float graph with ONNX Runtime, and its custom layers with NumPy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
+import onnx
+import onnx_ir as ir
 import onnxruntime
 
 from engine.errors import InputError
-from engine.graph.values import Shape
+from engine.graph.custom import CUSTOM_DOMAIN, runner_of
+from engine.graph.extract import extract, outputs_of
+from engine.graph.values import Shape, is_constant, name_of
 
 Arrays = dict[str, np.ndarray]
 
 
 class FloatSession:
-    """A serialized ONNX model, ready to run."""
+    """A serialized ONNX model, ready to run. Custom layers run between ONNX Runtime's parts."""
 
     def __init__(self, model: bytes, threads: int = 0, optimize: bool = True) -> None:
+        kind = _SplitSession if CUSTOM_DOMAIN.encode() in model else _OnnxSession
+        self._session = kind(model, threads, optimize)
+        self.inputs: list[str] = self._session.inputs
+        self.outputs: list[str] = self._session.outputs
+
+    def run(self, inputs: Mapping[str, np.ndarray], names: Sequence[str] | None = None) -> Arrays:
+        return self._session.run(inputs, self.outputs if names is None else list(names))
+
+
+class _OnnxSession:
+    def __init__(self, model: bytes, threads: int, optimize: bool) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4
@@ -33,12 +50,68 @@ class FloatSession:
         self.inputs: list[str] = [value.name for value in self._session.get_inputs()]
         self.outputs: list[str] = [value.name for value in self._session.get_outputs()]
 
-    def run(self, inputs: Mapping[str, np.ndarray], names: Sequence[str] | None = None) -> Arrays:
-        wanted = self.outputs if names is None else list(names)
+    def run(self, inputs: Mapping[str, np.ndarray], names: list[str]) -> Arrays:
         try:
-            return dict(zip(wanted, self._session.run(wanted, dict(inputs)), strict=True))
+            return dict(zip(names, self._session.run(names, dict(inputs)), strict=True))
         except Exception as error:
             raise InputError(f"the network cannot be run in float: {error}") from None
+
+    def describe(self, outputs: Sequence[ir.Value]) -> None:
+        """Give these values the types that they turn out to have."""
+        for value, found in zip(outputs, self._session.get_outputs(), strict=True):
+            if not found.type.startswith("tensor("):
+                raise InputError(f"'{found.name}', a {found.type}, cannot pass a custom layer")
+            value.dtype = ir.DataType[found.type.removeprefix("tensor(")[:-1].upper()]
+            if value.shape is None and found.shape:
+                value.shape = ir.Shape(found.shape)
+
+
+class _Part(NamedTuple):
+    inputs: list[str]  # "" for an omitted one
+    outputs: list[str]
+    compute: Callable[[list[Any]], Iterable[np.ndarray]]
+
+
+class _SplitSession:
+    def __init__(self, model: bytes, threads: int, optimize: bool) -> None:
+        graph = ir.from_proto(onnx.load_from_string(model)).graph
+        self.inputs = [name_of(value) for value in graph.inputs if not is_constant(value)]
+        self.outputs = [name_of(value) for value in graph.outputs]
+        self._parts: list[_Part] = []
+        for is_custom, run in groupby(graph, lambda node: node.domain == CUSTOM_DOMAIN):
+            nodes = list(run)
+            if is_custom:
+                self._parts += map(_custom_part, nodes)
+            elif outputs_of(nodes):
+                self._parts.append(_onnx_part(nodes, threads, optimize))
+        read = {*self.outputs, *(name for part in self._parts for name in part.inputs)}
+        self._constants = {
+            name: np.array(value.const_value.numpy())
+            for name, value in graph.initializers.items()
+            if name in read and value.const_value is not None
+        }
+
+    def run(self, inputs: Mapping[str, np.ndarray], names: list[str]) -> Arrays:
+        values = {**self._constants, **inputs}
+        for part in self._parts:
+            results = part.compute([values[name] if name else None for name in part.inputs])
+            values.update(zip(part.outputs, results, strict=True))
+        return {name: values[name] for name in names}
+
+
+def _custom_part(node: ir.Node) -> _Part:
+    inputs = ["" if value is None else name_of(value) for value in node.inputs]
+    return _Part(inputs, [name_of(value) for value in node.outputs], runner_of(node))
+
+
+def _onnx_part(nodes: list[ir.Node], threads: int, optimize: bool) -> _Part:
+    session = _OnnxSession(extract(nodes), threads, optimize)
+    session.describe(outputs_of(nodes))
+
+    def compute(arrays: list[np.ndarray]) -> Iterable[np.ndarray]:
+        return session.run(dict(zip(session.inputs, arrays, strict=True)), session.outputs).values()
+
+    return _Part(session.inputs, session.outputs, compute)
 
 
 def checked_inputs(
