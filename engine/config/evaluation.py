@@ -1,0 +1,47 @@
+"""The settings of an evaluation on a whole test set."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import PositiveInt
+
+from engine.config.setting import RESULTS, Settings, setting
+
+
+class EvaluationSettings(Settings):
+    ground_truth: Path | None = setting(
+        None,
+        RESULTS,
+        "Ground truth",
+        "What the test samples really show: a table of classes, COCO JSON, a folder of YOLO text "
+        "files or of masks, or a file of face pairs.",
+        {"kind": "samples", "patterns": ["*.json", "*.txt", "*.csv"]},
+    )
+    evaluation_count: PositiveInt | None = setting(
+        None, RESULTS, "Evaluation limit", "Evaluate no more than this many test samples."
+    )
+    evaluation_threshold: float = setting(
+        0.01,
+        RESULTS,
+        "Evaluation threshold",
+        "The least score of a box that counts towards mAP.",
+        ge=0,
+        le=1,
+    )
+    class_offset: int | None = setting(
+        None,
+        RESULTS,
+        "Class offset",
+        "The model's class number minus the ground truth's: 1 if the model has a background "
+        "class in front. By default it is worked out.",
+        ge=-1000,
+        le=1000,
+    )
+    coco_classes: Literal["auto", "name", "order", "id"] = setting(
+        "auto",
+        RESULTS,
+        "COCO classes",
+        "How the model's classes map to a COCO file's categories: by the names in labels, by "
+        "their order (80 classes), or by their ids (91).",
+        {"labels": {"auto": "Automatic", "name": "By name", "order": "By order", "id": "By id"}},
+    )
