@@ -1,6 +1,6 @@
 """The whole way from an imported model to a quantized network."""
 
-from engine.events import DETAILS, LAYERS, STEPS, announce, log
+from engine.events import DETAILS, LAYERS, STEPS, announce, counted, log
 from engine.graph.model import Model
 from engine.net.hardware import Hardware
 from engine.net.network import CpuLayer, Network
@@ -11,6 +11,7 @@ from engine.quantize.lowering import lower_network
 from engine.quantize.ranges import choose_spans, measured_tensors
 from engine.quantize.recipe import Recipe
 from engine.quantize.scale_table import table_spans
+from engine.quantize.stated import report_changes
 from engine.targets.target import Target
 
 _CPU_LAYERS_NAMED = 8  # at log level 0
@@ -31,8 +32,6 @@ def convert_model(
     """
     model.require_runnable()
     announce("Rewriting")
-    if any(node.op_type == "QuantizeLinear" for node in model.graph):
-        log.warning("This model is already quantized. Its ranges are kept, and its scales are not.")
     simplified, plan, arithmetic, demands = draft(
         model, target, recipe, hardware or target.hardware
     )
@@ -42,7 +41,13 @@ def convert_model(
     tensors = measured_tensors(demands)
     if recipe.scale_table is None:
         measured = {} if measured is None else measured
-        if (lacking := [name for name in tensors if name not in measured]) or not measured:
+        lacking = [name for name in tensors if name not in measured]
+        if model.stated and lacking:
+            unstated = counted(len(lacking), "tensor")
+            log.info(
+                "Samples are needed for %s with no stated scale, such as %s", unstated, lacking[0]
+            )
+        if lacking or not (measured or model.stated):
             measured |= measure(simplified, lacking, samples)
         histograms = {name: measured[name] for name in tensors}
         announce("Quantizing")
@@ -52,6 +57,7 @@ def convert_model(
         spans = table_spans(recipe.scale_table, model, tensors, demands)
         demands.spans = arithmetic.share(spans, demands)
     network = lower_network(plan, arithmetic, demands)
+    report_changes(demands.stated, plan, network)
     for layer in network.layers():
         if not isinstance(layer, CpuLayer):
             output = layer.output

@@ -9,6 +9,7 @@ from engine.net.layers import AnyLayer, Tensor
 from engine.net.network import CpuSegment, Network, NpuSegment
 from engine.quantize.histogram import Span
 from engine.quantize.recipe import Recipe
+from engine.quantize.stated import Statements
 
 
 class Demands:
@@ -19,6 +20,7 @@ class Demands:
     ) -> None:
         self.recipe = recipe
         self.spans: Mapping[str, Span] = {}
+        self.stated = Statements()  # what the model's file says, if anything
         self.inputs = {tensor.name for tensor in plan.inputs}
         self.layers: list[AnyLayer] = [
             layer for s in plan.segments if isinstance(s, NpuSegment) for layer in s.layers

@@ -5,13 +5,14 @@ from typing import NamedTuple
 from engine.compiler.fitting import misfit
 from engine.graph.model import Model
 from engine.net.hardware import Hardware
-from engine.net.layers import Weighted
+from engine.net.layers import Finished, Recode, Weighted
 from engine.net.network import Network
 from engine.quantize.arithmetics import arithmetic_for
 from engine.quantize.arithmetics.base import Arithmetic
 from engine.quantize.demands import Demands
 from engine.quantize.planning import plan_network
 from engine.quantize.recipe import Recipe
+from engine.quantize.stated import Statements
 from engine.rewrites import rewrite
 from engine.targets.marks import CPU, marked_layers, with_reported_outputs
 from engine.targets.partition import partition
@@ -31,11 +32,19 @@ def draft(model: Model, target: Target, recipe: Recipe, hardware: Hardware) -> D
     if target.reads_marks:
         model, on_cpu = with_reported_outputs(model), on_cpu | marked_layers(model, CPU)
     simplified = rewrite(model, apart=on_cpu)
+
+    def fuses(layer: Finished, activation: Recode) -> bool:
+        """A tensor with a stated coding is rounded, so it has to exist."""
+        is_rounded = layer.output.name in model.stated and arithmetic.keeps_stated_layers
+        return not is_rounded and arithmetic.fuses(layer, activation)
+
     too_large: dict[str, str] = {}
     while True:
         parts = partition(simplified, target, on_cpu, too_large)
-        plan = plan_network(simplified, parts, target.name, arithmetic.fuses)
+        plan = plan_network(simplified, parts, target.name, fuses)
         demands = Demands(plan, arithmetic.recipe, arithmetic.tied)
+        if recipe.scale_table is None:
+            demands.stated = Statements(model, plan)
         if not (found := _too_large(demands, hardware)):
             return Draft(simplified, plan, arithmetic, demands)
         too_large |= found

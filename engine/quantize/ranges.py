@@ -21,6 +21,7 @@ def measured_tensors(demands: Demands) -> list[str]:
             t.name
             for t in tensors
             if t.coding.dtype == "float32"
+            and t.name not in demands.stated.codings
             and not isinstance(demands.writers.get(t.name), layers.Reshape | layers.Transpose)
         )
     )
@@ -30,7 +31,12 @@ def choose_spans(
     plan: Network, histograms: Mapping[str, Histogram], arithmetic: Arithmetic, demands: Demands
 ) -> dict[str, Span]:
     inputs, results = {tensor.name for tensor in plan.inputs}, _results(demands)
-    spans = {}
+    stated = demands.stated
+    spans = {
+        name: stated.span(name, demands.writers.get(name))
+        for name in (*demands.readers, *demands.writers)
+        if name in stated.codings
+    }
     for name, histogram in histograms.items():
         bits = demands.bits(name)
         if name in inputs or demands.recipe.calibrator == "minmax":

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.config.quantization import Calibrator
 from engine.net import layers
-from engine.net.coding import Coding, Real
+from engine.net.coding import Coding, Linear, Real
 from engine.net.layers import AnyLayer, Tensor
 from engine.quantize.demands import Demands
 from engine.quantize.histogram import Span
@@ -20,6 +20,8 @@ from engine.simulate.specification import evaluate
 
 class Arithmetic(ABC):
     default_calibrator: Calibrator = "mse"
+    # Whether an activation stays a layer of its own after a tensor whose coding is stated.
+    keeps_stated_layers = False
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = replace(recipe, calibrator=recipe.calibrator or self.default_calibrator)
@@ -79,8 +81,17 @@ class Arithmetic(ABC):
         """The coding in which a tensor, as it was written, leaves the NPU."""
         return tensor.coding
 
+    def keeps(self, stated: Linear, bits: int) -> bool:
+        """Whether a tensor of this width takes the model's own coding, and not only its range."""
+        return False
+
+    def kept_coding(self, tensor: Tensor, demands: Demands) -> Linear | None:
+        stated = demands.stated.codings.get(tensor.name)
+        return stated if stated and self.keeps(stated, demands.bits(tensor.name)) else None
+
     def measured_coding(self, tensor: Tensor, demands: Demands) -> Coding:
-        return self.coding(demands.spans[tensor.name], demands.bits(tensor.name))
+        kept = self.kept_coding(tensor, demands)
+        return kept or self.coding(demands.spans[tensor.name], demands.bits(tensor.name))
 
 
 def in_coding(tensor: Tensor, coding: Coding) -> Tensor:

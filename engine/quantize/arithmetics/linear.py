@@ -70,7 +70,7 @@ class LinearArithmetic(Arithmetic):
             case layers.Dense():
                 return [self.lower_weighted(layer, demands)]
             case layers.Elementwise():
-                return [self.lower_elementwise(layer)]
+                return [self.lower_elementwise(layer, demands)]
             case layers.Mean():
                 return [self.lower_mean(layer)]
             case layers.Resize():
@@ -88,18 +88,23 @@ class LinearArithmetic(Arithmetic):
         negative = None if slope is None else self.rescale(factors * slope, layer)
         return IntegerFinish(rescale, *clamp_of(layer), negative)
 
-    def lower_elementwise(self, layer: layers.Elementwise) -> layers.Elementwise:
+    def lower_elementwise(self, layer: layers.Elementwise, demands: Demands) -> layers.Elementwise:
         scales = [linear(tensor).scale for tensor in layer.inputs]
         if layer.constant is not None:
-            values = layer.constant.decode()
-            span = Span.of(values) if values.any() else Span(0.0, scales[0])
-            coding = self.coding(span, bits_of(layer.inputs[0]))
-            constant = Constant(coding.encode(values), coding)
+            constant = self._operand(layer, layer.constant.decode(), demands)
             layer, scales = replace(layer, constant=constant), [*scales, linear(constant).scale]
         if layer.operation == "multiply":
             return replace(layer, finish=self.finish(layer, scales[0] * scales[1]))
         alignment, common = self.align(scales, layer)
         return replace(layer, alignment=tuple(alignment), finish=self.finish(layer, common))
+
+    def _operand(self, layer: AnyLayer, values: np.ndarray, demands: Demands) -> Constant:
+        source, stated = layer.inputs[0], demands.stated.operand(layer, values)
+        if stated and self.keeps(linear(stated), bits_of(source)):
+            return stated
+        span = Span.of(values) if values.any() else Span(0.0, linear(source).scale)
+        coding = self.coding(span, bits_of(source))
+        return Constant(coding.encode(values), coding)
 
     def lower_mean(self, layer: layers.Mean) -> layers.Mean:
         height, width = layers.as_image(layer.inputs[0].shape)[2:]

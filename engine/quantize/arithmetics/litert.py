@@ -8,8 +8,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.net import layers
-from engine.net.coding import Linear, round_half_away
-from engine.net.finish import DoubleRescale, IntegerFinish, Rescale
+from engine.net.coding import Linear, PerChannel, round_half_away
+from engine.net.finish import DoubleRescale, FloatFinish, IntegerFinish, Rescale
+from engine.net.layers import AnyLayer, Constant
+from engine.quantize.arithmetics.base import in_coding
 from engine.quantize.arithmetics.linear import (
     LinearArithmetic,
     Weighted,
@@ -46,6 +48,13 @@ def two_roundings(multipliers: np.ndarray, exponents: np.ndarray) -> Rescale:
 
 
 class LiteRt(LinearArithmetic):
+    keeps_stated_layers = True
+
+    def keeps(self, stated: Linear, bits: int) -> bool:
+        if bits == 16:
+            return stated.dtype == "int16" and not stated.zero_point
+        return stated.dtype in ("int8", "uint8")
+
     def coding(self, span: Span, bits: int) -> Linear:
         if bits == 16:
             return Linear(_float32(span.magnitude / 32767), 0, "int16")
@@ -65,26 +74,40 @@ class LiteRt(LinearArithmetic):
         reduced = np.minimum((multipliers + 2**15) >> 16, 2**15 - 1)
         return Rescale.of(reduced, np.maximum(15 - exponents, 0))
 
+    def lower(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:
+        return self._ending_as_stated(super().lower(layer, demands), demands)
+
+    def lower_move(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:
+        return self._ending_as_stated(super().lower_move(layer, demands), demands)
+
+    def _ending_as_stated(self, lowered: list[AnyLayer], demands: Demands) -> list[AnyLayer]:
+        """Moves and pools pass their input's coding on, where a model may state another."""
+        last = lowered[-1]
+        stated = self.kept_coding(last.output, demands)
+        if last.kind == "requantize" or stated in (None, last.output.coding):
+            return lowered
+        assert stated is not None
+        recode = layers.Recode(
+            name=last.output.name,
+            kind="requantize",
+            sources=last.sources[-1:],
+            inputs=(last.output,),
+            output=in_coding(last.output, stated),
+            finish=FloatFinish(),
+        )
+        return [*lowered, *self.lower(recode, demands)]
+
     def lower_weighted(self, layer: Weighted, demands: Demands) -> Weighted:
-        source, result, bits = (
-            linear(layer.inputs[0]),
-            linear(layer.output),
-            bits_of(layer.inputs[0]),
-        )
-        weights = layer.weights.decode()
-        # A scale rises until the bias fits its width, and the rescaling factor its shift.
-        floors = (
-            channel_magnitudes(weights) / 127,
-            np.abs(layer.bias.astype(np.float64)) / source.scale / _BIAS_LIMIT[bits],
-            np.full(len(weights), max(result.scale / source.scale * 2.0**-31, _SMALLEST_SCALE)),
-        )
-        scales = np.max(floors, axis=0).astype(np.float32).astype(np.float64)
-        sum_scales = source.scale * scales
+        source, result = linear(layer.inputs[0]), linear(layer.output)
+        weights = _stated_weights(layer, demands) or _chosen_weights(layer)
+        assert isinstance(weights.coding, PerChannel)
+        sum_scales = source.scale * weights.coding.scales
         finish = self.finish(layer, sum_scales)
-        if isinstance(layer, layers.Dense) and bits == 8:
+        if isinstance(layer, layers.Dense) and bits_of(layer.inputs[0]) == 8:
             finish = replace(finish, rescale=DoubleRescale(sum_scales / result.scale))
-        bias = round_half_away(layer.bias / sum_scales).astype(np.int64)
-        return replace(layer, weights=coded_weights(weights, scales), bias=bias, finish=finish)
+        if (bias := demands.stated.bias(layer, sum_scales)) is None:
+            bias = round_half_away(layer.bias / sum_scales).astype(np.int64)
+        return replace(layer, weights=weights, bias=bias, finish=finish)
 
     def align(self, scales: list[float], layer: layers.Elementwise) -> tuple[list[Rescale], float]:
         """Operands gain some low bits, and are scaled to twice the larger of their scales."""
@@ -104,3 +127,33 @@ class LiteRt(LinearArithmetic):
         gained = np.minimum(count.bit_length() - 1, 31 + exponent)
         rescale = two_roundings((multiplier << gained) // count, exponent - gained)
         return replace(layer, finish=IntegerFinish(rescale, *clamp_of(layer)))
+
+
+def _scales_for_bias(layer: Weighted) -> np.ndarray:
+    """The least weight scales at which the bias fits its width."""
+    source = layer.inputs[0]
+    return (
+        np.abs(layer.bias.astype(np.float64)) / linear(source).scale / _BIAS_LIMIT[bits_of(source)]
+    )
+
+
+def _stated_weights(layer: Weighted, demands: Demands) -> Constant | None:
+    if (weights := demands.stated.weights(layer)) is None:
+        return None
+    assert isinstance(weights.coding, PerChannel)
+    # A stated bias may fill its int32, which is twice the limit for a chosen one.
+    return weights if (_scales_for_bias(layer) <= 2.001 * weights.coding.scales).all() else None
+
+
+def _chosen_weights(layer: Weighted) -> Constant:
+    """A scale rises until the bias fits its width, and the rescaling factor its shift."""
+    weights, ratio = (
+        layer.weights.decode(),
+        linear(layer.output).scale / linear(layer.inputs[0]).scale,
+    )
+    floors = (
+        channel_magnitudes(weights) / 127,
+        _scales_for_bias(layer),
+        np.full(len(weights), max(ratio * 2.0**-31, _SMALLEST_SCALE)),
+    )
+    return coded_weights(weights, np.max(floors, axis=0).astype(np.float32).astype(np.float64))
