@@ -1,8 +1,9 @@
 """Reading a user's model file into a float graph."""
 
+import importlib
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 
@@ -10,17 +11,16 @@ from engine.errors import InputError
 from engine.files import read_bytes
 from engine.graph.model import Model
 from engine.graph.values import Shape
-from engine.importers.caffe import load_caffe
-from engine.importers.onnx import load_onnx
 
-MODEL_SUFFIXES = (".onnx", ".prototxt")
+_FORMATS = {".onnx": "onnx", ".prototxt": "caffe", ".tflite": "tflite"}
+MODEL_SUFFIXES = tuple(_FORMATS)
 
 _HEAD_BYTES = 4096
 _EXPORT = "which is not read: export the network to ONNX"
 _ONNX = "an ONNX model: give its name the ending .onnx"
 _CAFFE_TEXT = "a Caffe network: give its name the ending .prototxt"
 _CAFFE_WEIGHTS = "a Caffe weights file: open its .prototxt, and give this file as the weights"
-_TFLITE = f"a TFLite model, {_EXPORT}"
+_TFLITE = "a TFLite model: give its name the ending .tflite"
 _TENSORFLOW = f"a TensorFlow model, {_EXPORT}"
 _TENGINE = f"a Tengine model, {_EXPORT}"
 
@@ -55,15 +55,21 @@ def load(
     weights: str | os.PathLike[str] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
 ) -> Model:
-    """Import an ONNX model, or a Caffe network with its weights. `shapes` pins inputs by name."""
+    """Import a model; only a Caffe network has `weights`. `shapes` pins inputs by name."""
     path = Path(path)
     pinned = _checked_shapes({} if shapes is None else shapes, path)
     _require_model(path)
-    if path.suffix.lower() == ".prototxt":
-        return load_caffe(path, None if weights is None else Path(weights), pinned)
+    suffix = path.suffix.lower()
+    if suffix == ".prototxt":
+        return _reader("caffe")(path, None if weights is None else Path(weights), pinned)
     if weights is not None:
-        raise InputError("an ONNX model holds its own weights: leave the weights file out", path)
-    return load_onnx(path, pinned)
+        raise InputError("this model holds its own weights: leave the weights file out", path)
+    return _reader(_FORMATS[suffix])(path, pinned)
+
+
+def _reader(format: str) -> Callable[..., Model]:
+    """Imported on first use, since the schemas are slow to load."""
+    return getattr(importlib.import_module(f"{__name__}.{format}"), f"load_{format}")
 
 
 def _require_model(path: Path) -> None:

@@ -28,7 +28,7 @@ RULES = (
 def rewrite(model: Model, apart: Collection[str] = ()) -> Model:
     """A simplified copy. The source layers in `apart` are not merged with any other."""
     result = model.copy()
-    editor = Editor(result.graph, apart)
+    editor = Editor(result.graph, apart, result.stated)
     # Iteration goes on into the nodes that a rule inserts, so one sweep reaches a fixed point.
     for node in result.graph:
         if node.domain == "":

@@ -8,12 +8,14 @@ import numpy as np
 import onnx_ir as ir
 
 from engine.graph.ancestry import inherit, set_sources, sources_of
+from engine.graph.stated import Stated
 from engine.graph.values import Shape, is_constant, name_of, sole_consumer
 
 
 class Editor:
-    def __init__(self, graph: ir.Graph, apart: Collection[str]) -> None:
+    def __init__(self, graph: ir.Graph, apart: Collection[str], stated: dict[str, Stated]) -> None:
         self.graph = graph
+        self.stated = stated
         self._apart = set(apart)
         values = [*graph.inputs, *(value for node in graph for value in node.outputs)]
         self._taken = {value.name for value in values} | set(graph.initializers)
@@ -24,11 +26,27 @@ class Editor:
 
     def mergeable_producer(self, node: ir.Node, value: ir.Value | None) -> ir.Node | None:
         """The node that makes this input, if the two may become one."""
+        is_rounded = value is not None and value.name in self.stated
+        return None if is_rounded else self.sole_producer(node, value)
+
+    def sole_producer(self, node: ir.Node, value: ir.Value | None) -> ir.Node | None:
+        """The same, for merges that leave every rounding of a quantized file as it is."""
         producer = None if value is None else value.producer()
         if value is None or producer is None or producer.domain or sole_consumer(value) is not node:
             return None
         ours, theirs = set(sources_of(node)), set(sources_of(producer))
         return None if (ours ^ theirs) & self._apart else producer
+
+    def same_coding(self, first: ir.Value, second: ir.Value) -> bool:
+        """Whether the file states the same of both, or nothing of either."""
+        ours, theirs = self.stated.get(name_of(first)), self.stated.get(name_of(second))
+        if ours is None or theirs is None:
+            return ours is theirs
+        return (
+            ours.dtype == theirs.dtype
+            and np.array_equal(ours.scales, theirs.scales)
+            and np.array_equal(ours.zero_points, theirs.zero_points)
+        )
 
     def constant(self, array: np.ndarray | Sequence[int] | float) -> ir.Value:
         array = np.asarray(array)
@@ -65,10 +83,15 @@ class Editor:
         source, result = node.inputs[0], node.outputs[0]
         assert source is not None
         producer = source.producer()
+        before, after = self.stated.get(name_of(source)), self.stated.get(name_of(result))
+        if after is not None and not self.same_coding(source, result):
+            return False
         if result.is_graph_output():
             if producer is None or source.is_graph_output():
                 return False
             source.name = name_of(result)
+            if before is not None:
+                self.stated[source.name] = before
         if producer is not None and not self._apart.intersection(sources_of(node)):
             inherit(producer, producer, node)
         result.replace_all_uses_with(source, replace_graph_outputs=True)

@@ -10,7 +10,9 @@ from engine.rewrites.editor import Editor
 def fuse_padding(editor: Editor, node: ir.Node) -> bool:
     if node.op_type not in ("Conv", "AveragePool", "MaxPool") or len(node.outputs) > 1:
         return False
-    pad = editor.mergeable_producer(node, node.inputs[0])
+    # A pool rounds otherwise over its own padding than over a Pad's.
+    find = editor.sole_producer if node.op_type == "Conv" else editor.mergeable_producer
+    pad = find(node, node.inputs[0])
     padding = padding_of(pad) if pad and is_static_float(pad.outputs[0]) else None
     if pad is None or padding is None or (padding.mode, padding.value) != ("constant", 0):
         return False

@@ -1,0 +1,223 @@
+"""The graph under construction, whose values may hold a tensor's axes in any order."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+
+from engine.errors import InputError
+from engine.graph.ancestry import set_sources
+from engine.graph.layout import Order, inverse, moves_data, permuted, plain
+from engine.graph.stated import Stated
+from engine.graph.values import OPSET, Shape, has_static_shape, name_of, shape_of
+from engine.importers.caffe.wiring import Names
+from engine.importers.onnx.folding import MAX_FOLDED_ELEMENTS
+from engine.importers.onnx.shapes import infer_outputs
+from engine.importers.onnx.single_node import NodeRunner
+
+MAX_ELEMENTS = 2**31 - 1
+
+# A list is of int64, and a bare number is float32.
+Operand = ir.Value | np.ndarray | Sequence[int] | float | None
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """One of the source's tensors, and the value that holds it."""
+
+    value: ir.Value
+    held_order: Order | None = None
+
+    @property
+    def rank(self) -> int:
+        return len(shape_of(self.value))
+
+    @property
+    def order(self) -> Order:
+        return self.held_order or plain(self.rank)
+
+    @property
+    def shape(self) -> Shape:
+        """As the source has it."""
+        return permuted(shape_of(self.value), inverse(self.order))
+
+    @property
+    def size(self) -> int:
+        return math.prod(shape_of(self.value))
+
+    @property
+    def dtype(self) -> np.dtype:
+        return (self.value.dtype or ir.DataType.FLOAT).numpy()
+
+    @property
+    def array(self) -> np.ndarray | None:
+        if self.value.const_value is None:
+            return None
+        return self.value.const_value.numpy().transpose(inverse(self.order))
+
+    def axis(self, axis: int) -> int:
+        """Where the value holds this axis of the source."""
+        return self.order.index(checked_axis(axis, self.rank))
+
+
+def checked_axis(axis: int, rank: int) -> int:
+    if not -rank <= axis < rank:
+        raise InputError(f"a tensor of {rank} axes has no axis {axis}")
+    return axis % rank
+
+
+def require_bounded(shape: Shape) -> None:
+    if math.prod(shape) > MAX_ELEMENTS:
+        limit = f"over the limit of {MAX_ELEMENTS:,} elements"
+        raise InputError(f"it needs a tensor of shape {list(shape)}, which is {limit}")
+
+
+class Builder:
+    def __init__(self, title: str, reserved: Sequence[str]) -> None:
+        self.graph = ir.Graph([], [], nodes=[], opset_imports={"": OPSET}, name=title)
+        self.codings: dict[ir.Value, Stated] = {}
+        self.names = Names(reserved)
+        self.spoken_for: set[ir.Value] = set()  # each already stands for a tensor of the source
+        self.layer = ""  # the source layer that new nodes belong to
+        self._node_names = Names()
+        self._runner = NodeRunner({"": OPSET})
+        self._copies: dict[tuple[ir.Value, Order], ir.Value] = {}
+
+    def constant(
+        self, array: np.ndarray, name: str | None = None, coding: Stated | None = None
+    ) -> ir.Value:
+        name = name or self.names.fresh(f"{self.layer}/constant")
+        value = ir.val(name, const_value=ir.tensor(np.asarray(array, order="C"), name=name))
+        if coding is not None:
+            self.codings[value] = coding
+        return value
+
+    def op(self, op_type: str, *operands: Operand, **attributes: Any) -> ir.Value:
+        return self.ops(op_type, operands, 1, attributes)[0]
+
+    def ops(
+        self, op_type: str, operands: Sequence[Operand], count: int, attributes: dict[str, Any]
+    ) -> list[ir.Value]:
+        """An ONNX operator's outputs: constants if it has only constant operands."""
+        node = self._node(op_type, operands, count, attributes)
+        infer_outputs(node, self._runner)
+        shapes = [shape_of(value) for value in node.outputs if has_static_shape(value)]
+        for shape in shapes:
+            require_bounded(shape)
+        given = [value.const_value for value in node.inputs if value is not None]
+        if None not in given and len(shapes) == count:
+            room = max(MAX_FOLDED_ELEMENTS, sum(tensor.size for tensor in given if tensor))
+            if sum(map(math.prod, shapes)) <= room:
+                arrays = self._runner.run(node)
+                for index in range(len(node.inputs)):
+                    node.replace_input_with(index, None)
+                return [self.constant(array) for array in arrays]
+        self.graph.append(node)
+        return list(node.outputs)
+
+    def foreign(
+        self,
+        domain: str,
+        op_type: str,
+        operands: Sequence[Operand],
+        results: Sequence[tuple[Shape | None, np.dtype]],
+        attributes: dict[str, Any],
+    ) -> list[ir.Value]:
+        """A node that ONNX does not define, with outputs of these shapes and types."""
+        node = self._node(op_type, operands, len(results), attributes)
+        node.domain = domain
+        for value, (shape, dtype) in zip(node.outputs, results, strict=True):
+            value.type = ir.TensorType(ir.DataType.from_numpy(dtype))
+            value.shape = None if shape is None else ir.Shape(shape)
+        self.graph.append(node)
+        return list(node.outputs)
+
+    def held(self, tensor: Tensor, order: Order | None = None) -> ir.Value:
+        """The tensor with its axes in this order, or else in the source's."""
+        if tensor.held_order is None and order is None:
+            return tensor.value
+        order = order or plain(tensor.rank)
+        return self.transposed(tensor.value, permuted(inverse(tensor.order), order))
+
+    def transposed(self, value: ir.Value, permutation: Order) -> ir.Value:
+        shape = shape_of(value)
+        if len(permutation) != len(shape):
+            raise InputError(f"it needs a tensor of {len(permutation)} axes, not {list(shape)}")
+        if permutation == plain(len(shape)):
+            return value
+        if (value, permutation) not in self._copies:
+            if value.const_value is not None:
+                made = self._transposed_constant(value, permutation)
+            elif moves_data(shape, permutation) or value.is_graph_input():
+                made = self.moved("Transpose", value, perm=permutation)
+            else:
+                made = self.reshaped(value, permuted(shape, permutation))
+            self._copies[value, permutation] = made
+            self.spoken_for.add(made)
+        return self._copies[value, permutation]
+
+    def reshaped(self, value: ir.Value, shape: Sequence[int]) -> ir.Value:
+        old, shape = shape_of(value), tuple(shape)
+        if math.prod(old) != math.prod(shape) or min(shape, default=0) < 0:
+            raise InputError(f"a tensor of shape {list(old)} cannot take the shape {list(shape)}")
+        if old == shape:
+            return value
+        if value.const_value is None:
+            return self.moved("Reshape", value, shape)
+        coding = self.codings.get(value)
+        name = self.names.fresh(name_of(value))
+        array = value.const_value.numpy().reshape(shape)
+        return self.constant(array, name, coding and _reshaped_coding(coding, old, shape))
+
+    def moved(self, op_type: str, value: ir.Value, *rest: Operand, **attributes: Any) -> ir.Value:
+        """An operator that only moves numbers, which therefore keep their coding."""
+        result = self.op(op_type, value, *rest, **attributes)
+        coding = self.codings.get(value)
+        if coding is not None and coding.codes is None and coding.scales.size == 1:
+            self.codings[result] = coding
+        return result
+
+    def _transposed_constant(self, value: ir.Value, permutation: Order) -> ir.Value:
+        assert value.const_value is not None
+        coding = self.codings.get(value)
+        if coding is not None and coding.codes is not None:
+            axis = permutation.index(coding.axis) if coding.scales.size > 1 else 0
+            codes = np.ascontiguousarray(coding.codes.transpose(permutation))
+            coding = replace(coding, axis=axis, codes=codes)
+        array = value.const_value.numpy().transpose(permutation)
+        return self.constant(array, self.names.fresh(name_of(value)), coding)
+
+    def _node(
+        self, op_type: str, operands: Sequence[Operand], count: int, attributes: dict[str, Any]
+    ) -> ir.Node:
+        stem = f"{self.layer}/{op_type}"
+        inputs = [self._value(operand) for operand in operands]
+        outputs = [ir.Value(name=self.names.fresh(stem)) for _ in range(count)]
+        name = self._node_names.fresh(stem)
+        node = ir.node(op_type, inputs, attributes, outputs=outputs, name=name)
+        set_sources(node, [self.layer])
+        return node
+
+    def _value(self, operand: Operand) -> ir.Value | None:
+        if operand is None or isinstance(operand, ir.Value):
+            return operand
+        if isinstance(operand, np.ndarray):
+            return self.constant(operand)
+        dtype = np.int64 if isinstance(operand, Sequence) else np.float32
+        return self.constant(np.array(operand, dtype))
+
+
+def _reshaped_coding(coding: Stated, old: Shape, new: Shape) -> Stated | None:
+    """None if the axis that the scales run along does not survive."""
+    assert coding.codes is not None
+    codes = coding.codes.reshape(new)
+    if coding.scales.size == 1:
+        return replace(coding, axis=0, codes=codes)
+    before = math.prod(old[: coding.axis])
+    for axis, size in enumerate(new):
+        if size == old[coding.axis] and math.prod(new[:axis]) == before:
+            return replace(coding, axis=axis, codes=codes)
+    return None

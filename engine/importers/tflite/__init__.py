@@ -1,0 +1,18 @@
+"""The TFLite importer. A quantized file becomes a float graph and the codings that it states."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from engine.errors import InputError
+from engine.graph.model import Model
+from engine.graph.values import Shape
+from engine.importers.channels_last.assembly import assemble
+from engine.importers.tflite.operators import TFLITE
+from engine.importers.tflite.reading import read_source
+
+
+def load_tflite(path: Path, shapes: Mapping[str, Shape]) -> Model:
+    try:
+        return assemble(read_source(path), TFLITE, path, shapes)
+    except InputError as error:
+        raise InputError(error.message, path, layer=error.layer) from error.__cause__
