@@ -63,16 +63,18 @@ class Feed(Settings):
             }
         },
     )
-    resize: Literal["stretch", "shorter_side", "none"] = setting(
+    resize: Literal["stretch", "shorter_side", "letterbox", "letterbox_top_left", "none"] = setting(
         "stretch",
         PREPROCESSING,
         "Resize",
-        "Stretch a picture, scale it until its shorter side fits, or leave it. "
-        "The input is then cropped from its centre.",
+        "Stretch a picture, scale it until its shorter side fits, or leave it: the input is then "
+        "cropped from its centre. A letterbox holds the whole picture, and fills the rest.",
         {
             "labels": {
                 "stretch": "Stretch",
                 "shorter_side": "Fit the shorter side",
+                "letterbox": "Letterbox, centred",
+                "letterbox_top_left": "Letterbox, top left",
                 "none": "Crop only",
             }
         },
@@ -84,6 +86,40 @@ class Feed(Settings):
         "One number, or height and width. By default it is the input's own size.",
         min_length=1,
         max_length=2,
+    )
+    fill: int = setting(
+        114, PREPROCESSING, "Letterbox fill", "The grey around the picture.", ge=0, le=255
+    )
+    interpolation: Literal["bilinear", "nearest", "area", "cubic"] = setting(
+        "bilinear",
+        PREPROCESSING,
+        "Interpolation",
+        "How pixels are mixed in resizing.",
+        {
+            "labels": {
+                "bilinear": "Bilinear",
+                "nearest": "Nearest",
+                "area": "Area",
+                "cubic": "Cubic",
+            }
+        },
+    )
+    resize_like: Literal["pillow", "opencv"] = setting(
+        "pillow",
+        PREPROCESSING,
+        "Resize like",
+        "The library that the network was trained with. Pillow smooths as it shrinks a picture, "
+        "and OpenCV does not.",
+        {"labels": {"pillow": "Pillow", "opencv": "OpenCV"}},
+    )
+    transpose: bool = setting(
+        False, PREPROCESSING, "Swap height and width", "For networks trained in MATLAB, as MTCNN."
+    )
+    focus: bool = setting(
+        False,
+        PREPROCESSING,
+        "Focus",
+        "Stack each 2x2 block of pixels as channels, for a YOLO whose first step was cut off.",
     )
     mean: tuple[FiniteFloat, ...] = setting(
         (0.0,),

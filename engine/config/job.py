@@ -5,9 +5,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
+from engine.config.evaluation import EvaluationSettings
 from engine.config.feed import Feed
 from engine.config.quantization import Quantization
 from engine.config.setting import MODEL, OUTPUT, SAMPLES, setting
+from engine.config.task import Task
 
 
 class VendorFiles(BaseModel):
@@ -31,7 +33,7 @@ class VendorFiles(BaseModel):
     warnings: tuple[str, ...] = ()
 
 
-class Job(Quantization, Feed):
+class Job(EvaluationSettings, Task, Quantization, Feed):
     """Paths are absolute here. The Feed settings hold for every input that `inputs` leaves out."""
 
     name: str = setting("main", OUTPUT, "Job name", "Names the job's files.", min_length=1)
@@ -45,6 +47,13 @@ class Job(Quantization, Feed):
     weights: Path | None = setting(
         None, MODEL, "Weights", "The .caffemodel of a Caffe net.", {"patterns": ["*.caffemodel"]}
     )
+    plugins: Path | None = setting(
+        None,
+        MODEL,
+        "Plug-in",
+        "A Python file that defines custom layers. It runs only once you trust it.",
+        {"patterns": ["*.py"]},
+    )
     inputs: dict[str, Feed] = setting(
         {}, MODEL, "Inputs", "Settings for single inputs, by name. They override the job's."
     )
@@ -52,7 +61,7 @@ class Job(Quantization, Feed):
         None,
         SAMPLES,
         "Labels",
-        "A classifier's class names, one on each line.",
+        "The class names, one on each line.",
         {"patterns": ["*.txt", "*.names"]},
     )
     calibration_count: PositiveInt | None = setting(

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from engine.errors import InputError
 from engine.files import read_bytes, write_atomically
 from engine.net.constants import with_constants
+from engine.net.decoding import Decoding
 from engine.net.hardware import Hardware
 from engine.net.network import Network
 from engine.net.preprocessing import Preprocessing
@@ -32,6 +33,7 @@ class Compiled(Record, frozen=True):
     hardware: Hardware = Hardware()
     batch: int = 1
     program: Program | None = None  # in a chip-mode file, where it stands for the network too
+    decoding: Decoding | None = None
 
 
 def is_compiled_file(path: Path) -> bool:

@@ -8,13 +8,19 @@ from engine.net.record import Record
 
 
 class Preprocessing(Record, frozen=True):
-    """Resize, crop the centre, pass through YUV, order channels, then (pixel - mean) * scale."""
+    """Resize, crop or fill, pass through YUV, order channels, transpose, (pixel - mean) * scale,
+    and last the Focus step."""
 
     color: Literal["RGB", "BGR", "grey"]
     layout: Literal["NCHW", "NHWC"] | None  # None: the input takes tensors, but no pictures
-    resize: Literal["stretch", "shorter_side", "none"]
+    resize: Literal["stretch", "shorter_side", "letterbox", "letterbox_top_left", "none"]
     resize_to: tuple[int, int] | None  # height and width before the crop; None: the input's own
     mean: np.ndarray  # float32, broadcasts over CHW
     scale: np.ndarray  # float32, broadcasts over CHW
     raw_type: str  # a NumPy type name
     pixel_format: Literal["planar", "yuv420sp", "yuv422sp"] = "planar"
+    fill: int = 114
+    interpolation: Literal["bilinear", "nearest", "area", "cubic"] = "bilinear"
+    resize_like: Literal["pillow", "opencv"] = "pillow"
+    transpose: bool = False
+    focus: bool = False

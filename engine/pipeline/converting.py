@@ -14,7 +14,12 @@ from engine.graph.runtime import Arrays
 from engine.net.compiled_file import Compiled, is_compiled_file, write_compiled
 from engine.pipeline.checking import check_model
 from engine.pipeline.destinations import free_path
-from engine.pipeline.feeding import calibration_samples, preprocessing_of
+from engine.pipeline.feeding import (
+    calibration_samples,
+    decoding_of,
+    has_calibration,
+    preprocessing_of,
+)
 from engine.pipeline.journal import journal
 from engine.pipeline.loading import load_model, recipe_of, target_of
 from engine.pipeline.tidl_files import write_import_files
@@ -47,7 +52,9 @@ def compile_model(
     model.require_runnable()
     labels = () if job.labels is None else tuple(read_labels(job.labels))
     preprocessing, samples = preprocessing_of(job, model.inputs), None
-    if inputs is None and not job.scale_table:
+    decoding = decoding_of(job, model.inputs, model.outputs, preprocessing, labels)
+    needs_none = bool(model.stated) and not has_calibration(job, model.inputs)
+    if inputs is None and not job.scale_table and not needs_none:
         samples = calibration_samples(job, model.inputs, preprocessing)
         inputs = (sample.inputs for sample in track(samples, "Calibrating"))
     target, recipe = target_of(job), recipe_of(job, model)
@@ -66,7 +73,7 @@ def compile_model(
         len(program.image),
         program.arena_bytes,
     )
-    return Compiled(network, preprocessing, labels, hardware, job.batch, program)
+    return Compiled(network, preprocessing, labels, hardware, job.batch, program, decoding)
 
 
 def save_compiled(job: Job, compiled: Compiled) -> Path | None:

@@ -1,17 +1,23 @@
-"""Opening a job's samples."""
+"""Opening a job's samples, and settling what its outputs mean."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from engine.config.feed import Feed
 from engine.config.job import Job
+from engine.config.task import Task
 from engine.errors import InputError
 from engine.events import DETAILS, log
 from engine.graph.values import Shape
 from engine.importers.caffe.caffemodel import read_mean_blob
+from engine.net.compiled_file import Compiled
+from engine.net.decoding import Decoding
 from engine.net.preprocessing import Preprocessing
-from engine.vision import Samples, open_samples, resolve_preprocessing
+from engine.vision import Samples, open_samples, resolve_decoding, resolve_preprocessing
+from engine.vision.decoding.resolving import THRESHOLDS
 
 Shapes = Mapping[str, Shape]
 Steps = Mapping[str, Preprocessing]
@@ -47,6 +53,32 @@ def preprocessing_of(job: Job, shapes: Shapes) -> dict[str, Preprocessing]:
         mean_image = None if feed.mean_image is None else read_mean_blob(feed.mean_image)
         steps[name] = resolve_preprocessing(feed, name, shapes[name], mean_image)
     return steps
+
+
+def decoding_of(
+    job: Job, inputs: Shapes, outputs: Shapes, steps: Steps, labels: Sequence[str]
+) -> Decoding:
+    decoding = resolve_decoding(job, inputs, outputs, steps, labels)
+    if decoding.task == "tensors" and job.task == "auto":
+        say = log.warning if labels else log.info
+        say("The outputs' shapes do not tell the task: set task to have them decoded")
+    elif job.task == "auto" or (decoding.box_form and job.box_form == "auto"):
+        form = decoding.box_form and f", with box_form {decoding.box_form}"
+        log.info("The task is taken to be %s%s", decoding.task, form)
+    return decoding
+
+
+def stored_decoding(job: Job, compiled: Compiled) -> Decoding:
+    """A compiled network's own, with the job's thresholds, unless the job describes another."""
+    stored, given = compiled.decoding, job.model_fields_set & set(Task.model_fields)
+    if stored and job.task in ("auto", stored.task) and given <= {"task", *THRESHOLDS}:
+        return replace(stored, **{key: getattr(job, key) for key in given - {"task"}})
+    inputs, outputs = (
+        {tensor.name: tensor.shape for tensor in side}
+        for side in (compiled.network.inputs, compiled.network.outputs)
+    )
+    steps = compiled.preprocessing or preprocessing_of(job, inputs)
+    return decoding_of(job, inputs, outputs, steps, compiled.labels)
 
 
 def has_samples(job: Job, shapes: Shapes) -> bool:

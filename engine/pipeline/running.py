@@ -94,7 +94,7 @@ def _compared(job: Job, model: Model, compiled: Compiled) -> Run:
     network = compiled.network
     _require_same_interface(model, network)
     comparison = Comparison(model, Simulator(network), THREADS, chip_for(job, compiled))
-    if job.scale_table and not has_samples(job, model.inputs):
+    if (job.scale_table or model.stated) and not has_samples(job, model.inputs):
         log.warning("The network could not be compared with float: set samples to some inputs")
         return _estimated(_run_of(job, network, comparison), compiled)
     steps = compiled.preprocessing or preprocessing_of(job, model.inputs)

@@ -21,7 +21,7 @@ class Detections:
 
 @dataclass(frozen=True, eq=False)
 class Mask:
-    classes: np.ndarray  # one for each pixel of the original picture
+    classes: np.ndarray  # one for each pixel of the original picture; -1 where it was cropped
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,4 +29,9 @@ class Embedding:
     vector: np.ndarray  # of length 1
 
 
-Answer = Classes | Detections | Mask | Embedding
+@dataclass(frozen=True, eq=False)
+class Picture:
+    pixels: np.ndarray  # HWC bytes, in grey or RGB
+
+
+Answer = Classes | Detections | Mask | Embedding | Picture

@@ -16,8 +16,12 @@ MAX_PIXELS = 80_000_000
 
 
 def read_picture(path: Path) -> Image.Image:
+    return decode_picture(read_bytes(path), path)
+
+
+def decode_picture(data: bytes, path: Path) -> Image.Image:
     """The picture in mode L or RGB. Alpha is dropped, as training pipelines drop it."""
-    stream = io.BytesIO(read_bytes(path))
+    stream = io.BytesIO(data)
     try:
         with warnings.catch_warnings(action="ignore"):  # about metadata, and sizes refused below
             picture = Image.open(stream, formats=_FORMATS)

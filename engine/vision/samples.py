@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from engine.errors import InputError
 from engine.graph.values import Shape
 from engine.net.preprocessing import Preprocessing
+from engine.vision.placement import Placement
 from engine.vision.sources import Input, Item, Source
 
 
@@ -19,14 +21,17 @@ class Sample:
 
     items: tuple[Item, ...]
     inputs: dict[str, np.ndarray]
+    placements: tuple[Placement, ...] = ()  # of each item in the first input that takes pictures
+    batch: int = 1
 
 
 class Samples(Sequence[Sample]):
     def __init__(self, sources: Sequence[Source], limit: int | None) -> None:
-        self._sources = sources
+        self.sources = sources
         self.batch = max(source.input.batch for source in sources)
         self._batched = [source for source in sources if source.input.batch == self.batch]
         self._count = min(len(self._batched[0]), limit or len(self._batched[0]))
+        self._seen = next((source for source in sources if source.input.steps.layout), None)
         self._check_pairing()
 
     def __len__(self) -> int:
@@ -35,8 +40,12 @@ class Samples(Sequence[Sample]):
     def __getitem__(self, index: int) -> Sample:  # type: ignore[override]
         index = range(len(self))[index]
         rows = range(self._count)[index * self.batch : (index + 1) * self.batch]
-        inputs = {source.input.name: self._read(source, index) for source in self._sources}
-        return Sample(tuple(map(self._item, rows)), inputs)
+        inputs, placements = {}, []
+        for source in self.sources:
+            inputs[source.input.name], placed = self._read(source, index)
+            if source is self._seen:
+                placements = [placed[row % len(placed)] for row in range(len(rows))]
+        return Sample(tuple(map(self._item, rows)), inputs, tuple(placements), self.batch)
 
     def __iter__(self) -> Iterator[Sample]:
         return (self[index] for index in range(len(self)))
@@ -46,21 +55,28 @@ class Samples(Sequence[Sample]):
         """Name and picture of each item, with nothing decoded. Item i is in sample i // batch."""
         return [(item.name, item.picture) for item in map(self._item, range(self._count))]
 
+    def picture(self, item: int) -> Image.Image | None:
+        """What the answer for this item is about, if any input takes pictures."""
+        if self._seen is None:
+            return None
+        return self._seen.picture(item if self._seen in self._batched else item // self.batch)
+
     def _item(self, row: int) -> Item:
         items = [source.item(row) for source in self._batched]
         shown = next((item for item in items if item.picture), items[0])
         return shown._replace(label=next((i.label for i in items if i.label is not None), None))
 
-    def _read(self, source: Source, index: int) -> np.ndarray:
+    def _read(self, source: Source, index: int) -> tuple[np.ndarray, list[Placement]]:
         batch = source.input.batch
         count = self._count if batch == self.batch else len(source)
         rows = [source.read(row % count) for row in range(index * batch, (index + 1) * batch)]
-        return np.ascontiguousarray(np.stack(rows)).reshape(source.input.shape)
+        values = np.ascontiguousarray(np.stack([values for values, _ in rows]))
+        return values.reshape(source.input.shape), [placed for _, placed in rows if placed]
 
     def _check_pairing(self) -> None:
-        runs = {math.ceil(len(source) / source.input.batch) for source in self._sources}
+        runs = {math.ceil(len(source) / source.input.batch) for source in self.sources}
         if len(runs) > 1 or len({len(source) for source in self._batched}) > 1:
-            counts = "; ".join(f"'{s.input.name}' has {len(s)} in {s.path}" for s in self._sources)
+            counts = "; ".join(f"'{s.input.name}' has {len(s)} in {s.path}" for s in self.sources)
             raise InputError(f"the inputs' samples do not pair up: {counts}")
 
 

@@ -18,7 +18,15 @@ from engine.net.preprocessing import Preprocessing
 from engine.vision.arrays import Array, open_npy, open_npz, open_raw
 from engine.vision.lists import sample_files
 from engine.vision.pictures import read_picture
-from engine.vision.preprocess import in_words, normalize, picture_size, prepare
+from engine.vision.placement import Placement
+from engine.vision.preprocess import (
+    in_words,
+    normalize,
+    placement_of,
+    prepare,
+    restored,
+    upright_size,
+)
 from engine.vision.text_tensors import TextArray
 
 
@@ -57,13 +65,14 @@ class _PictureFile:
         if input.steps.layout is None:
             raise InputError(
                 f"input '{input.name}' of shape {in_words(input.shape)} takes no pictures: they "
-                "need 1 or 3 channels, where the layout setting says. Give it .npy or raw tensors",
+                "need 1 or 3 channels where the layout setting says, or 12 with focus. "
+                "Give it .npy or raw tensors",
                 path,
             )
-        self._path, self._input = path, input
+        self._path = path
 
-    def read(self, index: int) -> np.ndarray:
-        return prepare(read_picture(self._path), self._input.shape, self._input.steps)
+    def read(self, index: int) -> np.ndarray | Image.Image:
+        return read_picture(self._path)
 
 
 class _ArrayFile:
@@ -89,14 +98,13 @@ class _ArrayFile:
         if self.labels is not None and len(self.labels) != self.count:
             raise InputError(f"it has {self.count} samples, but {len(self.labels)} labels", path)
 
-    def read(self, index: int) -> np.ndarray:
+    def read(self, index: int) -> np.ndarray | Image.Image:
         values = self._array.read(index, self._piece)
         if self._picture is None:
             return normalize(values, self._input.steps) if self.is_normalized else values
         if self._picture.channels_first:
             values = values.transpose(1, 2, 0)
-        picture = Image.fromarray(values[..., 0] if values.shape[2] == 1 else values)
-        return prepare(picture, self._input.shape, self._input.steps)
+        return Image.fromarray(values[..., 0] if values.shape[2] == 1 else values)
 
 
 def _container(path: Path, input: Input) -> str:
@@ -138,9 +146,11 @@ def _stored_picture(shape: Shape, input: Input) -> _StoredPicture | None:
     """How a uint8 array of this shape holds pictures, if it does. An exact fit goes first."""
     if input.steps.layout is None or len(shape) not in (2, 3, 4):
         return None
-    channels, height, width = picture_size(input.shape, input.steps.layout)
+    channels, height, width = upright_size(input.shape, input.steps)
     last = shape[-3:]
     if last == input.item_shape:
+        if input.steps.focus:
+            return None
         return _StoredPicture(last, input.steps.layout == "NCHW")
     if last == (channels, height, width):
         return _StoredPicture(last, True)
@@ -210,17 +220,38 @@ class Source:
         alone = self._starts[number + 1] - self._starts[number] == 1
         return Item(name if alone else f"{name}[{place}]", None, label)
 
-    def read(self, index: int) -> np.ndarray:
+    def read(self, index: int) -> tuple[np.ndarray, Placement | None]:
+        """An item's values, and where its picture lies in them if the input takes pictures."""
         number, place = self._locate(index)
         path = self._files[number].path
         try:
-            with self._lock, np.errstate(over="ignore"):
-                values = self._reader(number).read(place).astype(np.float32, copy=False)
+            with np.errstate(over="ignore"):
+                values, placement = self._prepared(self._stored(number, place))
         except InputError as error:
             raise InputError(error.message, path, error.line) from None
         if not np.isfinite(values).all():
             raise InputError(f"sample {self.item(index).name} holds NaN or infinity", path)
-        return values
+        return values, placement
+
+    def picture(self, index: int) -> Image.Image | None:
+        """An item as people can see it: its picture, or its tensor with the preparation undone."""
+        stored = self._stored(*self._locate(index))
+        if isinstance(stored, Image.Image):
+            return stored if stored.mode == "L" else stored.convert("RGB")
+        return restored(stored, self.input.steps) if self.input.steps.layout else None
+
+    def _stored(self, number: int, place: int) -> np.ndarray | Image.Image:
+        with self._lock:
+            return self._reader(number).read(place)
+
+    def _prepared(self, stored: np.ndarray | Image.Image) -> tuple[np.ndarray, Placement | None]:
+        shape, steps = self.input.shape, self.input.steps
+        if isinstance(stored, Image.Image):
+            return prepare(stored, shape, steps), placement_of(stored, shape, steps)
+        values = stored.astype(np.float32, copy=False)
+        if steps.layout is None:
+            return values, None
+        return values, Placement.whole(*upright_size(shape, steps)[1:], steps.transpose)
 
     def _locate(self, index: int) -> tuple[int, int]:
         """The number of the file that holds this item, and the item's place in it."""
