@@ -47,7 +47,7 @@ def profile_job(job: Job, stem: Path) -> Profile:
         else:
             model = load_model(job)
             check_model(job, model)
-            compiled = _compiled_somehow(_without_dumps(job), model)
+            compiled = compile_somehow(_without_dumps(job), model)
         program = program_of(compiled)
         detail = estimate_in_detail(program)
         profile = detail.profile
@@ -94,7 +94,7 @@ def _row(job: Job, target: Target, measured: dict[str, Histogram]) -> TargetRow:
     try:
         model = load_model(job)
         check = check_model(job, model)
-        compiled = _compiled_somehow(job, model, measured)
+        compiled = compile_somehow(job, model, measured)
         program = program_of(compiled)
         profile = estimate(program)
         return TargetRow(
@@ -117,7 +117,7 @@ def _is_calibrated(job: Job, model: Model) -> bool:
     return bool(job.scale_table) or has_calibration(job, model.inputs)
 
 
-def _compiled_somehow(
+def compile_somehow(
     job: Job, model: Model, measured: dict[str, Histogram] | None = None
 ) -> Compiled:
     """Time and memory do not depend on ranges, so without samples noise will do."""

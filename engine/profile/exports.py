@@ -51,11 +51,11 @@ def tidl_performance_csv(profile: Profile) -> str:
         memories = (layer.input_memory, layer.memory, "DRAM" if layer.weight_bytes else "")
         writer.writerow(
             [
-                *(layer.index, _as_text(layer.kind), f"{layer.ms * 1e3:.2f}"),
+                *(layer.index, as_text(layer.kind), f"{layer.ms * 1e3:.2f}"),
                 *(layer.cycles, layer.compute_cycles, layer.transfer_cycles),
                 *(f"{size / 1024:.2f}" for size in sizes),
-                *("DDR" if memory == "DRAM" else _as_text(memory) for memory in memories),
-                _as_text(layer.name),
+                *("DDR" if memory == "DRAM" else as_text(memory) for memory in memories),
+                as_text(layer.name),
             ]
         )
     writer.writerow([f"Total Network Time (us) = {profile.latency_ms * 1e3:.2f}"])
@@ -63,7 +63,7 @@ def tidl_performance_csv(profile: Profile) -> str:
     return text.getvalue()
 
 
-def _as_text(name: str) -> str:
+def as_text(name: str) -> str:
     """On one line, and with an apostrophe where a spreadsheet would see a formula."""
     name = " ".join(name.split())
     return f"'{name}" if name.startswith(("=", "+", "-", "@")) else name
