@@ -1,4 +1,4 @@
-"""Ranges from a calibration table in place of samples: NVIDIA's JSON, or a TensorRT cache."""
+"""Ranges from a calibration table in place of samples: NVIDIA's, TensorRT's or Tengine's."""
 
 import json
 import math
@@ -31,7 +31,19 @@ _SAME_VALUES = ("Identity", "Dropout", "Reshape", "Flatten", "Squeeze", "Unsquee
 def read_scale_table(path: Path) -> dict[str, float]:
     """Scales by key, with real = scale * code."""
     text = read_text(path)
-    return _read_json(text, path) if text.lstrip()[:1] in ("{", "[") else _read_cache(text, path)
+    if text.lstrip()[:1] in ("{", "["):
+        return _read_json(text, path)
+    lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+    if lines and _CACHE_TITLE.fullmatch(lines[0][1]):
+        return _read_cache(lines[1:], path)
+    if lines and _tengine_entry(lines[0][1]):
+        return _read_tengine(lines, path)
+    raise InputError(
+        "this is neither calibration JSON nor a TensorRT cache, which starts with a line such as "
+        "TRT-7202-EntropyCalibration2, nor Tengine's table, with lines such as conv1 0.04 0",
+        path,
+        lines[0][0] if lines else None,
+    )
 
 
 def _read_json(text: str, path: Path) -> dict[str, float]:
@@ -62,23 +74,37 @@ def _json_scale(key: str, entry: Any, path: Path) -> float:
     raise InputError(f'\'{key}\' needs a number as "scale", or else as "min" and "max"', path)
 
 
-def _read_cache(text: str, path: Path) -> dict[str, float]:
-    lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if not lines or not _CACHE_TITLE.fullmatch(lines[0][1]):
-        raise InputError(
-            "this is neither calibration JSON nor a TensorRT cache, which starts with a line "
-            "such as TRT-7202-EntropyCalibration2",
-            path,
-            lines[0][0] if lines else None,
-        )
+def _read_cache(lines: list[tuple[int, str]], path: Path) -> dict[str, float]:
     words: dict[str, bytes] = {}
-    for number, line in lines[1:]:
+    for number, line in lines:
         if not (entry := _CACHE_ENTRY.fullmatch(line)):
             raise InputError("expected a name, a colon and 8 hexadecimal digits", path, number)
         word = bytes.fromhex(entry[2].zfill(8))
         if words.setdefault(entry[1], word) != word:
             raise InputError(f"'{entry[1]}' is given twice, with different values", path, number)
     return {key: struct.unpack(">f", word)[0] for key, word in words.items()}
+
+
+def _tengine_entry(line: str) -> tuple[str, float, float] | None:
+    try:
+        name, scale, zero_point = line.rsplit(maxsplit=2)
+        return name, float(scale), float(zero_point)
+    except ValueError:
+        return None
+
+
+def _read_tengine(lines: list[tuple[int, str]], path: Path) -> dict[str, float]:
+    scales: dict[str, float] = {}
+    for number, line in lines:
+        if not (entry := _tengine_entry(line)):
+            raise InputError("expected a name, a scale and a zero point", path, number)
+        name, scale, zero_point = entry
+        if zero_point:
+            message = f"'{name}' has zero point {zero_point:g}: this table is for uint8, not int8"
+            raise InputError(message, path, number)
+        if scales.setdefault(name, scale) is not scale and scales[name] != scale:
+            raise InputError(f"'{name}' is given twice, with different values", path, number)
+    return scales
 
 
 def table_spans(

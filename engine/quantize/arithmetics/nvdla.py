@@ -61,8 +61,8 @@ class Nvdla(Arithmetic):
         return layer.inputs if _joins_codes(layer) else super().tied(layer)
 
     def share(self, spans: Mapping[str, Span], demands: Demands) -> dict[str, Span]:
-        """With a table, the later input of an Add imposes its scale, however much that clips."""
-        if self.recipe.scale_table is None:
+        """Of given scales, an Add's later input imposes its own, however much that clips."""
+        if self.recipe.scale_table is None and not _states_board_scales(demands):
             return super().share(spans, demands)
         order = {layer.output.name: place for place, layer in enumerate(demands.layers)}
         imposing = set()
@@ -104,6 +104,12 @@ class Nvdla(Arithmetic):
             "take that kind out of the target file, or put the layer on the CPU",
             layer=layer.name,
         )
+
+
+def _states_board_scales(demands: Demands) -> bool:
+    """Whether the model's own quantization is symmetric int8, which a toolchain takes as it is."""
+    codings = demands.stated.codings.values()
+    return {(coding.dtype, coding.zero_point) for coding in codings} == {("int8", 0)}
 
 
 def _joins_codes(layer: AnyLayer) -> bool:
