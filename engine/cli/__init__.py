@@ -7,17 +7,40 @@ from pathlib import Path
 
 import click
 
-from engine.cli import commands, history, profiling, utilities
 from engine.errors import InputError
 
 OpenWindow = Callable[[Path | None], int]
 
 
+def _commands() -> list[click.Command]:
+    from engine.cli import commands, history, jobs, profiling, stub, utilities
+
+    return [
+        *commands.COMMANDS,
+        profiling.profile,
+        *history.COMMANDS,
+        jobs.job,
+        stub.stub,
+        *utilities.COMMANDS,
+    ]
+
+
 class _Program(click.Group):
+    """Its commands are loaded when one is asked for, so that the window does not wait for them."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(command.name for command in _commands() if command.name)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        self.commands = {command.name: command for command in _commands() if command.name}
+        return super().get_command(ctx, cmd_name)
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in self.commands and os.path.exists(args[0]):  # noqa: PTH110  (never raises)
+        may_be_command = args[0].replace("-", "").isalpha()
+        is_command = may_be_command and self.get_command(ctx, args[0])
+        if not is_command and os.path.exists(args[0]):  # noqa: PTH110  (never raises)
             return "open", _open, args
         return super().resolve_command(ctx, args)
 
@@ -31,7 +54,6 @@ def _open(context: click.Context, project: Path) -> None:
 
 @click.group(
     cls=_Program,
-    commands=[*commands.COMMANDS, profiling.profile, *history.COMMANDS, *utilities.COMMANDS],
     invoke_without_command=True,
     subcommand_metavar="[PROJECT | COMMAND ...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
