@@ -1,15 +1,11 @@
-"""A network's outline as an SVG picture.
-
-Graphviz only places the boxes. Given text, it would load the system's fonts, and print whatever
-it dislikes about their settings.
-"""
+"""A network's outline as an SVG picture."""
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from rich.cells import cell_len
 
 from engine.analysis.diagram import Box, Outline
-from engine.analysis.html.graph import lay_out
+from engine.analysis.layout.sheet import sheet_of
 
 _FILLS = {"input": "#e8e8e8", "output": "#e8e8e8", "npu": "#d6e6fa", "cpu": "#fbe3c4"}
 _LONGEST_LINE = 120
@@ -22,7 +18,7 @@ def graph_picture(outline: Outline) -> bytes:
         shapes.setdefault(arrow.start, {})["x".join(map(str, arrow.shape or ()))] = None
     labels = [_label(box, ", ".join(shapes.get(i, ()))) for i, box in enumerate(outline.boxes)]
     sizes = tuple(map(_size, labels))
-    layout = lay_out(sizes, tuple(dict.fromkeys((a.start, a.end) for a in outline.arrows)))
+    layout = sheet_of(outline, sizes)
 
     width, height = (side + 2 * _MARGIN for side in layout.size)
     svg = Element("svg", xmlns="http://www.w3.org/2000/svg", width=f"{width}", height=f"{height}")
@@ -37,7 +33,7 @@ def graph_picture(outline: Outline) -> bytes:
     for box, lines, (w, h), (x, y) in zip(
         outline.boxes, labels, sizes, layout.centers, strict=True
     ):
-        group = _add(svg, "g", transform=f"translate({x:g} {y - h / 2:g})")
+        group = _add(svg, "g", transform=f"translate({x:.1f} {y - h / 2:.1f})")
         fill = _FILLS.get(box.role, "white")
         _add(group, "rect", x=-w / 2, width=w, height=h, rx=_MARGIN, fill=fill, stroke="black")
         for number, line in enumerate(lines, 1):

@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.analysis.metrics import SQNR_LIMIT_DB
 from engine.analysis.report import Error
+from engine.profile import figures
 
 
 def decibels(value: float) -> str:
@@ -21,17 +22,8 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
 
 
-def count(value: float) -> str:
-    return _scaled(value, 1000, ("", "k", "M", "G", "T"))
-
-
-def size(value: float) -> str:
-    return _scaled(value, 1024, ("B", "KiB", "MiB", "GiB", "TiB"))
-
-
-def _scaled(value: float, step: int, units: tuple[str, ...]) -> str:
-    power = sum(value >= step**power for power in range(1, len(units)))
-    return f"{number(value / step**power, 3)} {units[power]}".strip()
+def amount(value: int) -> str:
+    return figures.amount(value).strip()
 
 
 def shape(sizes: Iterable[int]) -> str:
@@ -54,7 +46,7 @@ def fitted(name: str, columns: int) -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    **{f.__name__: f for f in (decibels, percent, number, size, shape, grade, fitted)},
-    "amount": count,
+    **{f.__name__: f for f in (decibels, percent, number, amount, shape, grade, fitted)},
+    "size": figures.size,
     "file_name": lambda path: Path(path).name,
 }
