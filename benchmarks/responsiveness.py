@@ -48,9 +48,12 @@ window.close()
 """
 
 
-def seconds_to_appear(script: str) -> float:
+def seconds_to_appear(script: str, folder: str) -> float:
+    """Both windows start from compiled bytecode after their first time, as installed code does."""
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+    command = [sys.executable, "-c", script + SHOW]
     start = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-c", script + SHOW], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         if process.stdout is None or not process.stdout.readline():
             sys.exit("The window did not appear")
         return time.perf_counter() - start
@@ -90,9 +93,12 @@ def project_for(model: Path, folder: Path) -> Path:
 def during_a_run(project: Path) -> None:
     _qt, window = application(), MainWindow()
     window.show()
-    window.open_project(project)
+    window.prepare()
+    print(f"Longest stall on the welcome page: {longest_ms(for_seconds(2)):.0f} ms")
     runner, document = window.runner, window.document
-    ticks_until(lambda: not runner.simulator.busy and document.survey is not None)
+    QTimer.singleShot(0, lambda: window.open_project(project))
+    opening = ticks_until(lambda: not runner.simulator.busy and document.survey is not None)
+    print(f"Longest stall while the project opens: {longest_ms(opening):.0f} ms")
 
     window.run_action.trigger()
     *converting, arrival = ticks_until(lambda: not runner.running)
@@ -117,7 +123,7 @@ def main() -> None:
     model = parser.parse_args().model.absolute()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["NPU_STUDIO_HOME"] = folder
-        times = [[seconds_to_appear(script) for script in (BARE, OURS)] for _ in range(STARTS)]
+        times = [[seconds_to_appear(each, folder) for each in (BARE, OURS)] for _ in range(STARTS)]
         bare, ours = np.min(times, axis=0)
         print(f"The window appears in {ours / bare:.2f} times a bare one's {bare:.2f} s")
         during_a_run(project_for(model, Path(folder)))

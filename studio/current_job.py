@@ -29,6 +29,7 @@ class CurrentJob(QObject):
         super().__init__(parent)
         self.edits = edits or Edits(self)
         self.vendor: ConfigSettings | None = None  # the job's config
+        self._texts: dict[str, str] = {}  # as read since the last edit; forms ask many times
 
     @property
     def project(self) -> Project | None:
@@ -74,7 +75,9 @@ class CurrentJob(QObject):
         assert self.project
         if key in self.edits.refused:
             return self.edits.refused[key][0]
-        return format_value(key, self.project.value(self.job_name, key))
+        if key not in self._texts:
+            self._texts[key] = format_value(key, self.project.value(self.job_name, key))
+        return self._texts[key]
 
     def set_text(self, key: str, text: str) -> None:
         try:
@@ -112,7 +115,7 @@ class CurrentJob(QObject):
 
     def _review(self) -> None:
         """Find the job's config, and what is wrong with it now."""
-        self.vendor = None
+        self.vendor, self._texts = None, {}
         if self.project is None or (path := self.project.config_path(self.job_name)) is None:
             return
         try:

@@ -1,13 +1,12 @@
 """The parts of the window that add themselves to it.
 
-Each has `install(window)`. It may add views with `window.workspace.add_view`, add menus and actions,
+Each has `install(window)`. It may call `window.workspace.add_view`, add menus and actions,
 watch `window.document` and its selection, and submit tasks to the workers of `window.runner`.
 It runs before the window appears, so it imports a panel only in the function that builds it.
 An action with a `command_line` property shows it in the status bar: see command_bar.py.
 """
 
 from typing import TYPE_CHECKING
-
 
 from studio import utilities
 from studio.panels import accuracy, board, editor, graph, performance, tensors

@@ -1,12 +1,13 @@
 """A place in the window whose panel is imported and built only when it is needed."""
 
 from collections.abc import Callable, Sequence
-from typing import Generic
+from typing import Any, Generic
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QGraphicsView, QWidget
+from PySide6.QtWidgets import QGraphicsView, QTabWidget, QWidget
 
+from studio import theme
 from studio.widgets import AnyWidget, column
 
 PAUSE_MS = 20  # lets input and painting go first
@@ -46,6 +47,7 @@ class LazyView(QWidget, Generic[AnyWidget]):
 
     def build(self) -> AnyWidget:
         if self._panel is None:
+            theme.style_plots()
             self._panel = panel = self._build()
             for view in panel.findChildren(QGraphicsView):  # which would swallow a dropped file
                 view.setAcceptDrops(False)
@@ -60,3 +62,19 @@ class LazyView(QWidget, Generic[AnyWidget]):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.build()
+
+
+def built_of(*views: LazyView[Any]) -> list[Any]:
+    """The panels that exist so far."""
+    return [view.panel for view in views if view.is_built]
+
+
+class LazyTabs(QTabWidget):
+    """Takes a panel wherever the view around it is meant."""
+
+    def indexOf(self, page: QWidget) -> int:
+        around = page.parentWidget()
+        return super().indexOf(around if isinstance(around, LazyView) else page)
+
+    def setCurrentWidget(self, page: QWidget) -> None:
+        self.setCurrentIndex(self.indexOf(page))

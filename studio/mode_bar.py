@@ -4,17 +4,17 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QFontMetrics, QKeySequence
-from PySide6.QtWidgets import QTabWidget, QToolBar, QWidget
+from PySide6.QtWidgets import QToolBar, QWidget
 
 from studio import theme
 from studio.command_bar import COMMAND_LINE
-from studio.lazy_view import LazyView
+from studio.lazy_view import LazyTabs
 
 NUMBER_KEYS = 9
 LABEL_PIXELS, LEAST_WIDTH = 11, 60
 
 
-class Views(QTabWidget):
+class Views(LazyTabs):
     """Tabs without their bar. A page may have a tooltip and a `command_line`."""
 
     relabelled = Signal()
@@ -23,11 +23,6 @@ class Views(QTabWidget):
         super().__init__()
         self.setObjectName("views")
         self.tabBar().hide()
-
-    def indexOf(self, page: QWidget | None) -> int:
-        """Of a page, or of the panel in it."""
-        parent = page.parentWidget() if page else None
-        return super().indexOf(parent if isinstance(parent, LazyView) else page)
 
     def setTabText(self, index: int, text: str) -> None:
         super().setTabText(index, text)

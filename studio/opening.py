@@ -1,6 +1,7 @@
 """The project for a path that the user opens: a project's own, or one made around configs."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -64,10 +65,12 @@ def _around_ruyi_folder(folder: Path) -> Project:
 
 
 def _chip_of(folder: Path) -> str | None:
-    """Where RuyiStudio notes it is not published, so: the one chip that Eclipse's files name."""
-    words = ""
-    for file in (*(folder / name for name in ECLIPSE_FILES), *folder.glob(".settings/*")):
-        with suppress(InputError):
-            words += read_text(file).lower()
-    named = [name for name, t in builtin_targets().items() if t.reads_marks and name in words]
-    return named[0] if len(named) == 1 else None
+    """RuyiStudio writes the chip, with its version, as the comment of Eclipse's project.
+
+    One that is not built in is kept as it is written, so that the check asks for another.
+    """
+    description = read_text(folder / ECLIPSE_FILES[0]).lower()
+    comment = re.search(r"<comment>\s*(\w+)\s*</comment>", description)
+    if comment is None or "ruyinature" not in description:
+        return None
+    return next((name for name in builtin_targets() if comment[1].startswith(name)), comment[1])

@@ -26,7 +26,7 @@ def thumbnail(path: str | None, side: int) -> QPixmap:
     with QPainter(result) as painter:
         if image.isNull():
             inner = result.rect().adjusted(pixels // 4, pixels // 4, -pixels // 4, -pixels // 4)
-            theme.icon("tensor", theme.colors.faint).paint(painter, inner)
+            theme.icon("tensor", theme.colors.faint, (inner.width(),)).paint(painter, inner)
         else:
             image = image.scaled(QSize(pixels, pixels), COVER)
             left, top = (image.width() - pixels) // 2, (image.height() - pixels) // 2

@@ -77,6 +77,15 @@ class Runner(QObject):
             self._inspect()
             self.warm_up()
 
+    def give_up(self, request: Request) -> None:
+        """End a task of the simulator at once. A run that shares the process goes on, though."""
+        request.dropped = True
+        if not self.running:
+            self.simulator.cancel()
+            self._held = None
+            self.warm_up()
+            self._inspect()
+
     def abandon_project(self) -> None:
         self._selection.clear()
         self.cancel()

@@ -4,15 +4,19 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.resources import files
 from string import Template
+from typing import TYPE_CHECKING
 
-import pyqtgraph as pg
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
+if TYPE_CHECKING:
+    from pyqtgraph import ColorMap
+
 ICONS = files("resources") / "icons"
 TEXT_PIXELS = 12
+ICON_SIDES = 16, 20, 22  # in buttons and menus, the toolbar, and the column of views
 POOR_DB, GOOD_DB = 10.0, 45.0  # the ends of the error scale
 
 
@@ -107,6 +111,12 @@ def apply(application: QApplication, name: str = "") -> None:
     sheet = Template((files("studio") / "theme.qss").read_text("utf-8"))
     icons = str(ICONS).replace("\\", "/")
     application.setStyleSheet(sheet.substitute(asdict(colors), icons=icons))
+
+
+def style_plots() -> None:
+    """Before a plot is made. Only then is pyqtgraph loaded, which is slow to import."""
+    import pyqtgraph as pg
+
     pg.setConfigOptions(
         imageAxisOrder="row-major", background=colors.panel, foreground=colors.muted
     )
@@ -146,17 +156,19 @@ def fixed_font(pixels: int = TEXT_PIXELS - 1) -> QFont:
     return result
 
 
-def icon(name: str, color: str | None = None) -> QIcon:
-    return QIcon(_rendered(name, color or colors.muted, colors.hover))
+def icon(name: str, color: str | None = None, sides: tuple[int, ...] = ICON_SIDES) -> QIcon:
+    densities = {1.0, *(screen.devicePixelRatio() for screen in QApplication.screens())}
+    pixels = frozenset(round(side * density) for side in sides for density in densities)
+    return QIcon(_rendered(name, color or colors.muted, colors.hover, pixels))
 
 
 @cache
-def _rendered(name: str, normal: str, disabled: str) -> QIcon:
+def _rendered(name: str, normal: str, disabled: str, sides: frozenset[int]) -> QIcon:
     drawing = (ICONS / f"{name}.svg").read_text("utf-8")
     result = QIcon()
     for mode, ink in ((QIcon.Mode.Normal, normal), (QIcon.Mode.Disabled, disabled)):
         renderer = QSvgRenderer(QByteArray(drawing.replace("currentColor", ink).encode()))
-        for side in (16, 20, 22, 32, 40, 44, 128):
+        for side in sides:
             pixmap = QPixmap(side, side)
             pixmap.fill(Qt.GlobalColor.transparent)
             with QPainter(pixmap) as painter:
@@ -166,8 +178,10 @@ def _rendered(name: str, normal: str, disabled: str) -> QIcon:
 
 
 @cache
-def color_map(stops: tuple[str, ...]) -> pg.ColorMap:
-    return pg.ColorMap(None, list(stops))
+def color_map(stops: tuple[str, ...]) -> "ColorMap":
+    from pyqtgraph import ColorMap
+
+    return ColorMap(None, list(stops))
 
 
 def error_color(sqnr_db: float) -> QColor:

@@ -94,7 +94,7 @@ def label(words: str = "", look: str = "", wrap: bool = False) -> QLabel:
 
 def icon_label(name: str, side: int, color: str | None = None) -> QLabel:
     result = QLabel()
-    result.setPixmap(theme.icon(name, color).pixmap(side, side))
+    result.setPixmap(theme.icon(name, color, (side,)).pixmap(side, side))
     return result
 
 

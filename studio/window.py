@@ -1,5 +1,7 @@
 """The main window: its commands, and the way from the welcome page into a project."""
 
+import gc
+import threading
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from engine.config.fields import CONFIG
 from engine.downloads import Download, missing_download
 from engine.examples import copy_example, projects_home
 from engine.project import Project
+from engine.targets.target import builtin_targets
 from studio import appearance, features, theme
 from studio.command_bar import COMMAND_LINE, CommandBar
 from studio.document import Document
@@ -67,7 +70,7 @@ class MainWindow(QMainWindow):
         self.workspace.complete()
         self.menus.complete()
         self._connect()
-        self.setWindowIcon(theme.icon("logo"))
+        self.setWindowIcon(theme.icon("logo", sides=(16, 32, 128)))
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         if not self.restoreGeometry(self.preferences.state("geometry")):
@@ -81,10 +84,18 @@ class MainWindow(QMainWindow):
 
     def prepare(self) -> None:
         """Once the window is up: start the workers, and build what a run will show, bit by bit."""
-        workspace = self.workspace
         self.runner.warm_up()
-        steps = workspace.graph_view, workspace.results_view, workspace.tensors_view
-        in_idle_moments(self, [view.build for view in steps])
+        workspace = self.workspace
+        steps = (
+            theme.style_plots,
+            workspace.graph_view.build,
+            workspace.results_view.build,
+            workspace.tensors_view.build,
+            lambda: workspace.tensors.views.heat_maps.build(),
+            threading.Thread(target=builtin_targets, daemon=True).start,  # for the forms
+            gc.freeze,  # or each full collection would stall the window to look at all of this
+        )
+        in_idle_moments(self, steps)
 
     def _declare_commands(self) -> None:
         make, stack = partial(command, self), self.document.edits.undo_stack
@@ -298,7 +309,7 @@ class MainWindow(QMainWindow):
         appearance.apply(application, self.preferences)
         self.successor = MainWindow(self)
         self.successor.show()
-        self.successor.prepare()
+        self.successor.runner.warm_up()
         self.close()
         self.deleteLater()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
@@ -12,16 +13,19 @@ from studio.command_bar import COMMAND_LINE
 from studio.document import Document, Place
 from studio.lazy_view import LazyView
 from studio.mode_bar import ModeBar, Views
-from studio.panels.graph.panel import GraphPanel
+from studio.panels import builders
 from studio.panels.log import LogPanel
 from studio.panels.problems import Finding, ProblemsPanel
 from studio.panels.project_tree import ProjectTree
-from studio.panels.results.layers import LayersPanel
-from studio.panels.results.summary import ResultsPanel
-from studio.panels.settings.panel import SettingsPanel
-from studio.panels.tensors.panel import TensorPanel
 from studio.preferences import Preferences
 from studio.widgets import AnyWidget, Segments, bar, label
+
+if TYPE_CHECKING:
+    from studio.panels.graph.panel import GraphPanel
+    from studio.panels.results.layers import LayersPanel
+    from studio.panels.results.summary import ResultsPanel
+    from studio.panels.settings.panel import SettingsPanel
+    from studio.panels.tensors.panel import TensorPanel
 
 Area = Qt.DockWidgetArea
 PROBLEMS, LOG = range(2)
@@ -36,7 +40,7 @@ class Workspace(QMainWindow):
         self._document, self._preferences = document, preferences
         self.setWindowFlags(Qt.WindowType.Widget)
         self.tree = ProjectTree(document)
-        self.tensors_view = LazyView("tensors", partial(TensorPanel, document))
+        self.tensors_view = LazyView("tensors", partial(builders.tensors, document))
         self.log = LogPanel(document)
         self.problems = ProblemsPanel(document)
         self._messages = QStackedWidget()
@@ -64,14 +68,12 @@ class Workspace(QMainWindow):
         self._connect()
 
     def _add_own_views(self) -> None:
-        document = self._document
-        self.graph_view = self.add_view("graph", self.tr("Graph"), partial(GraphPanel, document))
-        self.results_view = self.add_view(
-            "results", self.tr("Results"), partial(ResultsPanel, document)
-        )
-        self.layers_view = self.add_view("table", self.tr("Layers"), partial(LayersPanel, document))
-        self.settings_view = self.add_view(
-            "settings", self.tr("Settings"), partial(SettingsPanel, document)
+        add, document = self.add_view, self._document
+        self.graph_view = add("graph", self.tr("Graph"), partial(builders.graph, document))
+        self.results_view = add("results", self.tr("Results"), partial(builders.results, document))
+        self.layers_view = add("table", self.tr("Layers"), partial(builders.layers, document))
+        self.settings_view = add(
+            "settings", self.tr("Settings"), partial(builders.settings, document)
         )
         purpose = self.tr("The layers, before and after conversion")
         self.describe(self.graph_view, purpose, "check {job}", SHOWS_TENSORS)
@@ -91,29 +93,29 @@ class Workspace(QMainWindow):
         tabs.insertTab(place, view, theme.icon(icon), title)
         return view
 
-    def view_named(self, name: str) -> QWidget | None:
+    def view_named(self, name: str) -> LazyView[QWidget] | None:
         return self.tabs.findChild(LazyView, name)
 
     # Asking for one of these panels builds it.
 
     @property
-    def graph(self) -> GraphPanel:
+    def graph(self) -> "GraphPanel":
         return self.graph_view.panel
 
     @property
-    def results(self) -> ResultsPanel:
+    def results(self) -> "ResultsPanel":
         return self.results_view.panel
 
     @property
-    def layers(self) -> LayersPanel:
+    def layers(self) -> "LayersPanel":
         return self.layers_view.panel
 
     @property
-    def settings(self) -> SettingsPanel:
+    def settings(self) -> "SettingsPanel":
         return self.settings_view.panel
 
     @property
-    def tensors(self) -> TensorPanel:
+    def tensors(self) -> "TensorPanel":
         return self.tensors_view.panel
 
     def _connect(self) -> None:
@@ -170,12 +172,14 @@ class Workspace(QMainWindow):
         super().showEvent(event)
         if not self._arranged:  # sizes given before there is room for them are lost
             self._arranged = True
+            self.tensors_view.hide()  # or its dock's moment in view would build it
             self.reset_layout()
             self.restoreState(self._preferences.state("docks"))
             self._make_room()
+            self.tensors_view.show()
 
     def show_panel(self, panel: QWidget) -> None:
-        self.tabs.setCurrentIndex(self.tabs.indexOf(panel))
+        self.tabs.setCurrentWidget(panel)
 
     def _reveal_setting(self, key: str) -> None:
         self.show_panel(self.settings)

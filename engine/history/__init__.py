@@ -3,7 +3,7 @@
 from engine.history.difference import Figure, LayerChange, RunDiff, diff_runs, headline
 from engine.history.freshness import staleness
 from engine.history.record import RunRecord
-from engine.history.store import describe_run, record_run, runs_of
+from engine.history.store import describe_run, each_run, keep_run, record_run, runs_of
 
 __all__ = [
     "Figure",
@@ -12,7 +12,9 @@ __all__ = [
     "RunRecord",
     "describe_run",
     "diff_runs",
+    "each_run",
     "headline",
+    "keep_run",
     "record_run",
     "runs_of",
     "staleness",

@@ -2,8 +2,10 @@
 
 import re
 import uuid
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -50,9 +52,13 @@ def describe_run(
 
 
 def record_run(job: Job, report: Report, outline: Outline) -> RunRecord:
-    """Store the run. If that fails it is a warning, since the run itself has succeeded."""
+    return keep_run(job, describe_run(job, report, outline))
+
+
+def keep_run(job: Job, record: RunRecord) -> RunRecord:
+    """Number and store it. If that fails it is a warning, since the run itself has succeeded."""
     earlier = _numbered_files(job)
-    record = replace(describe_run(job, report, outline), number=earlier[0][0] + 1 if earlier else 1)
+    record = replace(record, number=earlier[0][0] + 1 if earlier else 1)
     # The random part keeps both of two runs that end at the same moment.
     path = history_folder(job) / f"run-{record.number:04}-{uuid.uuid4().hex[:6]}.json"
     try:
@@ -67,16 +73,16 @@ def record_run(job: Job, report: Report, outline: Outline) -> RunRecord:
 
 
 def runs_of(job: Job, limit: int = RUNS_KEPT) -> list[RunRecord]:
+    return list(islice(each_run(job), limit))
+
+
+def each_run(job: Job) -> Iterator[RunRecord]:
     """The newest first. A record that cannot be read is skipped with a warning."""
-    records: list[RunRecord] = []
     for _, path in _numbered_files(job):
-        if len(records) == limit:
-            break
         try:
-            records.append(_relocated(read_record(path), home_of(job)))
+            yield _relocated(read_record(path), home_of(job))
         except InputError as error:
             log.warning("A run is left out of the history. %s", error)
-    return records
 
 
 def read_record(path: Path) -> RunRecord:

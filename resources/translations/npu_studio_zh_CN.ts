@@ -164,8 +164,20 @@
         <translation>重新读取文件夹</translation>
     </message>
     <message>
+        <source>Cancel</source>
+        <translation>取消</translation>
+    </message>
+    <message>
         <source>Folder of dumps</source>
         <translation>dump 文件夹</translation>
+    </message>
+    <message>
+        <source>Read the folder again, or choose another.</source>
+        <translation>请重新读取该文件夹，或另选一个。</translation>
+    </message>
+    <message>
+        <source>The comparison was cancelled</source>
+        <translation>比较已取消</translation>
     </message>
     <message>
         <source>Choose a folder of layer dumps to find the first layer where the board and the simulator differ: NNIE dumps, TIDL traces, Caffe text, .npy or raw files.</source>
@@ -1005,10 +1017,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>标签</translation>
     </message>
     <message>
-        <source>A classifier&apos;s class names, one on each line.</source>
-        <translation>分类器的类别名称，每行一个。</translation>
-    </message>
-    <message>
         <source>Calibration table</source>
         <translation>校准表</translation>
     </message>
@@ -1091,10 +1099,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Resize</source>
         <translation>缩放方式</translation>
-    </message>
-    <message>
-        <source>Stretch a picture, scale it until its shorter side fits, or leave it. The input is then cropped from its centre.</source>
-        <translation>拉伸图片、按短边缩放，或保持原样。随后从中心裁剪出输入。</translation>
     </message>
     <message>
         <source>Stretch</source>
@@ -1377,10 +1381,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>网络类型</translation>
     </message>
     <message>
-        <source>ROI and recurrent nets are converted as plain CNNs for now.</source>
-        <translation>ROI 网络和循环网络目前按普通 CNN 转换。</translation>
-    </message>
-    <message>
         <source>CNN</source>
         <translation>CNN</translation>
     </message>
@@ -1637,16 +1637,8 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>ROI 坐标</translation>
     </message>
     <message>
-        <source>Boxes for calibration, a file for each ROI pooling layer. Has no effect yet.</source>
-        <translation>用于校准的框，每个 ROI 池化层一个文件。暂不生效。</translation>
-    </message>
-    <message>
         <source>Longest sequence</source>
         <translation>最大序列长度</translation>
-    </message>
-    <message>
-        <source>In frames. Has no effect yet.</source>
-        <translation>以帧计。暂不生效。</translation>
     </message>
     <message>
         <source>`net_type` is 2</source>
@@ -1731,6 +1723,374 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Detector description</source>
         <translation>检测器描述</translation>
+    </message>
+    <message>
+        <source>Plug-in</source>
+        <translation>插件</translation>
+    </message>
+    <message>
+        <source>A Python file that defines custom layers. It runs only once you trust it.</source>
+        <translation>定义自定义层的 Python 文件。只有在你信任它之后才会运行。</translation>
+    </message>
+    <message>
+        <source>The class names, one on each line.</source>
+        <translation>类别名称，每行一个。</translation>
+    </message>
+    <message>
+        <source>Stretch a picture, scale it until its shorter side fits, or leave it: the input is then cropped from its centre. A letterbox holds the whole picture, and fills the rest.</source>
+        <translation>拉伸图片、缩放到短边合适，或保持原样：然后从中心裁剪出输入。Letterbox 保留整张图片，并填充其余部分。</translation>
+    </message>
+    <message>
+        <source>Letterbox, centred</source>
+        <translation>Letterbox，居中</translation>
+    </message>
+    <message>
+        <source>Letterbox, top left</source>
+        <translation>Letterbox，靠左上</translation>
+    </message>
+    <message>
+        <source>Letterbox fill</source>
+        <translation>Letterbox 填充值</translation>
+    </message>
+    <message>
+        <source>The grey around the picture.</source>
+        <translation>图片四周的灰度值。</translation>
+    </message>
+    <message>
+        <source>Interpolation</source>
+        <translation>插值</translation>
+    </message>
+    <message>
+        <source>How pixels are mixed in resizing.</source>
+        <translation>缩放时像素的混合方式。</translation>
+    </message>
+    <message>
+        <source>Bilinear</source>
+        <translation>双线性</translation>
+    </message>
+    <message>
+        <source>Nearest</source>
+        <translation>最近邻</translation>
+    </message>
+    <message>
+        <source>Area</source>
+        <translation>区域</translation>
+    </message>
+    <message>
+        <source>Cubic</source>
+        <translation>三次</translation>
+    </message>
+    <message>
+        <source>Resize like</source>
+        <translation>缩放方式仿照</translation>
+    </message>
+    <message>
+        <source>The library that the network was trained with. Pillow smooths as it shrinks a picture, and OpenCV does not.</source>
+        <translation>训练网络时使用的库。Pillow 缩小图片时会平滑，OpenCV 则不会。</translation>
+    </message>
+    <message>
+        <source>Pillow</source>
+        <translation>Pillow</translation>
+    </message>
+    <message>
+        <source>OpenCV</source>
+        <translation>OpenCV</translation>
+    </message>
+    <message>
+        <source>Swap height and width</source>
+        <translation>交换高和宽</translation>
+    </message>
+    <message>
+        <source>For networks trained in MATLAB, as MTCNN.</source>
+        <translation>用于在 MATLAB 中训练的网络，如 MTCNN。</translation>
+    </message>
+    <message>
+        <source>Focus</source>
+        <translation>Focus</translation>
+    </message>
+    <message>
+        <source>Stack each 2x2 block of pixels as channels, for a YOLO whose first step was cut off.</source>
+        <translation>把每个 2x2 像素块堆叠为通道，用于第一步已被切掉的 YOLO。</translation>
+    </message>
+    <message>
+        <source>TIDL&apos;s meta-architecture prototxt. It cuts the model at its heads, and fills in the detector&apos;s settings.</source>
+        <translation>TIDL 的元架构 prototxt。它在检测头处切分模型，并填入检测器的设置。</translation>
+    </message>
+    <message>
+        <source>Results</source>
+        <translation>结果</translation>
+    </message>
+    <message>
+        <source>Ground truth</source>
+        <translation>真值</translation>
+    </message>
+    <message>
+        <source>What the test samples really show: a table of classes, COCO JSON, a folder of YOLO text files or of masks, or a file of face pairs.</source>
+        <translation>测试样本的真实内容：类别表、COCO JSON、YOLO 文本文件或掩码的文件夹，或人脸对文件。</translation>
+    </message>
+    <message>
+        <source>Task</source>
+        <translation>任务类型</translation>
+    </message>
+    <message>
+        <source>What the outputs mean. It is found from their shapes where those leave no doubt.</source>
+        <translation>输出的含义。若形状足以确定，则自动判断。</translation>
+    </message>
+    <message>
+        <source>Classification</source>
+        <translation>分类</translation>
+    </message>
+    <message>
+        <source>Detection</source>
+        <translation>检测</translation>
+    </message>
+    <message>
+        <source>Segmentation</source>
+        <translation>分割</translation>
+    </message>
+    <message>
+        <source>Embedding</source>
+        <translation>特征向量</translation>
+    </message>
+    <message>
+        <source>Picture to picture</source>
+        <translation>图像到图像</translation>
+    </message>
+    <message>
+        <source>Tensors only</source>
+        <translation>仅张量</translation>
+    </message>
+    <message>
+        <source>Outputs to decode</source>
+        <translation>要解码的输出</translation>
+    </message>
+    <message>
+        <source>The outputs that hold the answer, if not all do.</source>
+        <translation>若并非所有输出都包含结果，则指定包含结果的输出。</translation>
+    </message>
+    <message>
+        <source>Label offset</source>
+        <translation>标签偏移</translation>
+    </message>
+    <message>
+        <source>How many classes, such as a background, precede label 0.</source>
+        <translation>标签 0 之前有多少个类别（如背景）。</translation>
+    </message>
+    <message>
+        <source>Box form</source>
+        <translation>检测框形式</translation>
+    </message>
+    <message>
+        <source>How a detector&apos;s outputs state its boxes.</source>
+        <translation>检测器的输出如何表示检测框。</translation>
+    </message>
+    <message>
+        <source>YOLOv3 heads</source>
+        <translation>YOLOv3 检测头</translation>
+    </message>
+    <message>
+        <source>YOLOv5 heads</source>
+        <translation>YOLOv5 检测头</translation>
+    </message>
+    <message>
+        <source>YOLOv8 heads</source>
+        <translation>YOLOv8 检测头</translation>
+    </message>
+    <message>
+        <source>YOLOX heads</source>
+        <translation>YOLOX 检测头</translation>
+    </message>
+    <message>
+        <source>SSD heads</source>
+        <translation>SSD 检测头</translation>
+    </message>
+    <message>
+        <source>SSD heads, y before x</source>
+        <translation>SSD 检测头，y 在 x 之前</translation>
+    </message>
+    <message>
+        <source>Region proposal heads</source>
+        <translation>区域候选检测头</translation>
+    </message>
+    <message>
+        <source>A grid of fractions</source>
+        <translation>比例值网格</translation>
+    </message>
+    <message>
+        <source>Sliding windows</source>
+        <translation>滑动窗口</translation>
+    </message>
+    <message>
+        <source>Decoded, with objectness</source>
+        <translation>已解码，含目标置信度</translation>
+    </message>
+    <message>
+        <source>Decoded, without objectness</source>
+        <translation>已解码，不含目标置信度</translation>
+    </message>
+    <message>
+        <source>Rows of corners, score and class</source>
+        <translation>每行为角点、得分和类别</translation>
+    </message>
+    <message>
+        <source>Caffe&apos;s DetectionOutput</source>
+        <translation>Caffe 的 DetectionOutput</translation>
+    </message>
+    <message>
+        <source>TFLite&apos;s four outputs</source>
+        <translation>TFLite 的四个输出</translation>
+    </message>
+    <message>
+        <source>Score threshold</source>
+        <translation>得分阈值</translation>
+    </message>
+    <message>
+        <source>Boxes that score less are dropped.</source>
+        <translation>得分低于此值的框将被丢弃。</translation>
+    </message>
+    <message>
+        <source>Overlap threshold</source>
+        <translation>重叠阈值</translation>
+    </message>
+    <message>
+        <source>A box is dropped if its IoU with a better one of its class is above this.</source>
+        <translation>若某个框与同类中更好的框的 IoU 高于此值，则将其丢弃。</translation>
+    </message>
+    <message>
+        <source>Box limit</source>
+        <translation>框数上限</translation>
+    </message>
+    <message>
+        <source>Keep no more than this many boxes in a picture.</source>
+        <translation>每张图片最多保留这么多个框。</translation>
+    </message>
+    <message>
+        <source>Anchors</source>
+        <translation>锚框</translation>
+    </message>
+    <message>
+        <source>Width and height of each, in input pixels. Heads go from the finest to the coarsest, or as the outputs to decode are listed.</source>
+        <translation>每个锚框的宽和高，以输入像素计。检测头按从细到粗排列，或按“要解码的输出”中列出的顺序。</translation>
+    </message>
+    <message>
+        <source>Anchors of each head</source>
+        <translation>各检测头的锚框数</translation>
+    </message>
+    <message>
+        <source>By default the heads share them equally.</source>
+        <translation>默认由各检测头平分。</translation>
+    </message>
+    <message>
+        <source>Strides</source>
+        <translation>步长</translation>
+    </message>
+    <message>
+        <source>Of each head. By default they follow from the heads&apos; sizes.</source>
+        <translation>各检测头的步长。默认由检测头的尺寸推出。</translation>
+    </message>
+    <message>
+        <source>Anchor offsets</source>
+        <translation>锚框偏移</translation>
+    </message>
+    <message>
+        <source>Where an SSD or region proposal anchor is centred in its cell: one share of the stride, or one for each head.</source>
+        <translation>SSD 或区域候选的锚框中心在单元格中的位置：步长的一个比例，或每个检测头各一个。</translation>
+    </message>
+    <message>
+        <source>Box gains</source>
+        <translation>检测框增益</translation>
+    </message>
+    <message>
+        <source>SSD&apos;s four variances, by default 0.1, 0.1, 0.2, 0.2, or the scale_x_y of each YOLOv3 head, by default 1.</source>
+        <translation>SSD 的四个方差（默认 0.1, 0.1, 0.2, 0.2），或每个 YOLOv3 检测头的 scale_x_y（默认 1）。</translation>
+    </message>
+    <message>
+        <source>Score function</source>
+        <translation>得分函数</translation>
+    </message>
+    <message>
+        <source>What turns a head&apos;s scores into probabilities. Automatic takes the form&apos;s own, unless they all lie between 0 and 1 already.</source>
+        <translation>把检测头的得分转换为概率的函数。“自动”采用该形式自带的函数，除非得分已全部介于 0 和 1 之间。</translation>
+    </message>
+    <message>
+        <source>Sigmoid</source>
+        <translation>Sigmoid</translation>
+    </message>
+    <message>
+        <source>Softmax</source>
+        <translation>Softmax</translation>
+    </message>
+    <message>
+        <source>Background class</source>
+        <translation>背景类别</translation>
+    </message>
+    <message>
+        <source>The class of SSD or region proposal heads that is no object, or -1 if they have none.</source>
+        <translation>SSD 或区域候选检测头中表示非目标的类别；若没有则为 -1。</translation>
+    </message>
+    <message>
+        <source>Black and white</source>
+        <translation>黑与白</translation>
+    </message>
+    <message>
+        <source>Their values in an output picture. By default they are the same as in the input.</source>
+        <translation>它们在输出图片中的取值。默认与输入相同。</translation>
+    </message>
+    <message>
+        <source>Evaluation limit</source>
+        <translation>评估上限</translation>
+    </message>
+    <message>
+        <source>Evaluate no more than this many test samples.</source>
+        <translation>最多评估这么多个测试样本。</translation>
+    </message>
+    <message>
+        <source>Evaluation threshold</source>
+        <translation>评估阈值</translation>
+    </message>
+    <message>
+        <source>The least score of a box that counts towards mAP.</source>
+        <translation>计入 mAP 的框的最低得分。</translation>
+    </message>
+    <message>
+        <source>COCO classes</source>
+        <translation>COCO 类别</translation>
+    </message>
+    <message>
+        <source>How the model&apos;s classes map to a COCO file&apos;s categories: by the names in labels, by their order (80 classes), or by their ids (91, or 90 from 0).</source>
+        <translation>模型类别与 COCO 文件类别的对应方式：按标签中的名称、按顺序（80 类），或按 id（91 类，或从 0 起的 90 类）。</translation>
+    </message>
+    <message>
+        <source>By name</source>
+        <translation>按名称</translation>
+    </message>
+    <message>
+        <source>By order</source>
+        <translation>按顺序</translation>
+    </message>
+    <message>
+        <source>By id</source>
+        <translation>按 id</translation>
+    </message>
+    <message>
+        <source>By id minus 1</source>
+        <translation>按 id 减 1</translation>
+    </message>
+    <message>
+        <source>The model&apos;s layers decide, whatever this says.</source>
+        <translation>无论此处如何设置，都由模型的层决定。</translation>
+    </message>
+    <message>
+        <source>Has no effect: the Proposal layer&apos;s post_nms_topn decides.</source>
+        <translation>无效果：由 Proposal 层的 post_nms_topn 决定。</translation>
+    </message>
+    <message>
+        <source>Boxes for calibration. They are not needed, as the Proposal layer runs here.</source>
+        <translation>用于校准的框。Proposal 层在此处运行，因此不需要。</translation>
+    </message>
+    <message>
+        <source>Has no effect: the input&apos;s shape decides.</source>
+        <translation>无效果：由输入的形状决定。</translation>
     </message>
     <message>
         <source>The meta-architecture prototxt. It is not read yet.</source>
@@ -2357,6 +2717,14 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>ONNX 格式的残差网络，含深度卷积，用于服饰图片分类。</translation>
     </message>
     <message>
+        <source>Custom layer</source>
+        <translation>自定义层</translation>
+    </message>
+    <message>
+        <source>A net with a layer of its own, which a short Python file supplies.</source>
+        <translation>带有自定义层的网络，该层由一个简短的 Python 文件提供。</translation>
+    </message>
+    <message>
         <source>TI TIDL configs</source>
         <translation>TI TIDL 配置</translation>
     </message>
@@ -2451,6 +2819,22 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Pairing dumps</source>
         <translation>正在配对 dump</translation>
+    </message>
+    <message>
+        <source>Reading the ground truth</source>
+        <translation>正在读取真值</translation>
+    </message>
+    <message>
+        <source>Evaluating</source>
+        <translation>正在评估</translation>
+    </message>
+    <message>
+        <source>Estimating the intervals</source>
+        <translation>正在估计区间</translation>
+    </message>
+    <message>
+        <source>Matching the classes</source>
+        <translation>正在匹配类别</translation>
     </message>
     <message>
         <source>Checking</source>
@@ -3315,6 +3699,14 @@ Its compiled files run in this simulator, and not on a board.</source>
         <translation>取消</translation>
     </message>
     <message>
+        <source>Each input has its own samples and preprocessing</source>
+        <translation>每个输入都有各自的样本和预处理</translation>
+    </message>
+    <message>
+        <source>For the input</source>
+        <translation>当前输入</translation>
+    </message>
+    <message>
         <source>Reading the model…</source>
         <translation>正在读取模型…</translation>
     </message>
@@ -3353,6 +3745,14 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>Correct the marked field to see a sample.</source>
         <translation>更正标出的字段后即可预览样本。</translation>
+    </message>
+    <message>
+        <source>Each input needs samples: choose one after the other, at the top.</source>
+        <translation>每个输入都需要样本：请在顶部逐个选择输入。</translation>
+    </message>
+    <message>
+        <source>An input has no samples yet. A run needs some for each.</source>
+        <translation>还有输入没有样本。运行时每个输入都需要样本。</translation>
     </message>
     <message>
         <source>Choose samples to see one here and check it.</source>
@@ -3537,6 +3937,61 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>Wrote {}</source>
         <translation>已写入 {}</translation>
+    </message>
+</context>
+<context>
+    <name>PluginStrip</name>
+    <message>
+        <source>Review the plug-in…</source>
+        <translation>查看插件…</translation>
+    </message>
+    <message>
+        <source>Write a custom layer…</source>
+        <translation>编写自定义层…</translation>
+    </message>
+    <message>
+        <source>This job needs Python code that you have not trusted yet: {}</source>
+        <translation>此任务需要你尚未信任的 Python 代码：{}</translation>
+    </message>
+    <message>
+        <source>Nothing can run some of these layers. A short Python file can.</source>
+        <translation>其中一些层无法运行。可以用一个简短的 Python 文件来实现它们。</translation>
+    </message>
+    <message>
+        <source>{} is a program. If you trust it, it runs with the job, and can do all that you can do on this computer. You will be asked again if its text changes.</source>
+        <translation>{} 是一个程序。如果你信任它，它将随任务运行，并能做你在这台电脑上能做的一切。若其内容改变，将再次询问你。</translation>
+    </message>
+    <message>
+        <source>Trust this plug-in?</source>
+        <translation>信任此插件？</translation>
+    </message>
+    <message>
+        <source>Trust</source>
+        <translation>信任</translation>
+    </message>
+    <message>
+        <source>You trust {} as it is now.</source>
+        <translation>你信任当前内容的 {}。</translation>
+    </message>
+    <message>
+        <source>Plug-in</source>
+        <translation>插件</translation>
+    </message>
+    <message>
+        <source>Stop trusting</source>
+        <translation>不再信任</translation>
+    </message>
+    <message>
+        <source>This is filled in from the model. Complete `run` here, or later in your own editor. It is saved as {} and is then the job&apos;s plug-in.</source>
+        <translation>此内容根据模型生成。请在此处或稍后在你自己的编辑器中补全 `run`。它将保存为 {}，并成为该任务的插件。</translation>
+    </message>
+    <message>
+        <source>Write a custom layer</source>
+        <translation>编写自定义层</translation>
+    </message>
+    <message>
+        <source>Save</source>
+        <translation>保存</translation>
     </message>
 </context>
 <context>
@@ -3752,6 +4207,10 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>No results yet</source>
         <translation>尚无结果</translation>
+    </message>
+    <message>
+        <source>The output {} is far from float: {}. Check mean, scale and the calibration samples, then look in Accuracy for the layers that cost the most.</source>
+        <translation>输出 {} 与浮点结果相差很大：{}。请检查均值、缩放系数和校准样本，再到“精度”中查看损失最大的层。</translation>
     </message>
     <message>
         <source>This result is out of date. Press F5 to run again.</source>

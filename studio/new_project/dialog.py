@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QDialog, QPushButton, QStackedWidget, QWidget
 
-from engine.config.fields import format_value, parse_value
+from engine.config.fields import format_value, parse_value, split_key
 from engine.config.presets import PRESETS, Preset
 from engine.errors import InputError
 from engine.project import Project
@@ -47,6 +47,7 @@ class NewProjectDialog(QDialog):
         self._pause.timeout.connect(self._ask_worker)
         self.form.edited.connect(self._follow_edit)
         self.steps.chosen.connect(self.show_page)
+        self.inputs.activated.connect(self._choose_input)
         self.chips.chosen.connect(lambda name: self._set({"target": name}))
         self.presets.activated.connect(self._choose_preset)
         self.preview.preset_chosen.connect(self._apply_preset)
@@ -108,7 +109,11 @@ class NewProjectDialog(QDialog):
         cancel = QPushButton(self.tr("Cancel"))
         cancel.clicked.connect(self.reject)
         buttons = cancel, None, self.back_button, self.next_button, self.create_button
-        top = frame(row(self.steps, None, margins=(14, 10, 14, 10)), "bar")
+        self.inputs = QComboBox()
+        self.inputs.setMinimumWidth(160)
+        self.inputs.setToolTip(self.tr("Each input has its own samples and preprocessing"))
+        self._input_chooser = frame(row(label(self.tr("For the input"), "strong"), self.inputs))
+        top = frame(row(self.steps, None, self._input_chooser, margins=(14, 10, 14, 10)), "bar")
         layout = column(
             top, self.pages, self.notice, row(*buttons, margins=(14, 10, 14, 10)), gap=0
         )
@@ -137,6 +142,7 @@ class NewProjectDialog(QDialog):
             button.setEnabled(draft.is_valid(MODEL_KEYS))
         if draft.is_config:
             self.steps.buttons[PREPROCESSING].setEnabled(False)
+        self._input_chooser.setVisible(bool(draft.inputs) and page in (SAMPLES, PREPROCESSING))
         self.back_button.setEnabled(page != MODEL)
         self.next_button.setEnabled(page != FINISH and draft.is_valid(PAGE_KEYS[page]))
         self.create_button.setEnabled(draft.is_valid((*KEYS, FOLDER)))
@@ -146,6 +152,10 @@ class NewProjectDialog(QDialog):
             self._draft.set_text(key, value)
         self._follow_edit()
 
+    def _choose_input(self, index: int) -> None:
+        self._draft.input = self._draft.inputs[index]
+        self._follow_edit()
+
     def _follow_edit(self) -> None:
         draft = self._draft
         self.form.load()
@@ -153,8 +163,10 @@ class NewProjectDialog(QDialog):
         self.notice.tell("")
         self.presets.setCurrentIndex(next((i for i, p in enumerate(PRESETS) if self._is(p)), -1))
         self.command.show_command(draft.command())
-        given = draft.settings().items()
-        lines = (f"{text.translated(draft.specs[key].title)}: {value}" for key, value in given)
+        lines = (
+            f"{text.dotted(*split_key(key)[1:-1], text.translated(draft.spec(key).title))}: {value}"
+            for key, value in draft.settings().items()
+        )
         self.summary.setText("\n".join(lines))
         self._pause.start()
 
@@ -223,8 +235,8 @@ class NewProjectDialog(QDialog):
                 self._ask(tasks.study, model, done=done, failed=self._show_unread)
         keys = (*MODEL_KEYS, *SAMPLE_KEYS, *PICTURE_KEYS)
         wanted = draft.settings(keys), draft.is_valid(keys)
-        if wanted != self._previewed:
-            self._previewed = wanted
+        if (wanted, draft.input) != self._previewed:
+            self._previewed = wanted, draft.input
             self._ask_about_samples(*wanted)
 
     def _show_unread(self, reason: str) -> None:
@@ -245,12 +257,21 @@ class NewProjectDialog(QDialog):
         elif not facts.has_weights:
             lines.append(self.tr("Without weights it can be drawn and checked, but not run."))
         self.facts.setText("\n".join(lines))
+        self._offer_inputs(tuple(facts.inputs))
         self.chips.select(self._draft.text("target") or facts.target)
         for name in self.chips.buttons:
             done, failed = self.chips.show_fit, self.chips.show_failure
             self._ask(
                 tasks.fit, model, name, done=partial(done, name), failed=partial(failed, name)
             )
+
+    def _offer_inputs(self, names: tuple[str, ...]) -> None:
+        draft, before = self._draft, self._draft.inputs
+        draft.name_inputs(names)
+        if draft.inputs != before:
+            self.inputs.clear()
+            self.inputs.addItems(draft.inputs)
+            self._follow_edit()
 
     def _ask_about_samples(self, settings: tasks.Settings, is_valid: bool) -> None:
         self._drop(tasks.preview, tasks.judge)
@@ -261,7 +282,12 @@ class NewProjectDialog(QDialog):
             self.sample_note.setText(self.tr("The config names the calibration samples."))
         elif not is_valid:
             self.preview.show_nothing(self.tr("Correct the marked field to see a sample."))
-        elif not {"calibration", "samples"} & set(settings):
+        elif self._draft.inputs and self._draft.lacks_samples:
+            advice = self.tr("Each input needs samples: choose one after the other, at the top.")
+            self.sample_note.setText(advice)
+            self.preview.show_nothing(advice)
+            self.doubt.tell(self.tr("An input has no samples yet. A run needs some for each."))
+        elif self._draft.lacks_samples:
             self.preview.show_nothing(self.tr("Choose samples to see one here and check it."))
             self.doubt.tell(self.tr("There are no samples yet. A run needs some, to calibrate."))
         else:
@@ -274,8 +300,9 @@ class NewProjectDialog(QDialog):
         self._ask_for_preview()
 
     def _ask_for_preview(self) -> None:
-        settings, done = self._draft.settings(), self._show_preview
-        self._ask(tasks.preview, settings, self._sample, done=done, failed=self._show_no_preview)
+        self._drop(tasks.preview)
+        arguments = self._draft.settings(), self._sample, self._draft.input
+        self._ask(tasks.preview, *arguments, done=self._show_preview, failed=self._show_no_preview)
 
     def _show_preview(self, found: tasks.Preview) -> None:
         self.preview.show_preview(found)

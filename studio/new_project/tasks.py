@@ -88,21 +88,23 @@ def fit(settings: Settings, target: str) -> Verdicts:
 
 
 def _samples(job: Job, model: "Model") -> "Samples":
-    from engine.pipeline.feeding import calibration_samples, evaluation_samples, preprocessing_of
+    from engine.pipeline import feeding
 
-    opener = calibration_samples if job.calibration else evaluation_samples
-    return opener(job, model.inputs, preprocessing_of(job, model.inputs))
+    calibrates = all(feed.calibration for feed in feeding.feeds_of(job, model.inputs).values())
+    opener = feeding.calibration_samples if calibrates else feeding.evaluation_samples
+    return opener(job, model.inputs, feeding.preprocessing_of(job, model.inputs))
 
 
-def preview(settings: Settings, index: int) -> Preview:
-    """One item of the first input."""
+def preview(settings: Settings, index: int, input_name: str = "") -> Preview:
+    """One item of the named input, or of the first."""
     from engine.pipeline.feeding import preprocessing_of
 
     with _opened(settings) as (job, model):
         samples = _samples(job, model)
         names = samples.names
         index %= len(names)
-        name, steps = next(iter(preprocessing_of(job, model.inputs).items()))
+        name = input_name or next(iter(model.inputs))
+        steps = preprocessing_of(job, model.inputs)[name]
         values = samples[index // samples.batch].inputs[name].astype(np.float32)
     shape, pixels = values.shape, None
     ranges = [("", float(values.min()), float(values.max()))]
@@ -118,7 +120,9 @@ def preview(settings: Settings, index: int) -> Preview:
         levels = np.nan_to_num((planes - planes.min()) * 255 / (np.ptp(planes) or 1))
         order = [letters.index(letter) if letters else 0 for letter in "RGB"]
         pixels = np.ascontiguousarray(levels[order].transpose(1, 2, 0).round(), np.uint8)
-    return Preview(names[index][0], len(names), names[index][1], shape, pixels, tuple(ranges))
+    # A sample is named after its file for the first input.
+    original = names[index][1] if name == next(iter(model.inputs)) else None
+    return Preview(names[index][0], len(names), original, shape, pixels, tuple(ranges))
 
 
 def judge(settings: Settings) -> Judgement:
@@ -143,5 +147,6 @@ def judge(settings: Settings) -> Judgement:
                 return False
 
         found = finding(job)
-        better = tuple(filter(passes, PRESETS)) if found.is_warning else ()
+        # A preset is tried on the whole job, where one input's own settings would win over it.
+        better = tuple(filter(passes, PRESETS)) if found.is_warning and not job.inputs else ()
     return Judgement(*found, found.is_warning, better)

@@ -7,6 +7,7 @@ from engine.analysis.diagram import Box, Outline
 from engine.analysis.layout.blocks import Repeat
 from engine.analysis.layout.routing import Point, arrange
 from engine.targets.problem import Problem
+from studio.collection import uncollected
 
 BOX_WIDTH, HEAD_HEIGHT, LINE_HEIGHT = 232, 44, 17
 MOST_STACKED = 4
@@ -39,6 +40,7 @@ def box_size(box: Box, has_note: bool = False) -> Point:
     return BOX_WIDTH, HEAD_HEIGHT + lines * LINE_HEIGHT
 
 
+@uncollected()
 def lay_out(outline: Outline, notes: Mapping[str, Note] = {}) -> Drawing:
     layout = arrange(outline, [box_size(box, box.name in notes) for box in outline.boxes])
     return Drawing(outline, layout.centers, layout.routes, notes, tuple(layout.repeats))

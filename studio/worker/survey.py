@@ -13,6 +13,7 @@ from engine.errors import InputError
 from engine.events import quietly
 from engine.files import read_typed_file, write_atomically
 from engine.targets.problem import Problem, Verdicts
+from studio.collection import uncollected
 from studio.worker.layout import Drawing, Note, lay_out
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ def with_prototxt(job: Job, text: str | None) -> Iterator[Job]:
             raise
 
 
+@uncollected()
 def survey_model(job: Job, unsaved: str | None) -> Survey | None:
     """None for a compiled network, which has no source layers."""
     from engine.analysis.bare_outline import bare_outline

@@ -13,8 +13,9 @@ from engine.analysis.report import LayerReport, Report
 from engine.config.job import Job
 from engine.downloads import fetch
 from engine.errors import InputError
-from engine.events import log
-from engine.history import RunRecord, describe_run
+from engine.events import log, quietly
+from engine.history import RunRecord, describe_run, each_run, keep_run
+from engine.history.places import relative
 from studio.worker.survey import with_prototxt
 
 if TYPE_CHECKING:
@@ -42,13 +43,18 @@ def run(job: Job, unsaved_prototxt: str | None, download_into: Path | None) -> R
     _last_run = None
     if download_into:
         fetch(download_into)
-    if unsaved_prototxt is None:
-        _last_run = run_job(_after_import(job))
-    else:
-        _last_run = _trial(job, unsaved_prototxt)
-    # Also for a run that the history does not keep, so that any result can go stale.
-    outline = outline_network(_last_run.network)
-    return describe_run(job, _last_run.report, outline, _after_import(job))
+    if unsaved_prototxt is not None:
+        _last_run, record = _trial(job, unsaved_prototxt)
+        return keep_run(job, record)
+    as_run = _after_import(job)
+    _last_run = run_job(as_run)
+    report = _last_run.report
+    with quietly():
+        kept = next(each_run(job), None) if report.compiled_file else None
+    if kept and kept.report == report:
+        return kept
+    # Also a run that the history does not keep has a record, so that any result can go stale.
+    return describe_run(job, report, outline_network(_last_run.network), as_run)
 
 
 def restore(job: Job, report: Report) -> None:
@@ -80,19 +86,24 @@ def _agree(a: LayerReport, b: LayerReport) -> bool:
     return alike and (a.name, a.coding) == (b.name, b.coding)
 
 
-def _trial(job: Job, prototxt: str) -> "Run":
-    """No file on disk says what ran, so neither a compiled file nor a record is kept."""
+def _trial(job: Job, prototxt: str) -> tuple["Run", RunRecord]:
+    """The compiled file is left alone, since it stands for the prototxt on disk."""
+    from engine.analysis.outline import outline_network
     from engine.pipeline import run_job
 
-    log.warning("%s is not saved, so this run writes no compiled file or history", job.model.name)
+    log.warning("%s is not saved, so this run writes no compiled file", job.model.name)
     with with_prototxt(job, prototxt) as current:
         trial = run_job(current, save=False)
-    problems = tuple(
-        replace(problem, file=str(job.model)) if problem.file == str(current.model) else problem
-        for problem in trial.report.problems
-    )
-    report = replace(trial.report, model=str(job.model), problems=problems)
-    return dataclasses.replace(trial, report=report)
+        problems = tuple(
+            replace(problem, file=str(job.model)) if problem.file == str(current.model) else problem
+            for problem in trial.report.problems
+        )
+        report = replace(trial.report, model=str(job.model), problems=problems)
+        record = describe_run(job, report, outline_network(trial.network), current)
+    # The record knows the text that ran, so it is up to date once that text is saved.
+    path = relative(job.model, record.origin)
+    files = tuple(replace(f, path=path) if f.setting == "model" else f for f in record.files)
+    return dataclasses.replace(trial, report=report), replace(record, files=files)
 
 
 def _after_import(job: Job) -> Job:

@@ -12,6 +12,7 @@ def application(qapp):
     from studio import theme
 
     theme.apply(qapp)  # and not the theme or the language that this computer's user prefers
+    theme.style_plots()
     return qapp
 
 
@@ -25,7 +26,7 @@ def spares():
 
 
 @pytest.fixture
-def user(application, spares, qtbot, tmp_path, monkeypatch, request):
+def user(application, spares, qtbot, tmp_path, monkeypatch):
     """Someone at a fresh window. pytest-qt fails the test if a slot raises."""
     from PySide6.QtCore import QEvent
 
@@ -33,16 +34,13 @@ def user(application, spares, qtbot, tmp_path, monkeypatch, request):
     from studio.app import reporting_exceptions
     from studio.window import MainWindow
     from studio.worker import supervisor
-    from tests.studio.spare_workers import Child
     from tests.studio.user import User
 
     monkeypatch.setenv("NPU_STUDIO_HOME", str(tmp_path / "home"))
-    # Whole journeys start and end processes of their own, as a user's window does.
-    is_journey = request.path.stem in ("test_journeys", "test_worker")
     children = []
 
     def recorded_child():
-        children.append(Child() if is_journey else spares.take())
+        children.append(spares.take())
         return children[-1]
 
     monkeypatch.setattr(supervisor, "_Child", recorded_child)
@@ -53,8 +51,7 @@ def user(application, spares, qtbot, tmp_path, monkeypatch, request):
             window.show()
         yield User(window, qtbot)
         window = window.latest
-        for worker in () if is_journey else window.findChildren(supervisor.Worker):
-            spares.keep_idle_child(worker)
+        spares.kills = False
         window.document.open(None)  # so that nothing asks about unsaved changes
         assert window.close()
     assert not any(worker.isRunning() for worker in window.findChildren(supervisor.Worker))

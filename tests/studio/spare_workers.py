@@ -7,44 +7,57 @@ from pathlib import Path
 from studio.worker import supervisor, tasks
 
 _PER_TEST = ("NPU_STUDIO_HOME", "PYTEST_CURRENT_TEST")
+_LONG_TASKS = ("run", "compare")  # the others end sooner than a new process starts
+_Child = supervisor._Child
 
 
 def _surroundings():
     return Path.cwd(), {key: value for key, value in os.environ.items() if key not in _PER_TEST}
 
 
-class Child(supervisor._Child):
-    def __init__(self):
+class Child(_Child):
+    """Where the window would end it, it forgets its run and joins the spares."""
+
+    def __init__(self, spares):
         super().__init__()
-        self.surroundings, self.is_working = _surroundings(), False
+        self.spares, self.surroundings = spares, _surroundings()
+        self.task, self.is_doomed = None, False
 
     def call(self, request):
-        self.is_working = True
+        self.task = request.task.__name__
         yield from super().call(request)
-        self.is_working = False
+        self.task = None
+
+    def kill(self):
+        self._killed = True
+        if self.spares.kills or self.task in _LONG_TASKS:
+            self.is_doomed = True
+            self.process.kill()
+
+    def end(self):
+        if self.spares.kills or self.is_doomed or self.task or self.process.poll() is not None:
+            self.process.kill()
+            return super().end()
+        forget = f"import {tasks.__name__} as tasks; tasks._last_run = None"
+        list(self.call(supervisor.Request(exec, (forget, {}), print, print)))
+        self._killed = False
+        self.spares.children.append(self)
+        return ""
 
 
 class Spares:
     def __init__(self):
         self.children, self._lock = [], threading.Lock()
+        self.kills = False  # for the tests that are about ending processes
 
     def take(self):
         with self._lock:
             fitting = [child for child in self.children if child.surroundings == _surroundings()]
             if fitting:
-                self.children.remove(fitting[0])
-        return fitting[0] if fitting else Child()
-
-    def keep_idle_child(self, worker):
-        with worker._changing_child:
-            child = worker._child
-            if worker.busy or child is None or child.is_working or not child.alive:
-                return
-            worker._child = None
-        forget = f"import {tasks.__name__} as tasks; tasks._last_run = None"
-        list(child.call(supervisor.Request(exec, (forget, {}), print, print)))
-        self.children.append(child)
+                self.children.remove(fitting[-1])
+        return fitting[-1] if fitting else Child(self)
 
     def end(self):
+        self.kills = True
         for child in self.children:
             child.end()

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 from engine.history import record_run
 from engine.history.places import history_folder
 from studio.panels.accuracy.exporting import ExportReportAction
-from studio.panels.accuracy.panel import AccuracyPanel
+from studio.panels.accuracy.reading import LAYERS_IN_A_SLICE
 from tests.made_up_runs import chain_of, report_of
 
 
@@ -101,3 +101,12 @@ def test_any_two_stored_runs_are_compared(user, panel):
     assert heights(panel, "baseline alone") == [30, 20]
     click_plot(user, panel, 2)
     assert "in run 1: 17.0 dB, 20.0 dB" in panel.readout.text()
+
+
+def test_a_long_history_is_read_in_slices(user, panel):
+    for _ in range(5):
+        record(user, [(f"layer{n}", 30) for n in range(LAYERS_IN_A_SLICE // 2)])
+    user.panels.show_panel(panel)
+    assert [run.number for run in panel.runs.runs] == [5, 4]
+    user.wait(lambda: len(panel.runs.runs) == 5)
+    assert panel.changes.title.text() == "Changes from run 4 to run 5"

@@ -11,7 +11,6 @@ from engine.cli.utilities import data
 from engine.net.compiled_file import read_compiled
 from engine.pipeline.simulating import samples_for
 from engine.simulate.functional import Simulator
-from studio.panels.board.panel import BoardPanel
 from studio.utilities.menu import ToolsMenu
 
 
@@ -63,6 +62,10 @@ def test_from_a_folder_of_traces_to_the_layer_at_fault(user, tmp_path, monkeypat
     choose(user, board.samples, board.report.samples[0])
     user.wait(lambda: not board.busy)
     assert "another sample: 3" in board.hint.text()
+
+    user.click(board.again_button)
+    user.click(board.cancel_button)
+    assert not board.busy and board.report is None and "cancelled" in board.pages.heading.text()
 
     user.window.open_example("fashion_caffe")
     assert board.report is None and board.pages.heading.text() == "No dumps chosen"

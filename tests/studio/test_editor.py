@@ -4,7 +4,6 @@ from PySide6.QtGui import QHelpEvent, QTextCharFormat
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from engine.examples import copy_example
-from studio.panels.editor import EditorPanel
 from studio.panels.editor.panel import line_of_layer
 from studio.panels.editor.syntax import tokens
 

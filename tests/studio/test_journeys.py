@@ -41,15 +41,17 @@ def test_one_click_from_an_example_to_a_layers_tensors(user, example):
     assert box.sqnr_db == box.layer.accumulated.sqnr_db
     user.click_box(box)
     user.settle()
-    assert tensors.heat_maps.isVisible() and tensors.name.text() == box.box.name
+    assert tensors.views.heat_maps.panel.isVisible() and tensors.name.text() == box.box.name
     tensors.channel.setValue(3)
     direct = run_job(user.document.job()).inspect(box.layer.index, 2)
-    np.testing.assert_array_equal(tensors.heat_maps.quantized.image.image, direct.quantized[0, 3])
-    shown = tensors.heat_maps.reference.image.image
+    np.testing.assert_array_equal(
+        tensors.views.heat_maps.panel.quantized.image.image, direct.quantized[0, 3]
+    )
+    shown = tensors.views.heat_maps.panel.reference.image.image
     np.testing.assert_allclose(shown, direct.reference[0, 3], atol=1e-4)
     assert tensors.values.index(1, 0).data() == "0, 3, 0, 1"
     assert tensors.values.index(1, 3).data() == str(direct.codes[0, 3, 0, 1])
-    assert [line.value() for line in tensors.histogram.limits] == list(direct.limits)
+    assert [line.value() for line in tensors.views.histogram.panel.limits] == list(direct.limits)
 
 
 def test_panels_share_the_selection_and_follow_the_run(user):
@@ -80,7 +82,7 @@ def test_panels_share_the_selection_and_follow_the_run(user):
         user.document.selection.select_layer(layer.index)
         user.settle()
         assert tensors.name.isVisible() and tensors.name.text() == layer.name
-    assert tensors.curves.isVisible()  # the last is a vector of scores
+    assert tensors.views.curves.panel.isVisible()  # the last is a vector of scores
 
     user.click(user.panels.message_choice.buttons[1])
     brief = user.log.splitlines()
@@ -95,7 +97,9 @@ def test_panels_share_the_selection_and_follow_the_run(user):
     assert tensors.sample.count() == 3 and not user.panels.results.stale.isVisible()
 
 
-def test_cancel_ends_the_run_at_once_and_the_next_one_works(user):
+def test_cancel_ends_the_run_at_once_and_the_next_one_works(user, spares):
+    spares.kills = True
+    user.window.prepare()
     user.open_example()
     user.wait(lambda: user.runner.simulator.process_id)
     first = user.runner.simulator.process_id
@@ -110,6 +114,7 @@ def test_cancel_ends_the_run_at_once_and_the_next_one_works(user):
 
 
 def test_a_killed_worker_costs_one_run(user):
+    user.runner.warm_up()
     user.open_example()
     user.settle()
     simulator, killed = user.runner.simulator, []
@@ -134,7 +139,8 @@ def test_a_killed_worker_costs_one_run(user):
     assert user.document.inspection.codes.size  # from the compiled file
 
 
-def test_closing_during_a_run_leaves_nothing_behind(user):
+def test_closing_during_a_run_leaves_nothing_behind(user, spares):
+    spares.kills = True
     user.open_example()
     user.start()
     user.wait(lambda: user.runner.simulator.process_id)

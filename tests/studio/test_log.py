@@ -66,7 +66,6 @@ def test_a_long_log_is_narrowed_copied_and_saved(user, tmp_path, monkeypatch):
 
 
 def test_a_click_leads_to_the_line_or_the_layer(user):
-    from studio.panels.editor import EditorPanel
 
     lines = ["fashion.prototxt:7: warning: odd", "On the CPU: conv2, because", "Done"]
     log, places = open_log(user, map(LogLine, lines)), []

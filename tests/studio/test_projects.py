@@ -82,9 +82,12 @@ def test_a_config_is_edited_in_the_form_and_run_again_in_chip_mode(user):
     user.run()
     assert user.document.report.model == str(model) and not user.document.is_stale
     assert "second" in [layer.name for layer in user.document.layers]
-    assert [run.report.model for run in runs_of(user.document.job())] == [str(model)] * 2
+    assert [run.report.model for run in runs_of(user.document.job())] == [str(model)] * 3
     user.window.undo_action.trigger()
     assert user.document.prototxt_text() == text and user.document.is_stale
+    reopen(user)
+    assert "second" in [layer.name for layer in user.document.layers]
+    assert user.document.changes == ["Model: fashion.prototxt has changed"]
 
 
 def test_jobs_are_duplicated_renamed_run_together_and_deleted(user):
@@ -113,6 +116,8 @@ def test_jobs_are_duplicated_renamed_run_together_and_deleted(user):
     assert document.job_name == "few" and len(document.report.samples) == 2
     window.save_action.trigger()
     assert Project.open(document.folder).job_names == ["few", "few-2"]
+    assert window.command_bar.command.text().startswith("npu-studio job delete ")
+    window.run_all_action.hover()
     user.click(window.command_bar.copy_button)
     commands = [shlex.split(part) for part in QApplication.clipboard().text().split(" && ")]
     assert commands[0] == ["npu-studio", "run", str(document.project.path), "--job", "few"]
@@ -184,13 +189,23 @@ def test_a_dropped_ruyi_folder_gives_a_job_for_each_config(user):
     folder = copy_example("fashion_nnie")
     (folder / "project.toml").unlink()
     shutil.copy(folder / "fashion.cfg", folder / "second.CFG")
-    (folder / ".project").write_text("<projectDescription><name>net</name></projectDescription>")
-    (folder / ".cproject").write_text('<option name="SOC" value="Hi3516DV300"/>')
+    (folder / ".project").write_text(
+        "<projectDescription><comment>Hi3516DV300</comment><natures>"
+        "<nature>com.hisilicon.acceleratoride.RuyiNature</nature></natures></projectDescription>"
+    )
     drop(user, folder)
     user.wait(lambda: user.document.survey)
     assert user.document.job_names == ["fashion", "second"]
     assert user.document.survey.target == "hi3516dv300"
     assert not (folder / "project.toml").exists() and user.window.preferences.recent == [folder]
+
+
+def test_a_ruyi_folders_chip_that_is_not_built_in_is_named(user):
+    folder = copy_example("fashion_nnie")
+    (folder / "project.toml").unlink()
+    (folder / ".project").write_text("<comment>Hi9999V100</comment><nature>RuyiNature</nature>")
+    user.window.open_project(folder)
+    user.wait(lambda: "hi9999v100" in user.document.obstacle)
 
 
 def test_a_dropped_model_starts_a_new_project(user):

@@ -65,7 +65,7 @@ def test_values_that_are_not_finite_and_have_no_float_original(show, shape):
     values = np.array([np.nan, np.inf, 1, 1], np.float32).reshape(shape)
     panel = show(values, Real(), None)
     assert [panel.values.index(1, c).data() for c in (1, 2)] == ["–", "inf"]
-    assert not any(line.isVisible() for line in panel.histogram.limits)
+    assert not any(line.isVisible() for line in panel.views.histogram.panel.limits)
 
 
 def test_an_empty_tensor(show):
@@ -85,7 +85,7 @@ def place_in(view, box, x, y):
 
 
 def readout(panel):
-    return [cell.text() for cell in panel.heat_maps.readout.cells]
+    return [cell.text() for cell in panel.views.heat_maps.panel.readout.cells]
 
 
 @pytest.fixture
@@ -117,7 +117,7 @@ def test_the_maps_share_their_cursor_and_zoom(clipped):
 
 
 def test_the_worst_channel_comes_first_and_a_click_opens_it(clipped, qtbot):
-    grid = clipped.views.grid
+    grid = clipped.views.grid.panel
     open_tab(qtbot, clipped, grid)
     first = grid.view.visualRect(grid.view.model().index(0))
     qtbot.mouseClick(grid.view.viewport(), LEFT, NO_KEY, first.center())
@@ -126,8 +126,8 @@ def test_the_worst_channel_comes_first_and_a_click_opens_it(clipped, qtbot):
 
 
 def test_a_point_of_the_scatter_plot_leads_to_its_element(clipped, qtbot):
-    plot = clipped.views.scatter.plot
-    open_tab(qtbot, clipped, clipped.views.scatter)
+    plot = clipped.views.scatter.panel.plot
+    open_tab(qtbot, clipped, clipped.views.scatter.panel)
     qtbot.mouseClick(plot.viewport(), LEFT, NO_KEY, place_in(plot, plot.getViewBox(), 20, 12.7))
     assert clipped.heat_maps.isVisible() and readout(clipped)[0] == "0, 1500, 2, 5"
 
@@ -135,8 +135,8 @@ def test_a_point_of_the_scatter_plot_leads_to_its_element(clipped, qtbot):
 def test_a_bar_of_the_ranges_chooses_its_channel(show, qtbot):
     values = random_array(1, 9, 4, 4)
     panel = show(values, Linear(0.1), values)
-    plot = panel.views.ranges.plot
-    open_tab(qtbot, panel, panel.views.ranges)
+    plot = panel.views.ranges.panel.plot
+    open_tab(qtbot, panel, panel.views.ranges.panel)
     qtbot.mouseClick(plot.viewport(), LEFT, NO_KEY, place_in(plot, plot.getViewBox(), 6, 0))
     assert panel.channel.value() == 6
 
@@ -146,9 +146,12 @@ def test_the_facts_of_a_coding(clipped, show):
     assert (facts["Scale"], facts["Zero point"], facts["Range"]) == ("0.1", "0", "-12.8 … 12.7")
     assert (facts["Clipped below"], facts["Clipped above"]) == ("0", "1 (<0.1%)")
     panel = show(np.float32([[1, 2], [8, 0]]), Logarithmic.holding(4.0, 8), None)
-    facts = panel.histogram.facts.shown
+    facts = panel.views.histogram.panel.facts.shown
     assert (facts["Offset"], facts["Saturated"], facts["Clipped above"]) == ("-95", "1 (25%)", "–")
-    assert panel.heat_maps.quantized.isVisible() and not panel.heat_maps.reference.isVisible()
+    assert (
+        panel.views.heat_maps.panel.quantized.isVisible()
+        and not panel.views.heat_maps.panel.reference.isVisible()
+    )
     assert not panel.save_button.choices["difference"].isEnabled()
 
 
@@ -181,7 +184,7 @@ def test_weights_from_a_run_to_a_file(user, tmp_path, monkeypatch):
 
     weights = pick("depthwise", 1)
     assert weights.codes.shape[1:] == (1, 3, 3) and weights.error.sqnr_db > 40
-    assert panel.heat_maps.reference.isVisible() and not panel.sample.isVisible()
+    assert panel.views.heat_maps.panel.reference.isVisible() and not panel.sample.isVisible()
     save("codes", tmp_path / "权重 1.npy")
     user.wait(lambda: "权重 1.npy" in user.log)
     np.testing.assert_array_equal(np.load(tmp_path / "权重 1.npy"), weights.codes, strict=True)
@@ -189,7 +192,7 @@ def test_weights_from_a_run_to_a_file(user, tmp_path, monkeypatch):
     user.wait(lambda: "cannot be written" in user.notice)
 
     assert pick("depthwise", 2).codes.shape == weights.codes.shape[:1]
-    assert panel.views.curves.isVisible()
+    assert panel.views.curves.panel.isVisible()
     assert pick("add", 1) is None and "no such tensor" in panel.pages.heading.text()
     assert pick("add", 0).codes.ndim == 4
 

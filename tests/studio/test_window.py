@@ -12,7 +12,10 @@ from PySide6.QtWidgets import QLabel, QMessageBox
 from engine.examples import copy_example
 from engine.project import Project
 from studio import appearance
+from studio.document import Advice, Result
+from studio.lazy_view import LazyView
 from studio.preferences import Preferences
+from tests.made_up_runs import report_of
 
 Button = QMessageBox.StandardButton
 
@@ -85,17 +88,37 @@ def test_an_exception_in_a_slot_is_shown_and_passed_on(user, monkeypatch):
 
 def test_no_label_reads_its_text_as_markup(user):
     user.open_example()
+    for view in user.window.findChildren(LazyView):
+        view.build()
     worded = [label for label in user.window.findChildren(QLabel) if label.pixmap().isNull()]
     assert {label.textFormat() for label in worded if label.text()} == {Qt.TextFormat.PlainText}
 
 
 def test_the_window_loads_no_heavy_library():
-    code = "import sys, studio.app; print(*sys.modules)"
+    code = "import sys, studio.__main__, studio.app; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert "studio.window" in loaded.stdout.split()
-    assert not {"onnx", "onnx_ir", "onnxruntime", "numba", "pygraphviz"} & {*loaded.stdout.split()}
+    heavy = {"onnx", "onnx_ir", "onnxruntime", "numba", "pygraphviz", "pyqtgraph", "rich"}
+    assert not heavy & {*loaded.stdout.split()}
+
+
+def test_a_panel_is_built_when_it_is_first_shown_and_catches_up(user):
+    def built():
+        return {view.objectName() for view in user.window.findChildren(LazyView) if view.is_built}
+
+    assert not built()
+    user.open_example()
+    assert built() == {"graph"}
+    report = report_of([("a", 30), ("b", 7)])
+    user.document.set_result(0, Result(user.document.job(), 0, report, Advice("")))
+    user.document.selection.select_layer(1)
+    user.show(user.panels.layers_view)
+    assert user.panels.layers.table.currentIndex().row() == 1
+    assert user.panels.tensors.name.text() == "b"
+    user.show(user.panels.results_view)
+    assert "y is far from float: 4.0 dB" in user.panels.results.warnings.message.text()
 
 
 def test_a_chosen_language_is_installed_and_removed_again(user, application, tmp_path, monkeypatch):

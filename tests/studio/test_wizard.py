@@ -12,7 +12,7 @@ from engine.cli import main
 from engine.config.presets import PRESETS
 from engine.project import Project
 from studio.new_project import NewProjectDialog, tasks
-from studio.new_project.dialog import FINISH, PREPROCESSING
+from studio.new_project.dialog import FINISH, PREPROCESSING, SAMPLES
 from tests.onnx_files import write_onnx
 
 EXAMPLES = Path(str(files("projects_examples")))
@@ -81,6 +81,24 @@ def test_open_dimensions_are_asked_for(user, wizard, tmp_path):
     assert not dialog.next_button.isEnabled() and not dialog.create_button.isEnabled()
     fill(user, dialog, "shape", "1, 3, 8, 6")
     assert not dialog.model_problem.isVisible() and "1×3×8×6" in dialog.facts.text()
+
+
+def test_each_input_gets_its_own_samples_and_preprocessing(user, wizard, tmp_path):
+    net = "(float[1,3,4,4] left, float[1,3,4,4] right) => (y) { y = Add(left, right) }"
+    dialog = wizard(write_onnx(tmp_path / "pair.onnx", net))
+    for place, (name, level) in enumerate((("left", 10), ("right", 200))):
+        Image.new("RGB", (4, 4), (level,) * 3).save(tmp_path / f"{name}.png")
+        dialog.show_page(SAMPLES)
+        assert "Each input needs samples" in dialog.sample_note.text()
+        user.qtbot.keyClicks(dialog.inputs, name * place)
+        fill(user, dialog, "calibration", tmp_path / f"{name}.png")
+    dialog.show_page(PREPROCESSING)
+    fill(user, dialog, "mean", 50)
+    assert "R 150 to 150" in dialog.preview.ranges.text()
+    user.click(dialog.create_button)
+    feeds = [dialog.project.job().feed(name) for name in ("left", "right")]
+    found = [(feed.calibration.name, feed.mean) for feed in feeds]
+    assert found == [("left.png", (0,)), ("right.png", (50,))]
 
 
 def test_a_config_skips_what_it_states(user, wizard, tmp_path):

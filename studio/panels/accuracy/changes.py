@@ -15,7 +15,7 @@ from studio.tables import Column, Index, Role, TableModel
 from studio.widgets import CENTER, Line, bar, column, label, table
 
 _LAYERS_LISTED = 20
-_WIDTHS = 0, 70, 70, 78
+_WIDEST_VALUE = 120  # a path is shortened, to leave room for the titles
 
 
 class Change(NamedTuple):
@@ -43,8 +43,6 @@ class ChangeList(QWidget):
         self.table.setAlternatingRowColors(False)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         header = self.table.horizontalHeader()
-        for place, width in enumerate(_WIDTHS):
-            header.resizeSection(place, width)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         layout = column(bar(self.title), self.table, self.advice, gap=0)
         for part in (self.table, self.advice):
@@ -67,7 +65,10 @@ class ChangeList(QWidget):
         self.table.clearSpans()
         for place, row in enumerate(self.model.rows):
             if not (row.before or row.after):
-                self.table.setSpan(place, 0, 1, len(_WIDTHS))
+                self.table.setSpan(place, 0, 1, len(self.model.columns))
+        for place in range(1, len(self.model.columns)):
+            self.table.resizeColumnToContents(place)
+            self.table.setColumnWidth(place, min(self.table.columnWidth(place) + 6, _WIDEST_VALUE))
         self.advice.hide()
         self.table.show()
 

@@ -7,18 +7,16 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QSplitter, QWidget
 
 from engine.analysis.report import LayerReport
-from engine.errors import InputError
-from engine.events import collecting_warnings
-from engine.history import RunRecord, diff_runs, runs_of
+from engine.history import RunRecord, diff_runs
 from studio import text, theme
 from studio.document import Document
 from studio.panels.accuracy.changes import ChangeList
 from studio.panels.accuracy.measures import MEASURES, Measure
 from studio.panels.accuracy.plot import ErrorPlot, Row
+from studio.panels.accuracy.reading import HistoryReader
 from studio.panels.accuracy.runs import RunList
 from studio.tables import Column, Index, Role, TableModel
 from studio.widgets import Line, Pages, Segments, bar, column, frame, label, row, table
-from studio.worker.messages import LogLine
 
 WORST_NAMED = 5
 
@@ -29,7 +27,7 @@ class AccuracyPanel(QWidget):
         self._document, self._selection = document, document.selection
         self._layers: Sequence[LayerReport] = ()  # of the run on the plot
         self._baseline: Row = ()  # the other run's layers of the same names
-        self._warned: set[str] = set()
+        self._reader, self._is_outdated = HistoryReader(document, self), True
         self.measures = Segments(
             (self.tr("SQNR"), self.tr("Signal to quantization noise: higher is better")),
             (self.tr("Cosine"), self.tr("Cosine similarity to float: 1 is the same direction")),
@@ -40,7 +38,7 @@ class AccuracyPanel(QWidget):
         self.worst, self.worst_model = table(), TableModel(self._worst_columns(), self)
         self.runs, self.changes = RunList(), ChangeList()
         self.errors = Pages("accuracy", self._arrange_errors())
-        lower = _split(Qt.Orientation.Horizontal, (self.runs, 360), (self.changes, 380))
+        lower = _split(Qt.Orientation.Horizontal, (self.runs, 400), (self.changes, 380))
         whole = _split(Qt.Orientation.Vertical, (self.errors, 280), (lower, 210))
         self.pages = Pages("accuracy", whole)
         self.setLayout(column(self.pages))
@@ -52,7 +50,9 @@ class AccuracyPanel(QWidget):
         self.changes.layer_picked.connect(self._pick)
         self.worst.selectionModel().currentRowChanged.connect(self._pick_worst)
         self._selection.layer_changed.connect(self._follow_selection)
-        document.result_changed.connect(self._refresh)
+        self._reader.begun.connect(self._show_first)
+        self._reader.finished.connect(self._show_runs)
+        document.result_changed.connect(self._follow_result)
 
     def _arrange_errors(self) -> QWidget:
         self.worst.setModel(self.worst_model)
@@ -86,11 +86,21 @@ class AccuracyPanel(QWidget):
         super().showEvent(event)
         self._refresh()
 
+    def _follow_result(self) -> None:
+        self._is_outdated = True
+        self._refresh()
+
     def _refresh(self) -> None:
         """The history is read only while it is in view."""
-        if not self.isVisible():
-            return
-        runs, report = self._read_runs(), self._document.report
+        if self.isVisible():
+            self._reader.start()
+
+    def _show_first(self, runs: Sequence[RunRecord]) -> None:
+        if self._is_outdated:  # otherwise the whole list stays until it is read again
+            self._show_runs(runs)
+
+    def _show_runs(self, runs: Sequence[RunRecord]) -> None:
+        self._is_outdated, report = False, self._document.report
         same = (run for run in runs if report is None or run.report.layers == report.layers)
         self.runs.show_runs(runs, next(same, None))
         self._follow_runs()
@@ -99,22 +109,6 @@ class AccuracyPanel(QWidget):
         else:
             advice = self.tr("Press F5 to see where along the network the error arises.")
             self.pages.show_advice(self.tr("No runs yet"), advice)
-
-    def _read_runs(self) -> list[RunRecord]:
-        document = self._document
-        if document.project is None:
-            return []
-        try:
-            job = document.result.job if document.result else document.job()
-        except InputError:
-            return []
-        with collecting_warnings() as warnings:
-            runs = runs_of(job)
-        for warning in warnings:
-            if warning not in self._warned:
-                self._warned.add(warning)
-                document.logged.emit(LogLine(warning, severity="warning"))
-        return runs
 
     def _follow_runs(self) -> None:
         pair, current = self.runs.pair, self.runs.current

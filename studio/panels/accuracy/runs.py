@@ -4,15 +4,12 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QDateTime, QItemSelectionModel, QLocale, Signal
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QTableView, QWidget
 
 from engine.history import RunRecord, headline
 from studio import text, theme
 from studio.tables import Column, Role, TableModel
 from studio.widgets import RIGHT, Line, bar, column, label, row, table
-
-_TARGET_COLUMN = 2
-_WIDTHS = 32, 50, 0, 64, 52, 74
 
 
 class RunList(QWidget):
@@ -28,9 +25,8 @@ class RunList(QWidget):
         self.table.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         header = self.table.horizontalHeader()
         header.setMinimumSectionSize(30)
-        for place, width in enumerate(_WIDTHS):
-            header.resizeSection(place, width)
-        header.setSectionResizeMode(_TARGET_COLUMN, QHeaderView.ResizeMode.Stretch)
+        header.setResizeContentsPrecision(0)  # the rows in view
+        header.setStretchLastSection(True)
         hint = Line(self.tr("Click one to compare, or Ctrl+click two"), "hint")
         hint.setAlignment(RIGHT)
         title = row(label(self.tr("Runs"), "section"), hint)
@@ -40,10 +36,11 @@ class RunList(QWidget):
 
     def show_runs(self, runs: Sequence[RunRecord], current: RunRecord | None) -> None:
         """The run before the current one starts out picked."""
-        if (runs, current) == (self.runs, self.current):
+        if _stamps(current, *runs) == _stamps(self.current, *self.runs):
             return
         self.runs, self.current = runs, current
         self.model.set_rows(runs)
+        self.table.resizeColumnsToContents()
         if current is not None and (before := runs.index(current) + 1) < len(runs):
             flags = QItemSelectionModel.SelectionFlag
             self.table.selectionModel().select(
@@ -83,6 +80,11 @@ class RunList(QWidget):
             Column(self.tr("Latency"), lambda run: headline(run.report).latency_ms, milliseconds),
         ]
         return [each._replace(extras=extras) for each in columns]
+
+
+def _stamps(*runs: RunRecord | None) -> list[object]:
+    """Much quicker to compare than the records."""
+    return [run and (run.number, run.time) for run in runs]
 
 
 def milliseconds(value: float) -> str:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QPushButton, QWidget
 
 from engine.analysis.dumps.findings import BoardReport, Pair
 from engine.project import Project
+from studio import theme
 from studio.document import Document
 from studio.panels.board import tasks
 from studio.panels.board.pairs import PairTable
@@ -31,6 +32,7 @@ class BoardPanel(QWidget):
         self._build()
 
         self.choose_button.clicked.connect(self._browse)
+        self.cancel_button.clicked.connect(self._cancel)
         self.samples.activated.connect(self._choose_sample)
         self.plot.picked.connect(self.pairs.table.selectRow)
         self.pairs.moved.connect(self._follow_row)
@@ -48,7 +50,10 @@ class BoardPanel(QWidget):
         self.samples.setFixedWidth(250)
         self.samples.setToolTip(self.tr("The sample that the board ran"))
         self.again_button = tool_button("again", self.tr("Read the folder again"), self._read_again)
-        tools = bar(self.choose_button, self._path, self.samples, self.again_button)
+        self.cancel_button = QPushButton(theme.icon("stop"), self.tr("Cancel"))
+        self.cancel_button.setStyleSheet("padding: 3px 10px")
+        parts = self._path, self.samples, self.cancel_button, self.again_button
+        tools = bar(self.choose_button, *parts)
         tools.layout().setStretch(1, 1)  # type: ignore[union-attr]
         self.verdict, self.hint = label(look="strong", wrap=True), label(wrap=True)
         for part in (self.verdict, self.hint):
@@ -98,6 +103,15 @@ class BoardPanel(QWidget):
         self.report = None
         self._compare()
 
+    def _cancel(self) -> None:
+        if self._request is not None:
+            self._runner.give_up(self._request)
+            self._end_request()
+        self.report = None
+        self.samples.hide()
+        advice = self.tr("Read the folder again, or choose another.")
+        self.pages.show_advice(self.tr("The comparison was cancelled"), advice)
+
     def _resume(self) -> None:
         """Cancelling a run also drops a comparison that shared its worker."""
         if self._request is not None and self._request.dropped:
@@ -106,8 +120,8 @@ class BoardPanel(QWidget):
     def _compare(self) -> None:
         result, folder = self._document.result, self._folder
         if self._request is not None:
-            self._request.dropped, self._request = True, None
-            self._end_progress()
+            self._request.dropped = True
+            self._end_request()
         self._path.setText(folder.name if folder else "")
         self.again_button.setEnabled(folder is not None and result is not None)
         self.samples.setVisible(self.report is not None)
@@ -129,14 +143,17 @@ class BoardPanel(QWidget):
                 done=self._show_report,
                 failed=self._show_failure,
             )
+        self.cancel_button.setVisible(self.busy)
 
-    def _end_progress(self) -> None:
+    def _end_request(self) -> None:
+        self._request = None
+        self.cancel_button.hide()
         if not self._runner.running:
             self._runner.progressed.emit(None)
 
     def _show_failure(self, failure: Failed) -> None:
-        self._request = self.report = None
-        self._end_progress()
+        self.report = None
+        self._end_request()
         self.samples.hide()
         if failure.details:
             self._document.logged.emit(LogLine(failure.details, severity="error"))
@@ -144,8 +161,8 @@ class BoardPanel(QWidget):
 
     def _show_report(self, report: BoardReport) -> None:
         kept = self.pairs.current if self.report else None
-        self._request, self.report = None, report
-        self._end_progress()
+        self.report = report
+        self._end_request()
         self._show_summary(report)
         self._list_samples(report)
         self.plot.show_pairs(report.pairs)

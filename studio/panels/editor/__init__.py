@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QCoreApplication, QObject
 
 from studio.document import Place
-from studio.panels.editor.panel import EditorPanel
 
 if TYPE_CHECKING:
+    from studio.panels.editor.panel import EditorPanel
     from studio.panels.graph.nodes import Node
     from studio.panels.graph.panel import GraphPanel
     from studio.window import MainWindow
@@ -24,7 +24,9 @@ class _EditorView(QObject):
         super().__init__(window)
         self._document, self._workspace, self._layer = window.document, window.workspace, ""
         title = QCoreApplication.translate("EditorPanel", "Editor")
-        tip = QCoreApplication.translate("EditorPanel", "The prototxt as text. The graph follows it.")
+        tip = QCoreApplication.translate(
+            "EditorPanel", "The prototxt as text. The graph follows it."
+        )
         self._view = window.workspace.add_view("editor", title, self._build)
         window.workspace.describe(self._view, tip)
         window.workspace.graph_view.built.connect(self._watch_graph)
@@ -33,7 +35,9 @@ class _EditorView(QObject):
         window.document.reveal_requested.connect(self._reveal)
         window.document.selection.layer_changed.connect(self._follow_selection)
 
-    def _build(self) -> EditorPanel:
+    def _build(self) -> "EditorPanel":
+        from studio.panels.editor.panel import EditorPanel
+
         panel = EditorPanel(self._document)
         panel.wanted.connect(lambda: self._workspace.show_panel(panel))
         panel.move_to_layer(self._layer)

@@ -5,11 +5,12 @@ from functools import cache
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from engine.analysis.layout.blocks import Repeat
 from engine.errors import InputError
+from studio.collection import uncollected
 from studio.document import Advice, Document, Stage
 from studio.panels.graph.canvas import ZOOM_STEP, Canvas
 from studio.panels.graph.color_bar import ColorBar
@@ -35,6 +36,7 @@ class GraphPanel(QWidget):
         self._document, self._selection = document, document.selection
         self.menu: LayerMenu | None = None
         self._drawn: View | None = None
+        self._is_due = False  # a drawing arrived while the panel was out of view
         self._drawing: Drawing | None = None
         self._nodes: list[Node] = []  # those that are folded away too
         self._picked: Node | None = None  # in any view; it says more than the selected layer
@@ -53,7 +55,7 @@ class GraphPanel(QWidget):
         )
         self.setLayout(column(self._tools(), self.notice, self.pages, self.colors, gap=0))
 
-        self.stage.chosen.connect(self._draw)
+        self.stage.chosen.connect(lambda _: self._draw())
         self.colors.changed.connect(self._color)
         self.canvas.fold_asked.connect(self._fold_current)
         self.canvas.picked.connect(self._pick)
@@ -72,6 +74,11 @@ class GraphPanel(QWidget):
     @property
     def view(self) -> View:
         return View(self.stage.index)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self._is_due:
+            self._draw()
 
     def _tools(self) -> QWidget:
         canvas = self.canvas
@@ -110,6 +117,8 @@ class GraphPanel(QWidget):
             self._go_to(named[-1])
 
     def ask_to_export(self) -> None:
+        if self._is_due:
+            self._draw()
         if self._drawing is None:
             return
         start = self._document.folder / f"graph-{self.view.name.lower()}.svg"
@@ -147,7 +156,7 @@ class GraphPanel(QWidget):
             self.stage.choose(View.COMPILED)
             self.colors.offer(self._document.report)
         if stage is Stage.CONVERTED or self.view is not View.COMPILED:
-            self._draw()
+            self._draw(in_view_only=True)
         else:
             self._follow_survey()
             self.canvas.restyle()
@@ -159,7 +168,8 @@ class GraphPanel(QWidget):
         boxes = survey.drawing.outline.boxes if survey else ()
         self.canvas.artist.source_types = {b.name: b.kind for b in boxes if b.role == "source"}
 
-    def _draw(self) -> None:
+    @uncollected()
+    def _draw(self, *, in_view_only: bool = False) -> None:
         document, drawings = self._document, self._drawings()
         if self.view not in drawings:
             self.stage.choose(View.SOURCE)
@@ -171,10 +181,13 @@ class GraphPanel(QWidget):
         self.colors.setVisible(not isinstance(drawing, Advice) and not is_bare)
         self.export_button.setEnabled(not isinstance(drawing, Advice))
         self.fold_button.setEnabled(not isinstance(drawing, Advice) and bool(drawing.repeats))
+        self._is_due = in_view_only and not self.isVisible()
         if isinstance(drawing, Advice):
             self._drawn, self._drawing, self._nodes = None, None, []
             self.search.look_in([], {})
             self.pages.show_advice(*drawing)
+            return
+        if self._is_due:
             return
         self.pages.show_content()
         self._drawing, self._nodes = drawing, nodes_of(drawing, () if is_bare else document.layers)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QFrame, QHeaderView, QWidget
 
 from engine.analysis.report import Report
-from studio import text
+from studio import text, theme
 from studio.document import CROSSINGS, Document
 from studio.panels.results.samples import Samples
 from studio.tables import Column, TableModel
@@ -80,10 +80,20 @@ class ResultsPanel(QWidget):
         for card, figure in zip(self.cards, figures, strict=False):
             for line, words in zip(card.lines, figure, strict=True):
                 line.setText(words)
-        self.warnings.tell("\n".join(report.warnings))
+        self.warnings.tell("\n".join([*self._poor_output(report), *report.warnings]))
         self._show_outputs(report)
         self._mark_stale()
         self.pages.show_content()
+
+    def _poor_output(self, report: Report) -> list[str]:
+        worst = min(((error.sqnr_db, name) for name, error in report.outputs.items()), default=None)
+        if worst is None or worst[0] >= theme.POOR_DB:
+            return []
+        message = self.tr(
+            "The output {} is far from float: {}. Check mean, scale and the calibration samples, "
+            "then look in Accuracy for the layers that cost the most."
+        )
+        return [message.format(worst[1], text.decibels(worst[0]))]
 
     def _mark_stale(self) -> None:
         changes, result = self._document.changes, self._document.result

@@ -48,7 +48,6 @@ class TensorPanel(QWidget):
         self.enlarge_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.views = views = Views()
         self.details, self.channel, self.values = views.tabs, views.channel, views.values
-        self.heat_maps, self.curves, self.histogram = views.heat_maps, views.curves, views.histogram
         self.pages = Pages("tensor", views, look="")
         self._header = self._make_header()
         self._body = frame(column(self._header, self.pages, gap=0))

@@ -1,18 +1,20 @@
 """One inspection: its headline figures, and one view of it at a time."""
 
+from functools import partial
+
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import (
     QHeaderView,
     QSizePolicy,
     QSpinBox,
     QStackedWidget,
-    QTabWidget,
     QWidget,
 )
 
 from engine.analysis.inspection import Inspection
 from engine.net.coding import PerChannel
 from studio import text, theme
+from studio.lazy_view import LazyTabs, LazyView, built_of
 from studio.panels.tensors.curves import Curves
 from studio.panels.tensors.grid import ChannelGrid
 from studio.panels.tensors.histogram import Histogram, share_of
@@ -32,10 +34,12 @@ class Views(QWidget):
         self.inspection: Inspection | None = None
         self.figures = Line(), Line(), Line(), Line()
         self.values, self.table = Values(self), table()
-        self.heat_maps, self.curves = HeatMaps(self.values), Curves(self.values)
-        self.grid, self.histogram = ChannelGrid(), Histogram()
-        self.scatter, self.ranges = Scatter(), Ranges()
-        self._pictures, self.tabs = QStackedWidget(), QTabWidget()
+        self.heat_maps = LazyView("maps", partial(HeatMaps, self.values))
+        self.curves = LazyView("curves", partial(Curves, self.values))
+        self.grid, self.histogram = LazyView("grid", ChannelGrid), LazyView("histogram", Histogram)
+        self.scatter, self.ranges = LazyView("scatter", Scatter), LazyView("ranges", Ranges)
+        self._wholes = self.grid, self.ranges, self.histogram, self.scatter
+        self._pictures, self.tabs = QStackedWidget(), LazyTabs()
         self.channel, self._channel_facts = QSpinBox(), Line(look="hint")
         tip = self.tr("Go to the largest error in the tensor")
         self.worst_button = tool_button("target", tip, self._find_worst)
@@ -53,9 +57,11 @@ class Views(QWidget):
 
         self.channel.valueChanged.connect(self._show_channel)
         self.tabs.currentChanged.connect(self._offer_channels)
-        self.grid.opened.connect(self._open_channel)
-        self.ranges.chosen.connect(self.channel.setValue)
-        self.scatter.chosen.connect(self._find)
+        self.grid.built.connect(lambda grid: grid.opened.connect(self._open_channel))
+        self.ranges.built.connect(lambda ranges: ranges.chosen.connect(self.channel.setValue))
+        self.scatter.built.connect(lambda scatter: scatter.chosen.connect(self._find))
+        for view in self._wholes:
+            view.built.connect(self._catch_up)
         self.table.activated.connect(self._find_row)
 
     def _add_tabs(self) -> None:
@@ -94,7 +100,7 @@ class Views(QWidget):
     def show_inspection(self, inspection: Inspection) -> None:
         self.inspection, planes = inspection, inspection.planes
         self._show_figures(inspection)
-        for view in (self.grid, self.ranges, self.histogram, self.scatter):
+        for view in built_of(*self._wholes):
             view.show_inspection(inspection)
         for part, offered in (
             (self.grid, not planes.is_vector),
@@ -105,7 +111,8 @@ class Views(QWidget):
                 self.tabs.setCurrentIndex(0)
             self.tabs.setTabEnabled(self.tabs.indexOf(part), offered)
         self._pictures.setCurrentWidget(self.curves if planes.is_vector else self.heat_maps)
-        (self.heat_maps if planes.is_vector else self.curves).clear()
+        for unused in built_of(self.heat_maps if planes.is_vector else self.curves):
+            unused.clear()
         self.worst_button.setEnabled(inspection.channel_errors is not None)
         self.channel.blockSignals(True)
         self.channel.setMaximum(planes.count - 1)
@@ -114,10 +121,19 @@ class Views(QWidget):
         self._show_channel()
         self._offer_channels()
 
+    def _catch_up(self, view: ChannelGrid | Ranges | Histogram | Scatter) -> None:
+        if self.inspection:
+            view.show_inspection(self.inspection)
+            self._mark_channel()
+
+    def _mark_channel(self) -> None:
+        for view in built_of(self.grid, self.ranges):
+            view.mark(self.channel.value())
+
     def clear(self) -> None:
         """Let the arrays go."""
         self.inspection = None
-        for part in (self.values, self.heat_maps, self.curves, self.grid, self.scatter):
+        for part in (self.values, *built_of(self.heat_maps, self.curves, self.grid, self.scatter)):
             part.clear()
 
     def _show_figures(self, inspection: Inspection) -> None:
@@ -143,8 +159,7 @@ class Views(QWidget):
         channel, errors = self.channel.value(), inspection.channel_errors
         self.values.show_channel(inspection, channel)
         self._picture.show_channel(inspection, channel)
-        self.grid.mark(channel)
-        self.ranges.mark(channel)
+        self._mark_channel()
         facts = [text.decibels(errors.sqnr_db[channel])] if errors else []
         if isinstance(inspection.coding, PerChannel):
             facts.append(self.tr("scale {}").format(text.number(inspection.coding.scales[channel])))
@@ -154,7 +169,8 @@ class Views(QWidget):
 
     @property
     def _picture(self) -> Curves | HeatMaps:
-        return self.curves if self._pictures.currentWidget() is self.curves else self.heat_maps
+        is_vector = self._pictures.currentWidget() is self.curves
+        return self.curves.panel if is_vector else self.heat_maps.panel
 
     def _open_channel(self, channel: int) -> None:
         self.channel.setValue(channel)
