@@ -1,21 +1,14 @@
-"""Regenerate the pictures of docs/board.md, from traces that are given a fault in one layer.
+"""The pictures of docs/board.md."""
 
-python scripts/screenshots_board.py [--out FOLDER]
-"""
-
-import argparse
-import os
-import tempfile
 from pathlib import Path
 
 import numpy as np
-from screenshots import wait
 
 from engine.analysis.dumps.tidl import write_tidl_traces
 from engine.net.compiled_file import read_compiled
 from engine.pipeline.simulating import samples_for
 from engine.simulate.functional import Simulator, fed
-from studio.app import application
+from scripts.screenshots.stage import hide_paths, run, show, wait
 from studio.document import Result
 from studio.panels.board.panel import BoardPanel
 from studio.utilities.menu import ToolsMenu
@@ -37,14 +30,13 @@ def write_faulty_traces(result: Result, folder: Path) -> None:
 
 
 def photograph(window: MainWindow, out: Path) -> None:
-    board, tools = window.findChildren(BoardPanel)[0], window.findChildren(ToolsMenu)[0]
+    tools = window.findChildren(ToolsMenu)[0]
     window.open_example("fashion_tidl")
-    window.run_action.trigger()
-    wait(lambda: not window.runner.running)
+    run(window)
     assert window.document.result
     write_faulty_traces(window.document.result, folder := window.document.folder / "traces")
-    window.workspace.docks[-1].hide()  # the log and the command name folders of this computer
-    window.workspace.show_panel(board)
+    hide_paths(window)
+    board = show(window, "board", BoardPanel)
     board.open_folder(folder)
     wait(lambda: not window.runner.simulator.busy)
     board.command.show_command(["compare", "fashion_tidl", "--dumps", "traces"])
@@ -54,25 +46,3 @@ def photograph(window: MainWindow, out: Path) -> None:
     wait(dialog.isVisible)
     dialog.grab().save(str(out / "convert-pictures.png"))
     dialog.reject()
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "images")
-    out = parser.parse_args().out
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["NPU_STUDIO_HOME"] = home
-        application()
-        window = MainWindow()
-        window.statusBar().setFixedHeight(0)  # it would show a temporary path
-        window.resize(1366, 768)
-        window.show()
-        try:
-            photograph(window, out)
-        finally:
-            window.close()
-
-
-if __name__ == "__main__":
-    main()

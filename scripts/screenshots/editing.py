@@ -1,29 +1,24 @@
-"""Regenerate the pictures of docs/ide-editing.md: python -m scripts.screenshots_editing"""
+"""The pictures of docs/ide-editing.md."""
 
-import os
-import tempfile
 from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.examples import copy_example
-from scripts.screenshots import wait
-from studio.app import application
+from scripts.screenshots.stage import show, wait
 from studio.new_project import NewProjectDialog
 from studio.new_project.dialog import CHIP, PREPROCESSING
-from studio.panels.editor import EditorPanel
+from studio.panels.editor.panel import EditorPanel
 from studio.window import MainWindow
 
-OUT = Path(__file__).parents[1] / "docs" / "images"
 
-
-def photograph(window: MainWindow) -> None:
+def photograph(window: MainWindow, out: Path) -> None:
     folder, document = copy_example("fashion_caffe"), window.document
     dialog = NewProjectDialog(window, folder / "fashion.prototxt")
 
     def save(name: str, widget: QWidget) -> None:
         wait(lambda: dialog.is_idle and window.runner.is_idle)
-        widget.grab().save(str(OUT / f"editing-{name}.png"))
+        widget.grab().save(str(out / f"editing-{name}.png"))
 
     dialog.show()
     samples = dialog.form.fields["calibration"].editor
@@ -35,9 +30,7 @@ def photograph(window: MainWindow) -> None:
     dialog.reject()
 
     window.open_project(folder)
-    panel = window.findChild(EditorPanel)
-    assert panel
-    window.workspace.show_panel(panel)
+    panel = show(window, "editor", EditorPanel)
     window.statusBar().hide()  # it names a folder of this computer
     document.set_text("target", "hi3559a")
     wide = "kernel_size: 257 pad: 128"
@@ -45,20 +38,3 @@ def photograph(window: MainWindow) -> None:
     panel.editor.go_to(15)
     save("prototxt", window)
     document.open(None)
-
-
-def main() -> None:
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["NPU_STUDIO_HOME"] = home
-        application()
-        window = MainWindow()
-        window.resize(1366, 768)
-        window.show()
-        try:
-            photograph(window)
-        finally:
-            window.close()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,18 +1,11 @@
-"""Regenerate the pictures of docs/ide-tensors.md by driving the real window.
+"""The pictures of docs/ide-tensors.md."""
 
-python scripts/screenshots_tensors.py [--out FOLDER]
-"""
-
-import argparse
-import os
-import tempfile
 from pathlib import Path
 
 from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QWidget
-from screenshots import EXAMPLE, wait
 
-from studio.app import application
+from scripts.screenshots.stage import EXAMPLE, run, wait
 from studio.window import MainWindow
 
 GAP = 8
@@ -39,10 +32,10 @@ def photograph(window: MainWindow, out: Path) -> None:
         return (panel.large_window or panel).grab()
 
     window.open_example(EXAMPLE)
-    window.run_action.trigger()
-    wait(lambda: not runner.running)
+    run(window)
     window.document.selection.select_layer(2)
     maps = views.tabs.widget(0)
+    assert maps
     side_by_side([grab(v) for v in (maps, views.grid, views.histogram)], out / "tensors-output.png")
     convolutions = [layer for layer in window.document.layers if layer.kind == "convolution"]
     window.document.selection.select_layer(convolutions[-1].index)
@@ -55,22 +48,3 @@ def photograph(window: MainWindow, out: Path) -> None:
     assert panel.large_window
     panel.large_window.resize(1200, 720)
     grab(maps).save(str(out / "tensors-enlarged.png"))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "images")
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["NPU_STUDIO_HOME"] = home
-        application()
-        window = MainWindow()
-        window.resize(1366, 768)
-        window.show()
-        try:
-            photograph(window, parser.parse_args().out)
-        finally:
-            window.close()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,42 +1,19 @@
-"""Regenerate the pictures in docs/images by driving the real window.
+"""The pictures of docs/ide.md."""
 
-python scripts/screenshots.py [--project FOLDER] [--out FOLDER]
-"""
-
-import argparse
 import os
 import sys
-import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QTimer
-
-from studio.app import application
+from scripts.screenshots.stage import EXAMPLE, run, wait
 from studio.document import CROSSINGS
 from studio.window import MainWindow
-
-EXAMPLE, CONFIG_EXAMPLE = "fashion_onnx", "fashion_nnie"
-PATIENCE_SECONDS = 300
-
-
-def wait(until: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while time.monotonic() < deadline:
-        loop = QEventLoop()
-        QTimer.singleShot(200, loop.quit)
-        loop.exec()
-        if until():
-            return
-    sys.exit("the window did not come to rest")
 
 
 def _without_home(command: str) -> str:
     return command.replace(os.environ["NPU_STUDIO_HOME"] + os.sep, "")
 
 
-def photograph(window: MainWindow, project: Path | None, out: Path) -> None:
+def photograph(window: MainWindow, out: Path) -> None:
     workspace = window.workspace
 
     def save(name: str) -> None:
@@ -47,7 +24,7 @@ def photograph(window: MainWindow, project: Path | None, out: Path) -> None:
         window.grab().save(str(out / f"{name}.png"))
 
     save("welcome")
-    window.open_example(CONFIG_EXAMPLE)
+    window.open_example("fashion_nnie")
     workspace.show_panel(workspace.settings)
     save("config")
     window.document.set_text("target", "nvdla-small")  # a chip that lacks some of its layers
@@ -56,14 +33,10 @@ def photograph(window: MainWindow, project: Path | None, out: Path) -> None:
     workspace.problems.chosen.emit(workspace.problems.model.rows[0])
     save("problems")
     window.document.open(None)
-    if project:
-        window.open_project(project)
-    else:
-        window.open_example(EXAMPLE)
+    window.open_example(EXAMPLE)
     workspace.show_panel(workspace.settings)
     save("settings")
-    window.run_action.trigger()
-    wait(lambda: not window.runner.running)
+    run(window)
     workspace.docks[-1].hide()  # the log names folders of this computer
     save("results")
     layers = window.document.layers
@@ -81,26 +54,3 @@ def photograph(window: MainWindow, project: Path | None, out: Path) -> None:
     window = window.latest
     window.resize(1366, 768)
     save("light")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--project", type=Path, help="by default, a copy of an example")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "images")
-    options = parser.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["NPU_STUDIO_HOME"] = home
-        application()
-        window = MainWindow()
-        window.resize(1366, 768)
-        window.show()
-        try:
-            photograph(window, options.project, options.out)
-        finally:
-            window.latest.document.open(None)
-            window.latest.close()
-
-
-if __name__ == "__main__":
-    main()

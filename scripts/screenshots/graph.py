@@ -1,25 +1,19 @@
-"""Regenerate the pictures of docs/ide-graph.md: python scripts/screenshots_graph.py"""
+"""The pictures of docs/ide-graph.md."""
 
-import os
-import tempfile
 from pathlib import Path
 
-from screenshots import wait
-
-from studio.app import application
+from scripts.screenshots.stage import wait
 from studio.window import MainWindow
 
-OUT = Path(__file__).parents[1] / "docs" / "images"
 
-
-def photograph(window: MainWindow) -> None:
+def photograph(window: MainWindow, out: Path) -> None:
     document, graph = window.document, window.workspace.graph
 
     def save(name: str) -> None:
         wait(lambda: window.runner.is_idle)
         window.workspace.show_panel(graph)
         wait(graph.isVisible)
-        graph.grab().save(str(OUT / f"graph-{name}.png"))
+        graph.grab().save(str(out / f"graph-{name}.png"))
 
     window.open_example("fashion_onnx")
     window.run_action.trigger()
@@ -38,17 +32,3 @@ def photograph(window: MainWindow) -> None:
     (document.folder / "broken.prototxt").write_text(broken, "utf-8")
     document.set_text("model", "broken.prototxt")
     save("broken")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["NPU_STUDIO_HOME"] = home
-        application()
-        window = MainWindow()
-        window.resize(1366, 768)
-        window.show()
-        try:
-            photograph(window)
-        finally:
-            window.document.open(None)
-            window.close()
