@@ -4,7 +4,11 @@ import numpy as np
 
 import engine
 from engine.quantize.conversion import convert_model
+from engine.quantize.planning import plan_network
 from engine.quantize.recipe import Recipe
+from engine.rewrites import rewrite
+from engine.simulate import specification
+from engine.targets.partition import partition
 from engine.targets.target import find_target
 from tests.onnx_files import write_onnx
 
@@ -23,6 +27,17 @@ def noise(model, count=8, seed=0):
 
 def network_of(model, samples, target="int8", **recipe):
     return convert_model(model, find_target(target), samples, Recipe(**recipe))
+
+
+def run_float_plan(model, inputs, target="int8"):
+    """Every tensor, by the specification on real numbers. No layer may be on the CPU."""
+    simplified = rewrite(model)
+    parts = partition(simplified, find_target(target))
+    values = dict(inputs)
+    for layer in plan_network(simplified, parts, target, lambda layer, activation: True).layers():
+        operands = [values[tensor.name] for tensor in layer.inputs]
+        values[layer.output.name] = specification.compute(layer, operands)
+    return values
 
 
 def sqnr(reference, actual):

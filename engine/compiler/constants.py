@@ -42,8 +42,8 @@ class Image:
         self.entries.append(entry)
         return entry
 
-    def add_operand(self, number: int, constant: layers.Constant) -> Region:
-        self.entries.append(Constants(number, (), (), self._append(constant.codes)))
+    def add_operand(self, number: int, codes: np.ndarray) -> Region:
+        self.entries.append(Constants(number, (), (), self._append(codes)))
         return self.entries[-1].parameters
 
     def _append(self, array: np.ndarray) -> Region:

@@ -14,7 +14,7 @@ from engine.compiler.ordering import Crossing, OnHost, Run, Step
 from engine.compiler.storage import Storage, concat_parts
 from engine.compiler.tiling import Band, Group, Tiler, Tiling
 from engine.net import layers
-from engine.net.constants import without_constants
+from engine.net.constants import streamed_constant, without_constants
 from engine.net.hardware import Hardware
 from engine.net.layers import Weighted
 from engine.net.network import Network
@@ -93,10 +93,10 @@ class _Emitter:
             self._stream(number, step.layer)
 
     def _stream(self, number: int, layer: layers.Layer) -> None:
-        """Layers without weights go from memory to memory, past the local buffer."""
+        """Layers that are not tiled go from memory to memory, past the local buffer."""
         regions, operand = self._storage.regions, None
-        if isinstance(layer, layers.Elementwise) and layer.constant is not None:
-            operand = self.image.add_operand(number, layer.constant)
+        if (codes := streamed_constant(layer)) is not None:
+            operand = self.image.add_operand(number, codes)
         sources = tuple(regions[tensor] for tensor in layer.inputs)
         self.instructions.append(Compute(number, sources, regions[layer.output], None, operand))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from engine.compiler.layout import stored
 from engine.net.hardware import Hardware
-from engine.net.layers import AnyLayer, Tensor
+from engine.net.layers import LAYOUT, AnyLayer, Tensor
 from engine.net.network import CpuSegment, Network
 
 
@@ -47,10 +47,8 @@ def order_steps(network: Network, hardware: Hardware) -> list[Step]:
             on_host.update(segment.outputs)
         else:
             runs = [Run(first + place, layer) for place, layer in enumerate(segment.layers)]
-            entries = [
-                r for r in runs if r.layer.kind == "quantize" and r.layer.inputs[0] in on_host
-            ]
-            exits = [r for r in runs if r.layer.kind == "dequantize"]
+            entries = _entries(runs, on_host)
+            exits = _exits(runs, entries, later_reads)
             host_layers = {r.number for r in entries + exits}
             inner = [r for r in runs if r.number not in host_layers]
             steps += [OnHost(r.number) for r in entries]
@@ -60,12 +58,36 @@ def order_steps(network: Network, hardware: Hardware) -> list[Step]:
             steps += _best_order(inner, hardware, later_reads, wanted)
             on_npu.update(r.layer.output for r in inner)
             leaving = {r.layer.output: r.number for r in inner if r.layer.output in wanted}
-            leaving |= {r.layer.inputs[0]: r.number for r in exits}
+            leaving |= {t: r.number for r in exits if (t := r.layer.inputs[0]) in on_npu}
             steps += [Crossing(i, t, False) for t, i in leaving.items() if t not in on_host]
             steps += [OnHost(r.number) for r in exits]
             on_host.update(leaving, (r.layer.output for r in exits))
         first += len(segment.layers)
     return steps
+
+
+def _entries(runs: list[Run], on_host: set[Tensor]) -> list[Run]:
+    """The conversions that the host does before it sends."""
+    entries, made = [], set[Tensor]()
+    for run in runs:
+        source = run.layer.inputs[0]
+        if run.layer.kind in ("quantize", LAYOUT) and (source in on_host or source in made):
+            entries.append(run)
+            made.add(run.layer.output)
+    return entries
+
+
+def _exits(runs: list[Run], entries: list[Run], reads: Counter[Tensor]) -> list[Run]:
+    """Those that it does after it receives."""
+    decoded = {run.layer.inputs[0] for run in runs if run.layer.kind == "dequantize"}
+    done = {run.number for run in entries}
+
+    def is_last_layout(run: Run) -> bool:
+        result = run.layer.output
+        return run.layer.kind == LAYOUT and result in decoded and reads[result] == 1
+
+    ending = (run for run in runs if run.layer.kind == "dequantize" or is_last_layout(run))
+    return [run for run in ending if run.number not in done]
 
 
 def _sends(

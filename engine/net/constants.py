@@ -24,6 +24,24 @@ def _each_layer(network: Network, change: Callable[[int, AnyLayer], AnyLayer]) -
     return replace(network, segments=tuple(segments))
 
 
+def streamed_constant(layer: layers.Layer) -> np.ndarray | None:
+    """The codes that a layer which is not tiled reads from the image, if any."""
+    if isinstance(layer, layers.Recurrent):
+        return np.concatenate([product.weights.codes for product in layer.products])
+    if isinstance(layer, layers.WithOperand) and layer.constant is not None:
+        return layer.constant.codes
+    return None
+
+
+def _with_products(layer: layers.Recurrent, codes: np.ndarray) -> layers.Recurrent:
+    ends = np.cumsum([product.output.shape[1] for product in layer.products])
+    products = (
+        replace(product, weights=replace(product.weights, codes=part))
+        for product, part in zip(layer.products, np.split(codes, ends[:-1]), strict=True)
+    )
+    return replace(layer, products=tuple(products))
+
+
 def without_constants(network: Network) -> Network:
     def emptied(constant: layers.Constant) -> layers.Constant:
         return replace(constant, codes=np.empty(0, constant.codes.dtype))
@@ -33,8 +51,11 @@ def without_constants(network: Network) -> Network:
             return replace(
                 layer, weights=emptied(layer.weights), bias=np.empty(0, layer.bias.dtype)
             )
-        if isinstance(layer, layers.Elementwise) and layer.constant is not None:
+        if isinstance(layer, layers.WithOperand) and layer.constant is not None:
             return replace(layer, constant=emptied(layer.constant))
+        if isinstance(layer, layers.Recurrent):
+            products = (replace(p, weights=emptied(p.weights)) for p in layer.products)
+            return replace(layer, products=tuple(products))
         return layer
 
     return _each_layer(network, strip)
@@ -60,9 +81,11 @@ def with_constants(program: Program) -> Network:
             codes = np.concatenate([unpacked(tile, entry, layer.weights) for tile in entry.weights])
             bias = read(entry.parameters).astype(layer.bias.dtype)
             return replace(layer, weights=replace(layer.weights, codes=codes), bias=bias)
-        if isinstance(layer, layers.Elementwise) and layer.constant is not None:
+        if isinstance(layer, layers.WithOperand) and layer.constant is not None:
             codes = read(entries[number].parameters).copy()
             return replace(layer, constant=replace(layer.constant, codes=codes))
+        if isinstance(layer, layers.Recurrent):
+            return _with_products(layer, read(entries[number].parameters).copy())
         return layer
 
     return _each_layer(program.network, fill)

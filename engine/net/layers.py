@@ -15,6 +15,10 @@ from engine.net.finish import Finish, Rescale
 from engine.net.nvdla.sdp import Sdp
 from engine.net.nvdla.windows import Cdp, Conv, Pdp
 from engine.net.record import Record
+from engine.net.softmax import IntegerSoftmax
+
+# The kind of a Transpose that the host does as it feeds an input or reads an output.
+LAYOUT = "layout"
 
 
 class Tensor(Record, frozen=True):
@@ -80,6 +84,14 @@ class Dense(Layer, frozen=True, kw_only=True):
     finish: Finish
 
 
+class MatMul(Layer, frozen=True, kw_only=True):
+    """Two operands as NumPy's `matmul` takes them: two inputs, or an input and the constant."""
+
+    constant: Constant | None = None
+    constant_first: bool = False
+    finish: Finish
+
+
 class Pool(Layer, frozen=True, kw_only=True):
     operation: Literal["max", "min", "average"]
     window: Window
@@ -113,6 +125,30 @@ class Recode(Layer, frozen=True, kw_only=True):
     finish: Finish
 
 
+class Recurrent(Layer, frozen=True, kw_only=True):
+    """The steps of an LSTM, a GRU or a plain RNN, to (steps, directions, rows, size).
+
+    Its first input is what a dense layer made of the sequence: (steps * rows, directions * gates).
+    The others are first states, (directions, rows, size).
+    """
+
+    cell: Literal["lstm", "gru", "rnn"]
+    reversed: tuple[bool, ...]  # for each direction
+    # From the hidden state to the gates: one for each direction, or two if a GRU resets first.
+    products: tuple[Dense, ...]
+    # The first hidden state, and an LSTM's first cell: real values, or None for the next input.
+    starts: tuple[np.ndarray | None, ...]
+    state: Tensor  # what it keeps in 16 bits between steps: an LSTM's cell, a GRU's hidden state
+    state_limit: float = math.inf
+    feed: Recode  # from a step's unrounded result to what the products read
+    emit: Recode  # from the same to the output
+    gives_state: bool = False  # if so, the last cell follows as one more step of the output
+
+    @property
+    def steps(self) -> int:
+        return self.output.shape[0] - self.gives_state
+
+
 class Lookup(Layer, frozen=True, kw_only=True):
     table: np.ndarray  # the output's code for each input code, from the lowest of its type up
 
@@ -144,6 +180,7 @@ class Function(Layer, frozen=True, kw_only=True):
 
     onnx: bytes  # takes the inputs in order
     pointwise: bool = False  # if so it takes any shape, and can become a Lookup
+    softmax: IntegerSoftmax | None = None  # if its arithmetic is public after all
 
 
 class Move(Layer, frozen=True, kw_only=True):
@@ -179,6 +216,7 @@ class Pad(Move, frozen=True, kw_only=True):
 
 
 Weighted = Convolution | Dense
-Finished = Convolution | Dense | Pool | Mean | Elementwise | Recode | Resize
+WithOperand = Elementwise | MatMul  # either may have a constant
+Finished = Convolution | Dense | MatMul | Pool | Mean | Elementwise | Recode | Resize
 Moved = Reshape | Transpose | Slice | Gather | Concat | Pad
-AnyLayer = Finished | Lookup | CrossChannel | Function | Moved
+AnyLayer = Finished | Recurrent | Lookup | CrossChannel | Function | Moved

@@ -1,4 +1,4 @@
-"""The multiply-accumulates of layers that a network holds as ONNX."""
+"""The multiply-accumulates of CPU segments, which a network holds as ONNX."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import onnx
 
 from engine.graph.values import Shape
-from engine.net.layers import Function, Tensor
+from engine.net.layers import Tensor
 from engine.net.network import CpuSegment
 
 _RECURRENT = ("LSTM", "GRU", "RNN")
@@ -16,10 +16,6 @@ _MULTIPLYING = ("Conv", "ConvTranspose", "Gemm", "MatMul", *_RECURRENT)
 def elements(shape: Shape) -> int:
     """An axis whose size depends on the data counts as 1."""
     return math.prod(size if size >= 0 else 1 for size in shape)
-
-
-def function_macs(layer: Function) -> int:
-    return 0 if layer.pointwise else sum(macs for _, macs in _count(layer.onnx, ()))
 
 
 def segment_macs(segment: CpuSegment) -> list[int]:

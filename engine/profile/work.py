@@ -4,13 +4,15 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from engine.compiler.layout import round_up
 from engine.net import layers
 from engine.net import program as isa
 from engine.net.hardware import Hardware
 from engine.net.layers import AnyLayer, as_image
 from engine.net.network import CpuLayer, CpuSegment
-from engine.profile.macs import elements, function_macs, segment_macs
+from engine.profile.macs import elements, segment_macs
 from engine.profile.result import Engine
 
 # Assumed passes of the vector unit over the data, where one is not enough.
@@ -78,7 +80,7 @@ def _task(
         elif memory == "shared":
             task.shared_bytes += region.nbytes
     match instruction:
-        case isa.Call():
+        case isa.Call() if layer.kind != layers.LAYOUT:  # that comes with the conversion
             task.converted = elements(layer.output.shape)
         case isa.Copy(source=source):
             task.engine = "dma"
@@ -139,7 +141,24 @@ def _stream(task: Task, step: isa.Compute, layer: AnyLayer, hardware: Hardware) 
     if isinstance(layer, layers.Slice | layers.Gather):
         largest = step.destination.nbytes
     task.streamed = largest * _PASSES.get(type(layer), 1)
-    if isinstance(layer, layers.Function) and (macs := function_macs(layer)):
-        task.engine, task.macs = "array", macs
+    if isinstance(layer, layers.MatMul):
+        terms = layer.inputs[0].shape[-1]
+        if layer.constant_first:
+            terms = layer.inputs[0].shape[-2:][0]
+        task.engine, task.macs = "array", elements(layer.output.shape) * terms
         task.streamed, task.finished = 0, step.destination.nbytes
-        task.array_passes = macs * step.destination.itemsize**2 / hardware.macs_per_cycle
+        task.array_passes = task.macs * step.sources[0].itemsize ** 2 / hardware.macs_per_cycle
+    elif isinstance(layer, layers.Recurrent):
+        _recur(task, step, layer, hardware)
+
+
+def _recur(task: Task, step: isa.Compute, layer: layers.Recurrent, hardware: Hardware) -> None:
+    """Each step waits for the one before it, so the array takes one row of the state at a time."""
+    assert step.parameters is not None
+    gates, size = step.parameters.shape
+    rows = layer.steps * layer.output.shape[2]
+    width = np.dtype(layer.feed.output.coding.dtype).itemsize * step.parameters.itemsize
+    task.engine, task.macs = "array", rows * gates * size
+    task.streamed, task.finished = 0, step.sources[0].nbytes
+    passes = -(-gates // hardware.output_lanes) * -(-size // hardware.input_lanes)
+    task.array_passes = rows * passes * width

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from engine.net import layers
+from engine.net.coding import Unrounded
 from engine.net.network import Network
 from engine.quantize.arithmetics.base import Arithmetic
 from engine.quantize.calibrators import choose_span
@@ -21,6 +22,7 @@ def measured_tensors(demands: Demands) -> list[str]:
             t.name
             for t in tensors
             if t.coding.dtype == "float32"
+            and not isinstance(t.coding, Unrounded)  # the float graph has no such value
             and t.name not in demands.stated.codings
             and not isinstance(demands.writers.get(t.name), layers.Reshape | layers.Transpose)
         )

@@ -11,7 +11,9 @@ def sparse(layer: AnyLayer, share: float) -> AnyLayer:
     """A planned dense layer with this share of its weights, the smallest, set to zero."""
     if not 0 <= share <= 1:
         raise InputError(f"sparsity must lie between 0 and 1, not {share}")
-    if not isinstance(layer, Dense) or not (count := round(share * layer.weights.codes.size)):
+    if not isinstance(layer, Dense) or layer.kind != "dense":
+        return layer
+    if not (count := round(share * layer.weights.codes.size)):
         return layer
     weights = layer.weights.codes.copy()
     sizes = np.abs(weights).ravel()

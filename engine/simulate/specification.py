@@ -8,15 +8,19 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, reduce, singledispatch
 
 import numpy as np
+from msgspec.structs import replace
 
 from engine.graph.runtime import FloatSession
 from engine.net import layers
 from engine.net.coding import Coding, Linear, PerChannel
-from engine.net.finish import Finish, FloatFinish, along_channels
+from engine.net.finish import Finish, FloatFinish, IntegerFinish, along_channels
 from engine.net.layers import Window, as_image
 from engine.net.nvdla.windows import Conv, Pdp
+from engine.simulate.recurrence import Inner, recur
 
 Inputs = Sequence[np.ndarray]
+
+_EXACT_TERMS = 2**21  # float64 adds up so many products of 16-bit codes without rounding
 
 OPERATIONS = {
     "add": np.add,
@@ -108,6 +112,27 @@ def _dense(layer: layers.Dense, inputs: Inputs) -> np.ndarray:
     return _finished(layer, sums.T + layer.bias)
 
 
+@compute.register
+def _matmul(layer: layers.MatMul, inputs: Inputs) -> np.ndarray:
+    left, right = _operands(layer, inputs)[:: -1 if layer.constant_first else 1]
+    left, right = np.atleast_2d(left), right[:, None] if right.ndim == 1 else right
+    if left.dtype.kind == "i" and left.shape[-1] <= _EXACT_TERMS:
+        return _finished(layer, np.matmul(left, right, dtype=np.float64).astype(np.int64))
+    stacks = np.broadcast_shapes(left.shape[:-2], right.shape[:-2])
+    sums = np.zeros((*stacks, left.shape[-2], right.shape[-1]), left.dtype)
+    _accumulate(sums, left, right)
+    return _finished(layer, sums)
+
+
+def inner(layer: layers.Dense | layers.Recode) -> Inner:
+    return lambda codes: compute(layer, [codes])
+
+
+@compute.register
+def _recurrent(layer: layers.Recurrent, inputs: Inputs) -> np.ndarray:
+    return recur(layer, inputs, inner)
+
+
 def average_divisors(layer: layers.Pool) -> np.ndarray:
     """How many cells each output averages, as (1, 1, height, width)."""
     cells = np.ones((1, 1, *as_image(layer.inputs[0].shape)[2:]), np.int64)
@@ -150,14 +175,19 @@ def _mean(layer: layers.Mean, inputs: Inputs) -> np.ndarray:
     return _finished(layer, sums)
 
 
-@compute.register
-def _elementwise(layer: layers.Elementwise, inputs: Inputs) -> np.ndarray:
+def _operands(layer: layers.WithOperand, inputs: Inputs) -> list[np.ndarray]:
     operands = [
         operand(codes, tensor.coding, layer.finish)
         for codes, tensor in zip(inputs, layer.inputs, strict=True)
     ]
     if layer.constant is not None:
         operands.append(operand(layer.constant.codes, layer.constant.coding, layer.finish))
+    return operands
+
+
+@compute.register
+def _elementwise(layer: layers.Elementwise, inputs: Inputs) -> np.ndarray:
+    operands = _operands(layer, inputs)
     if layer.alignment:
         operands = [step.apply(x) for step, x in zip(layer.alignment, operands, strict=True)]
     return _finished(layer, OPERATIONS[layer.operation](*operands))
@@ -178,8 +208,22 @@ def _cross_channel(layer: layers.CrossChannel, inputs: Inputs) -> np.ndarray:
     return layer.cdp.apply(inputs[0])
 
 
+def on_stored_codes(layer: layers.Resize) -> layers.Resize:
+    """LiteRT blends codes as they are stored, so it is their sign that settles a tie."""
+    (source,), coding = layer.inputs, layer.output.coding
+    if not isinstance(layer.finish, IntegerFinish) or not isinstance(coding, Linear):
+        return layer
+    if source.coding != coding:
+        return layer
+    plain = replace(coding, zero_point=0)
+    return replace(
+        layer, inputs=(replace(source, coding=plain),), output=replace(layer.output, coding=plain)
+    )
+
+
 @compute.register
 def _resize(layer: layers.Resize, inputs: Inputs) -> np.ndarray:
+    layer = on_stored_codes(layer)
     image = _image(layer, inputs)
     for blend in (layer.rows, layer.columns):
         image = image.swapaxes(2, 3)
@@ -202,6 +246,8 @@ def evaluate(layer: layers.Function, values: Inputs) -> np.ndarray:
 
 @compute.register
 def _function(layer: layers.Function, inputs: Inputs) -> np.ndarray:
+    if layer.softmax is not None:
+        return layer.softmax.apply(inputs[0], layer.output.coding.dtype)
     values = [t.coding.decode(codes) for t, codes in zip(layer.inputs, inputs, strict=True)]
     return layer.output.coding.encode(evaluate(layer, values)).reshape(layer.output.shape)
 

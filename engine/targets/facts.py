@@ -14,6 +14,8 @@ from engine.graph.values import Shape, attribute, constant_input, shape_of, vari
 from engine.graph.windows import Geometry, geometry_of
 from engine.targets.kinds import ELEMENTWISE
 from engine.targets.operations import Operation
+from engine.targets.patterns import reduced_axes
+from engine.targets.recurrent import RECURRENT
 from engine.targets.schema import Value
 
 Values = tuple[Value, ...]
@@ -67,6 +69,8 @@ def _axes(operation: Operation) -> tuple[int, ...]:
     match operation.kind:
         case "concat" | "argmax" | "gather":
             return (attribute(node, "axis", 0) % rank,)
+        case "softmax" | "layer_norm" if len(operation.nodes) > 1:
+            return reduced_axes(next(n for n in operation.nodes if n.op_type.startswith("Reduce")))
         case "softmax":
             return (attribute(node, "axis", -1) % rank,)
         case "layer_norm":
@@ -177,6 +181,7 @@ READERS: dict[str, Reader] = {
     "fill": _of(("pad",), _fill),
     "exponent": _of(("power",), _scalar("Pow", 1)),
     "slope": _of(("leaky_relu",), lambda op: (attribute(_node(op), "alpha", 0.01),)),
+    "time_steps": _of(tuple(RECURRENT.values()), lambda op: _before(op)[:1]),
     "lower_bound": _of(("clip",), _scalar("Clip", 1)),
     "upper_bound": _of(("clip",), _scalar("Clip", 2)),
 }

@@ -1,13 +1,16 @@
 """The kinds of layer that a target file can list, and which kind a node is."""
 
+import json
 import math
 
 import onnx_ir as ir
 
 from engine.graph.affine import affine_of, per_channel
+from engine.graph.custom import CUSTOM_DOMAIN
 from engine.graph.padding import padding_of
 from engine.graph.values import attribute, constant_input, shape_of, variable_inputs
 from engine.rewrites.canonical import is_dense
+from engine.targets.recurrent import RECURRENT
 
 CURVES = {
     "Abs": "abs",
@@ -35,6 +38,7 @@ CURVES = {
 }
 ELEMENTWISE = {"Add": "add", "Sub": "subtract", "Mul": "multiply", "Max": "max", "Min": "min"}
 RECTIFIERS = {"Relu": "relu", "Clip": "clip", "LeakyRelu": "leaky_relu", "PRelu": "prelu"}
+ROI_POOLS = {"ROIPooling": "roi_pool", "PSROIPooling": "psroi_pool"}
 
 # These kinds hold as long as every input but the first is constant.
 _BY_TYPE = {
@@ -62,8 +66,12 @@ _WINDOWED = ("Conv", "ConvTranspose", "MaxPool", "AveragePool")
 def kind_of(node: ir.Node) -> str | None:
     """None if the node is of no kind that an NPU could take. Its shapes must be static."""
     operator, variables = node.op_type, variable_inputs(node)
+    if node.domain == CUSTOM_DOMAIN and json.loads(attribute(node, "call"))["built_in"]:
+        return ROI_POOLS.get(operator) if len(variables) == 2 else None
     if node.domain or not variables:
         return None
+    if operator in RECURRENT:
+        return RECURRENT[operator]
     if affine_of(node):
         return "scale"
     if operator in ELEMENTWISE:

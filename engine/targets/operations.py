@@ -1,17 +1,29 @@
 """The graph as a chip sees it: a list of operations, each of one node or a few."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import onnx_ir as ir
 
 from engine.graph.affine import affine_of
 from engine.graph.ancestry import sources_of
 from engine.graph.extract import inputs_of, outputs_of, outside_values
 from engine.graph.model import UNKNOWN_DOMAIN, Model
-from engine.graph.values import has_static_shape, is_static_float, shape_of, variable_inputs
+from engine.graph.values import (
+    constant_input,
+    has_static_shape,
+    is_static_float,
+    name_of,
+    shape_of,
+    variable_inputs,
+)
+from engine.net.layers import LAYOUT
 from engine.targets.kinds import CURVES, ELEMENTWISE, RECTIFIERS, kind_of
+from engine.targets.patterns import patterns_of
+from engine.targets.recurrent import RECURRENT, recurrent_obstacle
 
 # Source layers that take several ONNX nodes to state, and that chips run as one.
 _COMPOSITES = {
@@ -24,6 +36,8 @@ _COMPOSITES = {
     "Power": "power",
     "Threshold": "threshold",
 }
+_SEVERAL_OUTPUTS = ("slice", *RECURRENT.values())
+_TRANSPOSES = ("transpose", "permute")
 _QUANTIZERS = ("QuantizeLinear", "DequantizeLinear")
 _POINTWISE = {*CURVES, *ELEMENTWISE, *RECTIFIERS, "Div", "Pow"}
 
@@ -54,11 +68,18 @@ class Operation:
         return len(self.inputs) == 1 and all(_is_pointwise(node) for node in self.nodes)
 
 
-def operations_of(model: Model, merge_curves: bool = False) -> list[Operation]:
-    """In an order in which they can run. With `merge_curves`, x * sigmoid(x) is one "curve"."""
+def operations_of(
+    model: Model, merge_curves: bool = False, takes: Callable[[Operation], bool] | None = None
+) -> list[Operation]:
+    """In an order in which they can run. With `merge_curves`, x * sigmoid(x) is one "curve".
+
+    A layer norm or a softmax that is written out is one operation if the chip `takes` it so.
+    """
     groups = _composites(model)
+    if takes is not None:
+        groups |= _written_out(model, set(groups), takes)
     if merge_curves:
-        groups |= _curves(model.graph, set(groups))
+        groups |= _curves(model, set(groups))
     operations = []
     for node in model.graph:
         kind, nodes = groups.get(node, (None, (node,)))
@@ -81,12 +102,37 @@ def _operation(model: Model, kind: str | None, nodes: tuple[ir.Node, ...]) -> Op
         obstacle = "it has an empty tensor"
     elif not all(map(is_static_float, inputs + ([] if nodes[0].op_type == "ArgMax" else outputs))):
         obstacle = "it works on tensors that are not float, such as indices or masks"
-    elif (kind := kind or kind_of(nodes[0])) and (len(outputs) == 1 or kind == "slice"):
-        is_range = kind == "clip" and bool(layers) and layers[0].type in _QUANTIZERS
+    elif variant := recurrent_obstacle(nodes[0]):
+        obstacle = variant
+    elif (kind := kind or kind_of(nodes[0])) and (len(outputs) == 1 or kind in _SEVERAL_OUTPUTS):
+        types = [layer.type for layer in layers]
+        if kind == "transpose" and _is_layout(nodes[0], types):
+            return Operation(LAYOUT, nodes, name)
+        is_range = kind == "clip" and _is_range(model, nodes[0], types)
         return Operation(kind, nodes, name, is_range=is_range)
     else:
         obstacle = f"no NPU layer does what this {nodes[0].op_type} does"
     return Operation(nodes[0].op_type, nodes, name, obstacle)
+
+
+def _is_layout(transpose: ir.Node, source_types: list[str]) -> bool:
+    """Whether an importer put it at the network's edge, to get channels first or last."""
+    source, result = transpose.inputs[0], transpose.outputs[0]
+    assert source is not None
+    at_edge = source.is_graph_input() or (result.is_graph_output() and not result.uses())
+    return at_edge and not any(name.lower() in _TRANSPOSES for name in source_types)
+
+
+def _is_range(model: Model, clip: ir.Node, source_types: list[str]) -> bool:
+    """Whether it cuts off no more than the stated codes of its output do."""
+    stated = model.stated.get(name_of(clip.outputs[0]))
+    if stated is None or stated.scales.size > 1:
+        return bool(source_types) and source_types[0] in _QUANTIZERS
+    codes, step, zero = np.iinfo(stated.dtype), stated.scales.item(), stated.zero_points.item()
+    low, high = constant_input(clip, 1), constant_input(clip, 2)
+    return (low is None or low.item() <= step * (codes.min + 1 - zero)) and (
+        high is None or high.item() >= step * (codes.max - 1 - zero)
+    )
 
 
 _Groups = dict[ir.Node, tuple[str | None, tuple[ir.Node, ...]]]
@@ -106,6 +152,21 @@ def _composites(model: Model) -> _Groups:
     return groups
 
 
+def _written_out(model: Model, taken: set[ir.Node], takes: Callable[[Operation], bool]) -> _Groups:
+    position = {node: index for index, node in enumerate(model.graph)}
+    groups: _Groups = {}
+    for kind, found in patterns_of(model.graph):
+        nodes = tuple(sorted(found, key=position.__getitem__))
+        is_closed = len(inputs_of(nodes)) == len(outputs_of(nodes)) == 1
+        is_rounded = any(node.outputs[0].name in model.stated for node in nodes[:-1])
+        if not is_closed or is_rounded or not taken.isdisjoint(nodes):
+            continue
+        if takes(_operation(model, kind, nodes)):
+            taken.update(nodes)
+            groups |= dict.fromkeys(nodes, (kind, nodes))
+    return groups
+
+
 def _is_pointwise(node: ir.Node) -> bool:
     variables = variable_inputs(node)
     constants = [v.const_value for v in outside_values([node]) if v.const_value is not None]
@@ -117,14 +178,19 @@ def _is_pointwise(node: ir.Node) -> bool:
     )
 
 
-def _curves(graph: ir.Graph, taken: set[ir.Node]) -> _Groups:
-    position = {node: index for index, node in enumerate(graph)}
+def _curves(model: Model, taken: set[ir.Node]) -> _Groups:
+    position = {node: index for index, node in enumerate(model.graph)}
+    # A value with a stated coding is rounded, so it can end a curve but not lie inside one.
+    rounded = {node for node in model.graph if any(v.name in model.stated for v in node.outputs)}
+    barred = taken | rounded
     groups: _Groups = {}
-    for last in reversed(graph):
+    for last in reversed(model.graph):
         if last not in taken and _is_pointwise(last):
-            nodes = tuple(sorted(_longest_curve(last, taken), key=position.__getitem__))
-            if not all(node.op_type in RECTIFIERS for node in nodes) and len(nodes) > 1:
+            nodes = tuple(sorted(_longest_curve(last, barred), key=position.__getitem__))
+            bends = sum(node.op_type not in RECTIFIERS for node in nodes)
+            if len(nodes) > 1 and bends > (last in rounded):
                 taken.update(nodes)
+                barred.update(nodes)
                 groups |= dict.fromkeys(nodes, ("curve", nodes))
     return groups
 

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 import networkx as nx
 
 from engine.graph.model import Model
+from engine.net.layers import LAYOUT
 from engine.targets.operations import Operation, operations_of
 from engine.targets.rules import operation_violations
 from engine.targets.schema import Target
 
-_WORTH_A_CROSSING = {"convolution", "depthwise", "deconvolution", "dense", "matmul"}
+_WORTH_A_CROSSING = {
+    *("convolution", "depthwise", "deconvolution", "dense", "matmul"),
+    *("lstm", "gru", "rnn", "roi_pool", "psroi_pool"),
+}
 _LIGHT_WORK = "it is light work among CPU layers, and is not worth a crossing"
 
 
@@ -33,7 +37,9 @@ def partition(
 ) -> Partition:
     """`on_cpu` names the source layers that the user keeps off the NPU, and `too_large` the
     operations that the compiler cannot tile, each with the reason."""
-    operations = operations_of(model, merge_curves="curve" in target.layers)
+    operations = operations_of(
+        model, "curve" in target.layers, lambda op: not _refusal(op, target, model.format)
+    )
     reasons = {op: reason for op in operations if (reason := _refusal(op, target, model.format))}
     reasons |= {op: "it is set to run there" for op in operations if set(op.sources) & set(on_cpu)}
     reasons |= {op: too_large[op.name] for op in operations if op.name in too_large}
@@ -49,7 +55,7 @@ def arrange(operations: list[Operation], on_cpu: Collection[Operation]) -> tuple
 
 def lack_of(operation: Operation, target: Target) -> str | None:
     """Why the target has nothing like this operation, whatever its sizes."""
-    if operation.obstacle or operation.kind in target.layers or operation.is_range:
+    if operation.obstacle or operation.kind in (*target.layers, LAYOUT) or operation.is_range:
         return operation.obstacle
     if operation.kind in target.host_layers:
         return f"{target.name} leaves {operation.kind} to its host"
@@ -77,9 +83,10 @@ def _stranded(
     """Islands of light work beside CPU layers, which would cost two crossings and some accuracy."""
     reasons: dict[Operation, str] = {}
     for island in nx.weakly_connected_components(flow.subgraph(set(flow) - set(on_cpu))):
-        kinds = [op.kind for op in island if not op.is_range and op.kind != "reshape"]
+        kinds = [op.kind for op in island if not op.is_range and op.kind not in ("reshape", LAYOUT)]
         fed_by_cpu = any(before in on_cpu for op in island for before in flow.predecessors(op))
-        if fed_by_cpu and _WORTH_A_CROSSING.isdisjoint(kinds):
+        is_idle = all(op.kind == LAYOUT for op in island)
+        if (fed_by_cpu or is_idle) and _WORTH_A_CROSSING.isdisjoint(kinds):
             reasons |= dict.fromkeys(island, _LIGHT_WORK)
         elif target.shortest_run > max(len(kinds), 1) and "dense" not in kinds:
             reason = f"the toolchain offloads no run of fewer than {target.shortest_run} layers"

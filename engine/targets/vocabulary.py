@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 KINDS = (
     *("convolution", "depthwise", "deconvolution", "dense", "matmul"),
+    *("lstm", "gru", "rnn", "roi_pool", "psroi_pool"),
     *("max_pool", "average_pool", "global_average_pool"),
     *("add", "subtract", "multiply", "divide", "max", "min", "scale"),
     *("relu", "clip", "leaky_relu", "prelu"),
@@ -61,6 +62,7 @@ FACTS = {
     "slope": Fact("operation", float, "negative slope"),
     "lower_bound": Fact("operation", float, "lower bound"),
     "upper_bound": Fact("operation", float, "upper bound"),
+    "time_steps": Fact("operation", float, "number of time steps"),
     "first_dim": Fact("layer", float, "first dim as written"),
     "activation": Fact("layer", float, "activation field"),
     "top_mark": Fact("layer", str, "mark on the top"),

@@ -20,7 +20,8 @@ from engine.simulate import kernels, specification
 Codes = Mapping[Tensor, np.ndarray]
 Files = Iterator[tuple[str, bytes]]  # what follows the layer's name in a file's name; its content
 
-CONVERSIONS = ("quantize", "requantize", "dequantize")  # no layers of their own on this chip
+# These are no layers of their own on this chip.
+CONVERSIONS = ("quantize", "requantize", "dequantize", layers.LAYOUT)
 _LONGEST_STEM = 120
 
 

@@ -11,10 +11,13 @@ from engine.net import layers
 from engine.net.coding import Coding, FixedPoint, Logarithmic, Unrounded
 from engine.net.finish import FloatFinish
 from engine.net.layers import AnyLayer, Constant, Tensor
+from engine.quantize.arithmetics import recurrent
 from engine.quantize.arithmetics.base import Arithmetic, in_coding, tabulated
 from engine.quantize.demands import Demands
 from engine.quantize.histogram import Span
 from engine.quantize.recipe import Recipe
+from engine.targets.kinds import ROI_POOLS
+from engine.targets.recurrent import RECURRENT
 
 EXIT = FixedPoint(12)
 # The moves that never quantize. Slice and Concat do.
@@ -54,8 +57,12 @@ class Nnie(Arithmetic):
         """What a layer makes of one of its inputs."""
         if _passes_values(reader, demands):
             return self.output_coding(reader, demands)
-        if reader.kind == "scale":
+        is_unpacking = isinstance(reader, layers.Recode) and reader.kind in RECURRENT.values()
+        if reader.kind == "scale" or is_unpacking:
             return Unrounded()
+        is_boxes = reader.kind in ROI_POOLS.values() and tensor == reader.inputs[1].name
+        if is_boxes or isinstance(reader, layers.Recurrent):
+            return EXIT
         return self.coding(demands.spans[tensor], _read_bits(reader, demands))
 
     def output_coding(self, layer: AnyLayer, demands: Demands) -> Coding:
@@ -72,12 +79,33 @@ class Nnie(Arithmetic):
     def lower(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:
         if isinstance(layer, layers.Function):
             return [tabulated(layer)]
+        if isinstance(layer, layers.Recurrent):
+            return [self._recurrent(layer, demands)]
         source = layer.inputs[0].coding
         if isinstance(layer, layers.Convolution | layers.Dense) and isinstance(source, Logarithmic):
-            values = layer.weights.decode()
-            coding = self.coding(Span.of(values), source.bits)
-            return [replace(layer, weights=Constant(coding.encode(values), coding))]
+            return [replace(layer, weights=self._coded(layer.weights, source.bits))]
+        if isinstance(layer, layers.MatMul) and layer.constant is not None:
+            return [
+                replace(layer, constant=self._coded(layer.constant, _read_bits(layer, demands)))
+            ]
         return [layer]
+
+    def _coded(self, constant: Constant, bits: int) -> Constant:
+        values = constant.decode()
+        coding = self.coding(Span.of(values), bits)
+        return Constant(coding.encode(values), coding)
+
+    def _recurrent(self, layer: layers.Recurrent, demands: Demands) -> layers.Recurrent:
+        """Assumed: each step's product is a dense layer's, and gives the gates 20.12."""
+        bits = _read_bits(layer, demands)
+
+        def product(dense: layers.Dense) -> layers.Dense:
+            weights = self._coded(dense.weights, bits)
+            return replace(dense, weights=weights, output=in_coding(dense.output, EXIT))
+
+        fed = self.coding(recurrent.fed_span(layer, demands), bits)
+        state = recurrent.state_coding(layer, demands)
+        return recurrent.lowered_steps(layer, state, fed, product, lambda recode: recode)
 
     def lower_move(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:
         """A Concat's inputs each have their own offset, and are recoded for its readers."""

@@ -29,6 +29,7 @@ from engine.quantize.arithmetics.linear import (
     coded_weights,
     linear,
 )
+from engine.quantize.arithmetics.products import lower_product
 from engine.quantize.arithmetics.tidl_ranges import shared_spans
 from engine.quantize.demands import Demands
 from engine.quantize.histogram import Span
@@ -91,7 +92,7 @@ class Tidl(LinearArithmetic):
     def tied(self, layer: AnyLayer) -> tuple[Tensor, ...]:
         """Here these are the tensors that must have one width. `share` ties their ranges."""
         keeps_width = (
-            isinstance(layer, layers.Move | layers.Resize)
+            isinstance(layer, layers.Move | layers.Resize | layers.MatMul)
             or (isinstance(layer, layers.Pool) and layer.operation == "max")
             or (isinstance(layer, layers.Function) and not layer.pointwise)
         )
@@ -123,6 +124,7 @@ class Tidl(LinearArithmetic):
                 return self._joined(codings, layer.output, demands)
             case (
                 layers.Elementwise(operation="multiply", constant=None)
+                | layers.MatMul(constant=None)
                 | layers.Pool()
                 | layers.Mean()
                 | layers.Recode()
@@ -131,6 +133,9 @@ class Tidl(LinearArithmetic):
                 scale = math.prod(map(_scale, codings))
                 return _at_scale(measured, rules.fitting_scale(scale, magnitude, _top(measured)))
         return measured
+
+    def lower(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:
+        return lower_product(self, layer, demands) or super().lower(layer, demands)
 
     def rescale(self, factors: np.ndarray, layer: layers.Finished) -> Rescale:
         return _fixed_point(factors, _MULTIPLIER_BITS)

@@ -60,6 +60,10 @@ def _stays_positive(layer: AnyLayer, operands: list[bool]) -> bool:
             if layer.operation == "max":
                 return any(operands)
             return layer.operation != "subtract" and all(operands)
+        case layers.MatMul():
+            return all(operands) and (layer.constant is None or layer.constant.codes.min() >= 0)
+        case layers.Recurrent():
+            return False
         case layers.Function():
             return layer.kind in _NEVER_NEGATIVE_KINDS
         case layers.Pad():

@@ -11,14 +11,14 @@ from engine.graph.values import name_of, sole_consumer
 from engine.net import layers
 from engine.net.finish import FloatFinish
 from engine.net.network import CpuLayer, CpuSegment, Network, NpuSegment
-from engine.quantize.planning import moves, pointwise, windows
+from engine.quantize.planning import moves, pointwise, recurrent, windows
 from engine.quantize.planning.common import float_tensor
 from engine.targets.operations import Operation
 from engine.targets.partition import Part, Partition
 
 Fuses = Callable[[layers.Finished, layers.Recode], bool]
 
-_PLANNERS = windows.PLANNERS | pointwise.PLANNERS | moves.PLANNERS
+_PLANNERS = windows.PLANNERS | pointwise.PLANNERS | moves.PLANNERS | recurrent.PLANNERS
 
 
 def plan_network(model: Model, partition: Partition, target: str, fuses: Fuses) -> Network:
@@ -42,6 +42,7 @@ def _npu_segment(part: Part, fuses: Fuses) -> NpuSegment:
             before = planned.get(name_of(source)) if sole_consumer(source) else None
             if (
                 before
+                and recurrent.PLANNERS.keys().isdisjoint((before.kind, layer.kind))
                 and isinstance(layer, layers.Recode)
                 and (fused := _fuse(before, layer, fuses))
             ):

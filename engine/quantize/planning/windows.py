@@ -3,12 +3,12 @@
 import numpy as np
 
 from engine.graph.affine import affine_of
-from engine.graph.values import attribute, constant_input, shape_of
+from engine.graph.values import attribute, constant_input, shape_of, variable_inputs
 from engine.graph.windows import Geometry, geometry_of
 from engine.net import layers
 from engine.net.finish import FloatFinish
 from engine.net.layers import AnyLayer, Window
-from engine.quantize.planning.common import Planner, float_constant, header
+from engine.quantize.planning.common import Planner, float_constant, float_tensor, header
 from engine.targets.operations import Operation
 
 
@@ -75,6 +75,20 @@ def dense(operation: Operation) -> list[AnyLayer]:
     return [layers.Dense(**header(operation), weights=weights, bias=bias, finish=FloatFinish())]
 
 
+def matmul(operation: Operation) -> list[AnyLayer]:
+    (node,) = operation.nodes
+    left, right = constant_input(node, 0), constant_input(node, 1)
+    values = right if left is None else left
+    return [
+        layers.MatMul(
+            **header(operation, inputs=tuple(map(float_tensor, variable_inputs(node)))),
+            constant=None if values is None else float_constant(values, operation),
+            constant_first=left is not None,
+            finish=FloatFinish(),
+        )
+    ]
+
+
 def scale(operation: Operation) -> list[AnyLayer]:
     """A scale and shift for each channel is a depthwise convolution of one cell."""
     affine = affine_of(operation.nodes[0])
@@ -113,6 +127,7 @@ PLANNERS: dict[str, Planner] = {
     "depthwise": convolution,
     "deconvolution": deconvolution,
     "dense": dense,
+    "matmul": matmul,
     "scale": scale,
     "max_pool": pool,
     "average_pool": pool,

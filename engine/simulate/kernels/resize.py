@@ -10,11 +10,13 @@ from engine.simulate.kernels.base import CompiledKernel, check_window
 from engine.simulate.kernels.memory import scratch, view
 from engine.simulate.kernels.native import loops
 from engine.simulate.kernels.native.arguments import LANES, PART, Blending
+from engine.simulate.specification import on_stored_codes
 
 
 class ResizeKernel(CompiledKernel):
     def __init__(self, layer: Resize) -> None:
         super().__init__(layer)
+        layer = on_stored_codes(layer)
         self._decoding = tables.decoding(layer.inputs[0].coding, layer.finish)
         bound = float(tables.largest_operand(self._decoding))
         blends = layer.rows, layer.columns

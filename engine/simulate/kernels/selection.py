@@ -16,6 +16,7 @@ from engine.simulate.kernels.memory import has_image
 from engine.simulate.kernels.nvdla import PdpAverageKernel, restated
 from engine.simulate.kernels.pointwise import ElementwiseKernel, LookupKernel
 from engine.simulate.kernels.pooling import PoolKernel
+from engine.simulate.kernels.recurrent import RecurrentKernel
 from engine.simulate.kernels.resize import ResizeKernel
 from engine.simulate.kernels.tables import NoKernel
 
@@ -37,6 +38,8 @@ MOVES: dict[type, Any] = {
 
 
 def select(layer: layers.Layer) -> Callable[[Sequence[np.ndarray], int], np.ndarray]:
+    if isinstance(layer, layers.Recurrent):
+        return RecurrentKernel(layer, select)
     if type(layer) in COMPILED:
         with suppress(NoKernel):
             return _compiled(layer)
