@@ -17,7 +17,7 @@ def load_onnx(path: Path, shapes: Mapping[str, Shape]) -> Model:
         model = read_model(path)
         make_float32(model.graph)
         symbols = pin_inputs(model.graph, shapes)
-        layers = lower(model, symbols)
+        layers, stated = lower(model, symbols)
     except InputError as error:
         raise InputError(error.message, error.file or path, layer=error.layer) from None
-    return Model(model, layers, "onnx", path)
+    return Model(model, layers, "onnx", path, stated=stated)

@@ -9,7 +9,8 @@ import onnx_ir as ir
 from engine.errors import InputError
 from engine.events import log
 from engine.graph.ancestry import SourceLayer, inherit, set_sources, sources_of
-from engine.graph.model import UNKNOWN_DOMAIN
+from engine.graph.custom import UNKNOWN_DOMAIN, make_custom
+from engine.graph.stated import Stated
 from engine.graph.values import IR_VERSION, OPSET, constant_input, is_constant, name_of
 from engine.importers.onnx.editing import (
     Editor,
@@ -27,14 +28,19 @@ from engine.importers.onnx.inputs import declared_dims
 from engine.importers.onnx.newer_opsets import is_revised
 from engine.importers.onnx.opsets import convert_node
 from engine.importers.onnx.padding import make_pads_explicit
+from engine.importers.onnx.quantized_operators import expand_quantized
 from engine.importers.onnx.shapes import infer_outputs, is_standard
 from engine.importers.onnx.single_node import NodeRunner, is_plain_tensor
+from engine.importers.onnx.stating import state_activations, stated_constant
+from engine.importers.onnx.trained_ranges import trained_ranges
 
 _LISTED_TENSOR_SIZE = 16
 
 
-def lower(model: ir.Model, symbols: Mapping[str, int]) -> list[SourceLayer]:
-    """Bring a model with pinned inputs to our form, and return the layers that it had."""
+def lower(
+    model: ir.Model, symbols: Mapping[str, int]
+) -> tuple[list[SourceLayer], dict[str, Stated]]:
+    """Bring a model with pinned inputs to our form. Return its layers, and what it states."""
     graph = model.graph
     source_opset = model.opset_imports.get("", OPSET)
     model.ir_version, model.opset_imports[""] = IR_VERSION, OPSET
@@ -43,10 +49,10 @@ def lower(model: ir.Model, symbols: Mapping[str, int]) -> list[SourceLayer]:
     lowering = _Lowering(model, source_opset, symbols)
     for node in list(graph):
         lowering.visit(node)
-    remove_unused(graph)
+    stated = lowering.finish_stating() or trained_ranges(graph)
     _import_used_domains(model)
     _require_plain_ends(graph)
-    return _remaining(lowering.layers, graph)
+    return _remaining(lowering.layers, graph), stated
 
 
 def _import_used_domains(model: ir.Model) -> None:
@@ -82,6 +88,7 @@ def _remaining(layers: list[SourceLayer], graph: ir.Graph) -> list[SourceLayer]:
 class _Lowering:
     def __init__(self, model: ir.Model, source_opset: int, symbols: Mapping[str, int]) -> None:
         self.layers: list[SourceLayer] = []
+        self._stated: dict[str, Stated] = {}
         self._graph = model.graph
         self._opset = source_opset
         self._symbols = symbols
@@ -103,6 +110,12 @@ class _Lowering:
         except (TypeError, ValueError, IndexError, AttributeError) as error:
             message = f"{layer.type} has malformed inputs or attributes: {error}"
             raise InputError(message, layer=layer.name) from error
+
+    def finish_stating(self) -> dict[str, Stated]:
+        own_names = {name for layer in self.layers for name in layer.outputs}
+        stated = self._stated | state_activations(self._graph, self._editor, own_names)
+        left = {value.name for value in values_of(self._graph)}
+        return {name: entry for name, entry in stated.items() if name in left}
 
     def _record(self, node: ir.Node) -> SourceLayer:
         name = self._name(node)
@@ -168,6 +181,7 @@ class _Lowering:
         count = len(self._graph)
         try:
             self._convert(node)
+            expand_quantized(node, self._editor)
         except Unsupported as reason:
             self._set_aside(node, reason)
             return
@@ -202,7 +216,10 @@ class _Lowering:
         except Unsupported as reason:
             self._set_aside(node, reason)
             return
-        if not fold(node, self._runner) and _casts_to_same_type(node):
+        stated, results = stated_constant(node, self._stated), node.outputs
+        if fold(node, self._runner):
+            self._stated |= {name_of(results[0]): stated} if stated else {}
+        elif _casts_to_same_type(node):
             become(node, "Identity", node.inputs)
 
     def _infer(self, node: ir.Node) -> None:
@@ -224,8 +241,11 @@ class _Lowering:
                 value.shape = ir.Shape([None] * len(shape))
 
     def _set_aside(self, node: ir.Node, reason: Unsupported) -> None:
+        if subgraphs(node):
+            node.domain = UNKNOWN_DOMAIN
+        elif make_custom(node, {key: _whole(a.value) for key, a in node.attributes.items()}):
+            return
         log.warning("Layer '%s' (%s) cannot be run: %s", sources_of(node)[0], node.op_type, reason)
-        node.domain = UNKNOWN_DOMAIN
         self._trust_declared(node)
 
     def _trust_declared(self, node: ir.Node) -> None:
@@ -239,6 +259,10 @@ class _Lowering:
 def _casts_to_same_type(node: ir.Node) -> bool:
     x = node.inputs[0] if (node.domain, node.op_type) == ("", "Cast") else None
     return x is not None and x.dtype == node.outputs[0].dtype
+
+
+def _whole(value: Any) -> Any:
+    return value.numpy() if isinstance(value, ir.Tensor) else _plain(value)
 
 
 def _plain(value: Any) -> Any:

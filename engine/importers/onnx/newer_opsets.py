@@ -1,10 +1,11 @@
 """Nodes from opsets newer than ours, which are taken only where they mean the same in ours."""
 
+import numpy as np
 import onnx
 import onnx_ir as ir
 
-from engine.graph.values import OPSET, attribute
-from engine.importers.onnx.editing import Unsupported
+from engine.graph.values import OPSET, attribute, has_static_shape, shape_of
+from engine.importers.onnx.editing import Editor, Unsupported, become
 
 # Operators that were only extended, up to this opset. Using a new type or rank fails inference.
 _LAST_REVIEWED_OPSET = 29
@@ -24,7 +25,7 @@ def is_revised(node: ir.Node, opset: int) -> bool:
     return onnx.defs.get_schema(node.op_type, opset).since_version > OPSET
 
 
-def convert_down(node: ir.Node, opset: int) -> None:
+def convert_down(node: ir.Node, opset: int, editor: Editor) -> None:
     if opset > onnx.defs.onnx_opset_version():
         raise Unsupported(f"opset {opset} is newer than the installed onnx package")
     if not is_revised(node, opset):
@@ -33,6 +34,8 @@ def convert_down(node: ir.Node, opset: int) -> None:
     subject = f"{node.op_type} of opset {schema.since_version}"
     if node.op_type not in _EXTENDED or schema.since_version > _LAST_REVIEWED_OPSET:
         raise Unsupported(f"{subject} has no equal in opset {OPSET}")
+    if _restate(node, editor):
+        return
     if feature := _drop_new_defaults(node, schema) or _new_setting(node):
         raise Unsupported(f"{subject} with {feature} has no equal in opset {OPSET}")
 
@@ -49,9 +52,30 @@ def _drop_new_defaults(node: ir.Node, schema: onnx.defs.OpSchema) -> str | None:
 
 
 def _new_setting(node: ir.Node) -> str | None:
-    if attribute(node, "reduction") == "mean":
-        return "reduction=mean"
-    on_floats = any(x is not None and x.dtype == ir.DataType.FLOAT for x in node.inputs)
-    if node.op_type == "Mod" and on_floats and not attribute(node, "fmod"):
-        return "fmod=0 on floats"
-    return None
+    return "reduction=mean" if attribute(node, "reduction") == "mean" else None
+
+
+def _restate(node: ir.Node, editor: Editor) -> bool:
+    """Spell out a new setting in operators that we have."""
+    x = next(iter(node.inputs), None)
+    if x is None:
+        return False
+    if node.op_type == "Mod" and x.dtype == ir.DataType.FLOAT and not attribute(node, "fmod"):
+        _floored_remainder(node, editor)
+        return True
+    if node.op_type == "SpaceToDepth" and attribute(node, "mode") == "CRD" and has_static_shape(x):
+        size, channels = attribute(node, "blocksize"), shape_of(x)[1]
+        by_cell = editor.before(node, "SpaceToDepth", [x], blocksize=size)
+        order = np.arange(size * size * channels, dtype=np.int64).reshape(-1, channels).T.ravel()
+        become(node, "Gather", [by_cell, editor.constant(node, "order", order)], axis=1)
+        return True
+    return False
+
+
+def _floored_remainder(node: ir.Node, editor: Editor) -> None:
+    """It has the sign of the divisor."""
+    divisor, zero = node.inputs[1], editor.constant(node, "zero", np.zeros((), np.float32))
+    rest = editor.before(node, "Mod", node.inputs, fmod=1)
+    agreement = editor.before(node, "Mul", [rest, editor.before(node, "Sign", [divisor])])
+    is_opposed = editor.before(node, "Less", [agreement, zero])
+    become(node, "Where", [is_opposed, editor.before(node, "Add", [rest, divisor]), rest])

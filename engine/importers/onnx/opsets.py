@@ -44,7 +44,7 @@ def convert_node(node: ir.Node, opset: int, editor: Editor) -> None:
     if node.domain != "":
         return
     if opset > OPSET:
-        convert_down(node, opset)
+        convert_down(node, opset, editor)
     since, positions = _NOW_INPUTS.get(node.op_type, (0, {}))
     for name, index in positions.items():
         if opset < since and name in node.attributes:

@@ -110,8 +110,6 @@ def test_the_newest_opset_is_read(tmp_path):
 @pytest.mark.parametrize(
     ("opset", "body", "operator"),
     [
-        (28, 'y = SpaceToDepth<blocksize=2, mode="CRD">(x)', "SpaceToDepth"),
-        (28, "y = Mod(x, x)", "Mod"),
         (29, 'y = ScatterElements<axis=3, reduction="mean">(x, indices, updates)', "Scatter"),
         (29, "y = MeanVarianceNormalization(x)", "MeanVarianceNormalization"),
         (29, "y = Log1p(x)", "Log1p"),
@@ -121,6 +119,13 @@ def test_what_only_a_newer_opset_can_say_is_refused_by_name(tmp_path, opset, bod
     model = load(one_node(tmp_path, opset, body))
     with pytest.raises(InputError, match=operator):
         model.require_runnable()
+
+
+@pytest.mark.parametrize(
+    "body", ['y = SpaceToDepth<blocksize=2, mode="CRD">(x)', "wave = Cos(x) y = Mod(x, wave)"]
+)
+def test_newer_settings_that_are_spelled_out(tmp_path, body):
+    assert_matches_original(load(one_node(tmp_path, 28, body)))
 
 
 def test_an_opset_that_is_too_old(tmp_path):
