@@ -27,12 +27,15 @@ class Statements:
     def __init__(self, model: Model | None = None, plan: Network | None = None) -> None:
         self.codings: dict[str, Linear] = {}
         self._constants: dict[str, list[tuple[Stated, np.ndarray]]] = defaultdict(list)
+        self._operators: dict[str, set[str]] = defaultdict(set)
         if model is None or plan is None:
             return
         for name, stated in model.stated.items():
             if stated.scales.size == 1 and name not in model.graph.initializers:
                 self.codings[name] = _linear(stated)
         for node in model.graph:
+            for source in sources_of(node):
+                self._operators[source].add(node.op_type)
             for value in node.inputs:
                 if value and value.const_value is not None and value.name in model.stated:
                     for source in sources_of(node):
@@ -50,6 +53,10 @@ class Statements:
         if isinstance(writer, layers.Finished) and isinstance(writer.finish, FloatFinish):
             low, high = max(low, writer.finish.low), min(high, writer.finish.high)
         return Span(min(low, 0.0), max(high, 0.0))
+
+    def operators(self, layer: AnyLayer) -> set[str]:
+        """The ONNX operators that a planned layer stands for."""
+        return {name for source in layer.sources for name in self._operators.get(source, ())}
 
     def weights(self, layer: layers.Weighted) -> Constant | None:
         """A planned layer's stated codes less their zero points: int8, or int16 if need be."""
@@ -78,7 +85,7 @@ class Statements:
     def operand(self, layer: AnyLayer, values: np.ndarray) -> Constant | None:
         """Another constant of a planned layer, in its stated coding."""
         for stated, _ in self._like(layer, values):
-            if stated.scales.size == 1:
+            if stated.scales.size == 1 and stated.dtype != "int32":
                 coded = Constant(_linear(stated).encode(values), _linear(stated))
                 if np.abs(coded.decode() - values).max() <= _OFF_GRID * stated.scales.item():
                     return coded

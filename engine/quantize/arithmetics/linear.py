@@ -112,12 +112,16 @@ class LinearArithmetic(Arithmetic):
         return replace(layer, finish=self.finish(layer, sum_scale))
 
     def lower_resize(self, layer: layers.Resize) -> layers.Resize:
-        """The output keeps the input's coding."""
+        return resized_in_fixed_point(layer, BLEND_BITS)
 
-        def fixed_point(blend: layers.Blend) -> layers.Blend:
-            far = np.rint(blend.weights[1] * 2**BLEND_BITS).astype(np.int64)
-            return replace(blend, weights=np.stack([2**BLEND_BITS - far, far]))
 
-        finish = IntegerFinish(Rescale.of(shift_away=2 * BLEND_BITS), *clamp_of(layer))
-        rows, columns = fixed_point(layer.rows), fixed_point(layer.columns)
-        return replace(layer, rows=rows, columns=columns, finish=finish)
+def resized_in_fixed_point(layer: layers.Resize, bits: int) -> layers.Resize:
+    """The output keeps the input's coding."""
+
+    def fixed_point(blend: layers.Blend) -> layers.Blend:
+        far = np.rint(blend.weights[1] * 2**bits).astype(np.int64)
+        return replace(blend, weights=np.stack([2**bits - far, far]))
+
+    finish = IntegerFinish(Rescale.of(shift_away=2 * bits), *clamp_of(layer))
+    rows, columns = fixed_point(layer.rows), fixed_point(layer.columns)
+    return replace(layer, rows=rows, columns=columns, finish=finish)

@@ -2,17 +2,25 @@
 
 In 8 bits, activations are int8 with a zero point. In 16 bits they are symmetric int16, which is
 LiteRT's "16x8" scheme. Weights are int8 with a scale for each output channel in both.
+A model that states uint8 keeps it, with the kernels that LiteRT has for that type.
 """
 
+from collections.abc import Callable
+
 import numpy as np
+import onnx
+import onnx_ir as ir
 from msgspec.structs import replace
 
+from engine.graph.values import attribute
 from engine.net import layers
-from engine.net.coding import Linear, PerChannel, round_half_away
-from engine.net.finish import DoubleRescale, FloatFinish, IntegerFinish, Rescale
+from engine.net.coding import Coding, Linear, PerChannel, round_half_away
+from engine.net.finish import DoubleRescale, FloatFinish, IntegerFinish, Rescale, shift_half_away
 from engine.net.layers import AnyLayer, Constant
-from engine.quantize.arithmetics.base import in_coding
+from engine.net.softmax import IntegerSoftmax
+from engine.quantize.arithmetics.base import header_of, in_coding
 from engine.quantize.arithmetics.linear import (
+    BLEND_BITS,
     LinearArithmetic,
     Weighted,
     activation_of,
@@ -21,30 +29,26 @@ from engine.quantize.arithmetics.linear import (
     clamp_of,
     coded_weights,
     linear,
+    resized_in_fixed_point,
 )
+from engine.quantize.arithmetics.litert_curves import (
+    TABLES,
+    concatenation_table,
+    softmax_exponentials,
+)
+from engine.quantize.arithmetics.litert_fixed_point import fixed_point, shortened, two_roundings
+from engine.quantize.arithmetics.litert_operators import as_in_the_file
+from engine.quantize.arithmetics.products import lower_product
 from engine.quantize.demands import Demands
 from engine.quantize.histogram import Span
 
 _SMALLEST_SCALE = 1e-30
 _BIAS_LIMIT = {8: 2.0**30, 16: 2.0**40}  # leaves room in the sum for the products
+_PROBABILITIES = (Linear(1 / 256, -128), Linear(1 / 256, 0, "uint8"))
 
 
 def _float32(scale: float) -> float:
     return float(np.float32(max(scale, _SMALLEST_SCALE)))
-
-
-def fixed_point(factors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Multipliers of 31 bits and exponents: factor = multiplier * 2**(exponent - 31)."""
-    fractions, exponents = np.frexp(np.clip(factors, -(2.0**29), 2.0**29))
-    multipliers = round_half_away(fractions * 2.0**31).astype(np.int64)
-    carried = np.abs(multipliers) == 2**31
-    multipliers, exponents = multipliers >> carried, exponents + carried
-    vanishes = exponents < -31
-    return np.where(vanishes, 0, multipliers), np.where(vanishes, 0, exponents)
-
-
-def two_roundings(multipliers: np.ndarray, exponents: np.ndarray) -> Rescale:
-    return Rescale.of(multipliers, 31 - np.maximum(exponents, 0), np.maximum(-exponents, 0))
 
 
 class LiteRt(LinearArithmetic):
@@ -67,15 +71,55 @@ class LiteRt(LinearArithmetic):
 
     def rescale(self, factors: np.ndarray, layer: layers.Finished) -> Rescale:
         multipliers, exponents = fixed_point(factors)
-        has_wide_sums = isinstance(layer, layers.Convolution | layers.Dense | layers.Mean)
+        has_wide_sums = isinstance(layer, layers.Weighted | layers.MatMul | layers.Mean)
         if bits_of(layer.inputs[0]) == 8 or not has_wide_sums:
             return two_roundings(multipliers, exponents)
         # Sums of 48 bits leave 15 for the multiplier, and are rounded once.
-        reduced = np.minimum((multipliers + 2**15) >> 16, 2**15 - 1)
-        return Rescale.of(reduced, np.maximum(15 - exponents, 0))
+        return Rescale.of(shortened(multipliers), np.maximum(15 - exponents, 0))
+
+    def output_coding(self, layer: AnyLayer, demands: Demands) -> Coding:
+        is_narrow = bits_of(layer.inputs[0]) == demands.bits(layer.output.name) == 8
+        if layer.kind == "softmax" and is_narrow:
+            return self.kept_coding(layer.output, demands) or _PROBABILITIES[0]
+        return super().output_coding(layer, demands)
 
     def lower(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:
-        return self._ending_as_stated(super().lower(layer, demands), demands)
+        if layer.kind == "requantize":
+            is_legacy = layer.inputs[0].coding.dtype == layer.output.coding.dtype == "uint8"
+            if is_legacy:
+                return [_lookup(layer, concatenation_table)]
+            return super().lower(layer, demands)
+        if self.kept_coding(layer.output, demands):
+            layer = as_in_the_file(layer, demands.stated)
+        return self._ending_as_stated(self._in_codes(layer, demands), demands)
+
+    def _in_codes(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:
+        is_narrow = bits_of(layer.inputs[0]) == bits_of(layer.output) == 8
+        match layer:
+            case layers.Move():
+                return [layer]
+            case layers.Function() if is_narrow and layer.kind in TABLES:
+                return [_lookup(layer, TABLES[layer.kind])]
+            case layers.Function(kind="softmax") if is_narrow:
+                return [_softmax(layer)]
+            case layers.Recode(kind="prelu") if is_narrow:
+                return [self._prelu(layer, demands)]
+        return lower_product(self, layer, demands) or super().lower(layer, demands)
+
+    def _prelu(self, layer: layers.Recode, demands: Demands) -> layers.Recode:
+        """Slopes that are codes multiply first, so their scale alone sets where it rounds."""
+        scale, slopes = linear(layer.inputs[0]).scale, activation_of(layer).slope
+        assert slopes is not None
+        finish = self.finish(layer, scale)
+        if (coded := demands.stated.operand(layer, slopes)) and coded.codes.itemsize == 1:
+            factor = scale * linear(coded).scale / linear(layer.output).scale
+            step = two_roundings(*fixed_point(np.array([min(factor, 2.0**16)])))
+            codes = coded.codes.astype(np.int64) - linear(coded).zero_point
+            multipliers = shift_half_away(step.multiplier * codes, 8)
+            finish = replace(
+                finish, negative=Rescale.of(multipliers, step.shift_up - 8, step.shift_away)
+            )
+        return replace(layer, finish=finish)
 
     def lower_move(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:
         return self._ending_as_stated(super().lower_move(layer, demands), demands)
@@ -84,9 +128,8 @@ class LiteRt(LinearArithmetic):
         """Moves and pools pass their input's coding on, where a model may state another."""
         last = lowered[-1]
         stated = self.kept_coding(last.output, demands)
-        if last.kind == "requantize" or stated in (None, last.output.coding):
+        if stated is None or stated == last.output.coding:
             return lowered
-        assert stated is not None
         recode = layers.Recode(
             name=last.output.name,
             kind="requantize",
@@ -95,7 +138,7 @@ class LiteRt(LinearArithmetic):
             output=in_coding(last.output, stated),
             finish=FloatFinish(),
         )
-        return [*lowered, *self.lower(recode, demands)]
+        return [*lowered, *super().lower(recode, demands)]
 
     def lower_weighted(self, layer: Weighted, demands: Demands) -> Weighted:
         source, result = linear(layer.inputs[0]), linear(layer.output)
@@ -128,13 +171,32 @@ class LiteRt(LinearArithmetic):
         rescale = two_roundings((multiplier << gained) // count, exponent - gained)
         return replace(layer, finish=IntegerFinish(rescale, *clamp_of(layer)))
 
+    def lower_resize(self, layer: layers.Resize) -> layers.Resize:
+        """The kernel for uint8 blends in float, which twice the usual bits come close to."""
+        if layer.output.coding.dtype != "uint8":
+            return super().lower_resize(layer)
+        return resized_in_fixed_point(layer, 2 * BLEND_BITS)
+
+
+def _lookup(layer: AnyLayer, table: Callable[[Linear, Linear], np.ndarray]) -> layers.Lookup:
+    codes = table(linear(layer.inputs[0]), linear(layer.output))
+    return layers.Lookup(**header_of(layer), table=codes)
+
+
+def _softmax(layer: layers.Function) -> layers.Function:
+    """It stays float if it is written out in several nodes, or if its output has another step."""
+    first, *others = ir.from_proto(onnx.load_from_string(layer.onnx)).graph
+    if others or layer.output.coding not in _PROBABILITIES:
+        return layer
+    exponentials = softmax_exponentials(linear(layer.inputs[0]).scale)
+    return replace(layer, softmax=IntegerSoftmax(attribute(first, "axis", -1), exponentials))
+
 
 def _scales_for_bias(layer: Weighted) -> np.ndarray:
     """The least weight scales at which the bias fits its width."""
     source = layer.inputs[0]
-    return (
-        np.abs(layer.bias.astype(np.float64)) / linear(source).scale / _BIAS_LIMIT[bits_of(source)]
-    )
+    magnitudes = np.abs(layer.bias.astype(np.float64))
+    return magnitudes / linear(source).scale / _BIAS_LIMIT[bits_of(source)]
 
 
 def _stated_weights(layer: Weighted, demands: Demands) -> Constant | None:
@@ -147,10 +209,8 @@ def _stated_weights(layer: Weighted, demands: Demands) -> Constant | None:
 
 def _chosen_weights(layer: Weighted) -> Constant:
     """A scale rises until the bias fits its width, and the rescaling factor its shift."""
-    weights, ratio = (
-        layer.weights.decode(),
-        linear(layer.output).scale / linear(layer.inputs[0]).scale,
-    )
+    weights = layer.weights.decode()
+    ratio = linear(layer.output).scale / linear(layer.inputs[0]).scale
     floors = (
         channel_magnitudes(weights) / 127,
         _scales_for_bias(layer),
