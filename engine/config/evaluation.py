@@ -28,20 +28,19 @@ class EvaluationSettings(Settings):
         ge=0,
         le=1,
     )
-    class_offset: int | None = setting(
-        None,
-        RESULTS,
-        "Class offset",
-        "The model's class number minus the ground truth's: 1 if the model has a background "
-        "class in front. By default it is worked out.",
-        ge=-1000,
-        le=1000,
-    )
-    coco_classes: Literal["auto", "name", "order", "id"] = setting(
+    coco_classes: Literal["auto", "name", "order", "id", "id_minus_1"] = setting(
         "auto",
         RESULTS,
         "COCO classes",
         "How the model's classes map to a COCO file's categories: by the names in labels, by "
-        "their order (80 classes), or by their ids (91).",
-        {"labels": {"auto": "Automatic", "name": "By name", "order": "By order", "id": "By id"}},
+        "their order (80 classes), or by their ids (91, or 90 from 0).",
+        {
+            "labels": {
+                "auto": "Automatic",
+                "name": "By name",
+                "order": "By order",
+                "id": "By id",
+                "id_minus_1": "By id minus 1",
+            }
+        },
     )
