@@ -31,7 +31,7 @@ class Simulator:
         self._npu_steps = [
             []
             if isinstance(segment, CpuSegment)
-            else [_npu_step(layer) for layer in segment.layers]
+            else [npu_step(layer) for layer in segment.layers]
             for segment in network.segments
         ]
 
@@ -84,7 +84,7 @@ def real_outputs(network: Network, values: Mapping[Tensor, np.ndarray]) -> Array
     return {tensor.name: np.array(values[tensor], order="C") for tensor in network.outputs}
 
 
-def _npu_step(layer: AnyLayer) -> Step:
+def npu_step(layer: AnyLayer) -> Step:
     kernel = kernels.prepare(layer)
     return Step(
         layer.inputs, (layer.output,), lambda codes, threads: [kernel(codes, threads)], True
