@@ -12,7 +12,14 @@ from engine.files import read_bytes
 from engine.graph.model import Model
 from engine.graph.values import Shape
 
-_FORMATS = {".onnx": "onnx", ".prototxt": "caffe", ".tflite": "tflite"}
+_FORMATS = {
+    ".onnx": "onnx",
+    ".prototxt": "caffe",
+    ".tflite": "tflite",
+    ".pb": "tensorflow",
+    ".pbtxt": "tensorflow",
+    ".tmfile": "tmfile",
+}
 MODEL_SUFFIXES = tuple(_FORMATS)
 
 _HEAD_BYTES = 4096
@@ -21,8 +28,9 @@ _ONNX = "an ONNX model: give its name the ending .onnx"
 _CAFFE_TEXT = "a Caffe network: give its name the ending .prototxt"
 _CAFFE_WEIGHTS = "a Caffe weights file: open its .prototxt, and give this file as the weights"
 _TFLITE = "a TFLite model: give its name the ending .tflite"
-_TENSORFLOW = f"a TensorFlow model, {_EXPORT}"
-_TENGINE = f"a Tengine model, {_EXPORT}"
+_TENSORFLOW = "a TensorFlow model: give its name the ending .pb"
+_TENSORFLOW_TEXT = "a TensorFlow graph as text: give its name the ending .pbtxt"
+_TENGINE = "a Tengine model: give its name the ending .tmfile"
 
 # How files begin. The first match counts.
 _CONTENTS = {
@@ -39,6 +47,7 @@ _CONTENTS = {
     rb"(\x0a|\x08\x01\x12).*\x12(\x0bPlaceholder|\x05Const)": _TENSORFLOW,
     rb"\xa2\x06|\x0a.[ -~]*(\xa2\x06|\x12)": _CAFFE_WEIGHTS,
     rb"([^\x00]*\s)?layers?\s*:?\s*\{": _CAFFE_TEXT,
+    rb"([^\x00]*\s)?node\s*:?\s*\{\s*name": _TENSORFLOW_TEXT,
 }
 _SUFFIXES = {
     ".onnx": _ONNX,
@@ -46,6 +55,7 @@ _SUFFIXES = {
     ".caffemodel": _CAFFE_WEIGHTS,
     ".tflite": _TFLITE,
     ".pb": _TENSORFLOW,
+    ".pbtxt": _TENSORFLOW_TEXT,
     ".tmfile": _TENGINE,
 }
 
@@ -67,6 +77,22 @@ def load(
     return _reader(_FORMATS[suffix])(path, pinned)
 
 
+def input_names(path: Path) -> list[str]:
+    """A model's inputs, even if it cannot be imported until their shapes are given."""
+    _require_model(path)
+    format = _FORMATS[path.suffix.lower()]
+    if format not in ("onnx", "tflite", "tensorflow"):
+        return list(load(path).inputs)
+    reading = importlib.import_module(f"{__name__}.{format}.reading")
+    try:
+        if format != "onnx":
+            return list(reading.read_source(path).inputs)
+        inputs = reading.read_model(path).graph.inputs
+    except InputError as error:
+        raise InputError(error.message, error.file or path, error.line, error.layer) from None
+    return [value.name for value in inputs if not value.is_initializer()]
+
+
 def _reader(format: str) -> Callable[..., Model]:
     """Imported on first use, since the schemas are slow to load."""
     return getattr(importlib.import_module(f"{__name__}.{format}"), f"load_{format}")
@@ -81,7 +107,7 @@ def _require_model(path: Path) -> None:
     named = _SUFFIXES.get(suffix)
     found = next((kind for start, kind in _CONTENTS.items() if re.match(start, head, re.S)), named)
     if found is None:
-        raise InputError(f"a model's name must end in {' or '.join(MODEL_SUFFIXES)}", path)
+        raise InputError(f"a model's name must end in one of {', '.join(MODEL_SUFFIXES)}", path)
     if found != named or suffix not in MODEL_SUFFIXES:
         raise InputError(f"this is {found}", path)
 

@@ -10,7 +10,7 @@ from engine.events import EVERYTHING, log
 from engine.graph.ancestry import sources_of
 from engine.graph.editing import drop_unused
 from engine.graph.model import Model
-from engine.rewrites import canonical, folding, padding
+from engine.rewrites import canonical, folding, padding, transposes
 from engine.rewrites.editor import Editor
 
 RULES = (
@@ -19,6 +19,10 @@ RULES = (
     canonical.chain_operands,
     canonical.matmul_to_gemm,
     canonical.normalize_gemm,
+    transposes.merge_transposes,
+    transposes.sink_transposes,
+    transposes.raise_transpose,
+    transposes.fold_transpose_into_dense,
     folding.fold_into_weights,
     folding.merge_affines,
     padding.fuse_padding,

@@ -48,6 +48,12 @@ class Editor:
             and np.array_equal(ours.zero_points, theirs.zero_points)
         )
 
+    def restate(self, value: ir.Value, twin: ir.Value) -> None:
+        """The twin holds the value's numbers in another arrangement, and so has its coding."""
+        stated = self.stated.get(name_of(value))
+        if stated is not None and stated.scales.size == 1:
+            self.stated[name_of(twin)] = stated
+
     def constant(self, array: np.ndarray | Sequence[int] | float) -> ir.Value:
         array = np.asarray(array)
         stored = array.astype(np.float32 if array.dtype.kind == "f" else np.int64, order="C")

@@ -11,7 +11,7 @@ import onnx_ir as ir
 from engine.errors import InputError
 from engine.events import log
 from engine.graph.ancestry import SourceLayer, sources_of
-from engine.graph.custom import UNKNOWN_DOMAIN, UNSHAPED_DOMAIN
+from engine.graph.custom import UNSHAPED_DOMAIN, make_custom
 from engine.graph.editing import drop_unused
 from engine.graph.layout import channels_first, inverse, plain, set_order
 from engine.graph.model import Model, shapes_by_name
@@ -99,15 +99,15 @@ class _Scope:
         feeds = not self.feeders.isdisjoint(operator.outputs)
         step = Step(self.builder, operator, operands, declared, feeds, self._call)
         if operator.type not in self.dialect.lowerings:
-            return _set_aside(step, UNKNOWN_DOMAIN)
+            return _set_aside(step, built_in=operator.type in self.dialect.host_layers)
         if not all(has_static_shape(tensor.value) for tensor in operands if tensor):
-            return _set_aside(step, UNSHAPED_DOMAIN)
+            return _set_aside(step, lacks_shapes=True)
         try:
             return self._lowered(step)
         except Unsupported as reason:
             layer = self.builder.layer
             log.warning("Layer '%s' (%s) cannot be run: %s", layer, operator.type, reason)
-            return _set_aside(step, UNKNOWN_DOMAIN)
+            return _set_aside(step)
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             raise InputError(f"{operator.type} has malformed inputs or options: {error}") from error
 
@@ -154,30 +154,29 @@ class _Scope:
         return [inner.tensor(name) for name in source.outputs]
 
 
-def _set_aside(step: Step, domain: str) -> list[Tensor]:
-    """A node that keeps the graph whole, on tensors in the source's layout."""
-    builder = step.builder
+def _set_aside(step: Step, built_in: bool = False, lacks_shapes: bool = False) -> list[Tensor]:
+    """A node on tensors in the source's layout: a custom layer's, or one to keep the graph whole."""
+    builder, operator = step.builder, step.operator
     operands = [tensor and builder.held(tensor) for tensor in step.operands]
-    results = [
-        (None if found.shape is None or -1 in found.shape else found.shape, found.dtype)
-        for found in step.results
-    ]
-    attributes = {
-        name: setting for name, setting in step.operator.options.items() if _is_attribute(setting)
-    }
-    values = builder.foreign(domain, step.operator.type, operands, results, attributes)
-    for value, declared in zip(values, step.results, strict=True):
-        builder.spoken_for.add(value)
+    node = builder.node(operator.type, operands, len(step.results), {})
+    builder.graph.append(node)
+    for value, declared in zip(node.outputs, step.results, strict=True):
+        value.dtype = ir.DataType.from_numpy(declared.dtype)
+        # Converters write an empty shape where they do not know one.
+        if declared.shape and min(declared.shape) >= 0:
+            value.shape = ir.Shape(declared.shape)
         if declared.coding is not None:
             builder.codings[value] = declared.coding
-    return [Tensor(value) for value in values]
+    builder.spoken_for.update(node.outputs)
+    if lacks_shapes:
+        node.domain = UNSHAPED_DOMAIN
+    else:
+        make_custom(node, _plain_options(operator), built_in)
+    return [Tensor(value) for value in node.outputs]
 
 
-def _is_attribute(setting: Any) -> bool:
-    items = setting if isinstance(setting, list) else [setting]
-    kinds = {type(item) for item in items}
-    in_range = all(abs(item) < 2**63 for item in items if isinstance(item, int))
-    return len(kinds) == 1 and kinds <= {bool, int, float, str} and in_range
+def _plain_options(operator: Operator) -> dict[str, Any]:
+    return {name: _plain_data(setting) for name, setting in operator.options.items()}
 
 
 def _plain_data(setting: Any) -> Any:
@@ -225,7 +224,7 @@ class _Assembly:
             raise InputError(error.message, layer=operator.name) from error.__cause__
         read = [name for name in operator.inputs if name and tensors[name].array is None]
         made = [name for name in operator.outputs if tensors[name].array is None]
-        options = {name: _plain_data(setting) for name, setting in operator.options.items()}
+        options = _plain_options(operator)
         self.layers.append(SourceLayer(operator.name, operator.type, (*read,), (*made,), options))
 
     def _name(self, tensor: Tensor, name: str) -> None:

@@ -102,7 +102,7 @@ class Builder:
         self, op_type: str, operands: Sequence[Operand], count: int, attributes: dict[str, Any]
     ) -> list[ir.Value]:
         """An ONNX operator's outputs: constants if it has only constant operands."""
-        node = self._node(op_type, operands, count, attributes)
+        node = self.node(op_type, operands, count, attributes)
         infer_outputs(node, self._runner)
         shapes = [shape_of(value) for value in node.outputs if has_static_shape(value)]
         for shape in shapes:
@@ -115,23 +115,6 @@ class Builder:
                 for index in range(len(node.inputs)):
                     node.replace_input_with(index, None)
                 return [self.constant(array) for array in arrays]
-        self.graph.append(node)
-        return list(node.outputs)
-
-    def foreign(
-        self,
-        domain: str,
-        op_type: str,
-        operands: Sequence[Operand],
-        results: Sequence[tuple[Shape | None, np.dtype]],
-        attributes: dict[str, Any],
-    ) -> list[ir.Value]:
-        """A node that ONNX does not define, with outputs of these shapes and types."""
-        node = self._node(op_type, operands, len(results), attributes)
-        node.domain = domain
-        for value, (shape, dtype) in zip(node.outputs, results, strict=True):
-            value.type = ir.TensorType(ir.DataType.from_numpy(dtype))
-            value.shape = None if shape is None else ir.Shape(shape)
         self.graph.append(node)
         return list(node.outputs)
 
@@ -190,7 +173,7 @@ class Builder:
         array = value.const_value.numpy().transpose(permutation)
         return self.constant(array, self.names.fresh(name_of(value)), coding)
 
-    def _node(
+    def node(
         self, op_type: str, operands: Sequence[Operand], count: int, attributes: dict[str, Any]
     ) -> ir.Node:
         stem = f"{self.layer}/{op_type}"

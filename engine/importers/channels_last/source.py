@@ -18,7 +18,6 @@ class Declared:
     dtype: np.dtype = field(default_factory=lambda: np.dtype(np.float32))
     array: np.ndarray | None = None
     coding: Stated | None = None
-    is_state: bool = False  # it is zero at first, and a recurrent operator updates it
 
 
 @dataclass(frozen=True)

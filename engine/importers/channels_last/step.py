@@ -68,3 +68,4 @@ class Dialect:
     reordering: Collection[str]  # the types after which the last axis may mean something else
     is_idle_option: Callable[[str], bool]  # it has no bearing on the result in float
     finish: Callable[[Step, Tensor, Declared], Tensor] = lambda step, result, declared: result
+    host_layers: Collection[str] = ()  # the types that a built-in custom layer runs

@@ -7,12 +7,14 @@ from engine.errors import InputError
 from engine.graph.model import Model
 from engine.graph.values import Shape
 from engine.importers.channels_last.assembly import assemble
-from engine.importers.tflite.operators import TFLITE
+from engine.importers.channels_last.dilation import with_dilations
+from engine.importers.tflite.operators import TFLITE, dilate
 from engine.importers.tflite.reading import read_source
 
 
 def load_tflite(path: Path, shapes: Mapping[str, Shape]) -> Model:
     try:
-        return assemble(read_source(path), TFLITE, path, shapes)
+        source = with_dilations(read_source(path), "SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND", dilate)
+        return assemble(source, TFLITE, path, shapes)
     except InputError as error:
         raise InputError(error.message, path, layer=error.layer) from error.__cause__

@@ -1,13 +1,17 @@
 """TFLite's operators. Most are TensorFlow's, under another name."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.graph.layout import channels_first
 from engine.importers.channels_last import pieces, pointwise, reductions, shaping, windows
 from engine.importers.channels_last.builder import Tensor
 from engine.importers.channels_last.pointwise import like
+from engine.importers.channels_last.source import Operator
 from engine.importers.channels_last.step import Dialect, Lowering, Step
 from engine.importers.channels_last.windows import PICTURE, Window
+from engine.importers.tflite import control, recurrent
 from engine.importers.tflite.saturation import LIMITS, finish
 
 
@@ -15,6 +19,19 @@ def _window(step: Step, axes: str = "hw") -> Window:
     strides = [step.option(f"stride_{axis}") for axis in axes]
     dilations = [step.option(f"dilation_{axis}_factor", 1) for axis in axes]
     return Window(strides, dilations, step.option("padding"), channels_first(len(axes) + 2))
+
+
+def dilate(operator: Operator, blocks: list[int], paddings: list[list[int]]) -> Operator | None:
+    steps = ("stride_h", "stride_w", "dilation_h_factor", "dilation_w_factor")
+    if (
+        operator.type not in ("CONV_2D", "DEPTHWISE_CONV_2D")
+        or operator.options.get("padding") != "VALID"
+        or any(operator.options.get(key) != 1 for key in steps)
+    ):
+        return None
+    edges = [pair[end] for end in (0, 1) for pair in paddings]
+    changes = {"dilation_h_factor": blocks[0], "dilation_w_factor": blocks[1], "padding": edges}
+    return replace(operator, options={**operator.options, **changes})
 
 
 def _convolution(step: Step, layout: tuple[int, ...], axes: str = "hw") -> Tensor:
@@ -134,12 +151,18 @@ _REORDERING: dict[str, Lowering] = {
     "FULLY_CONNECTED": _fully_connected,
     "GATHER": lambda step: pieces.gather(step, step.x, step.input(1), step.option("axis")),
     "GATHER_ND": pieces.gather_nd,
+    "IF": control.branch,
+    "LSTM": recurrent.lstm,
     "PACK": pieces.pack,
     "RESHAPE": _reshape,
+    "RNN": recurrent.rnn,
     "SHAPE": lambda step: shaping.number(step, step.x.shape, _result_type(step)),
     "SQUEEZE": shaping.squeeze,
     "TRANSPOSE": shaping.transpose,
+    "UNIDIRECTIONAL_SEQUENCE_LSTM": recurrent.lstm,
+    "UNIDIRECTIONAL_SEQUENCE_RNN": recurrent.rnn,
     "UNPACK": pieces.unpack,
+    "WHILE": control.loop,
 }
 LOWERINGS: dict[str, Lowering] = {
     **{name: like(op_type) for name, op_type in _SAME_IN_ONNX.items()},
@@ -214,4 +237,5 @@ TFLITE = Dialect(
     reordering=_REORDERING,
     is_idle_option=_IDLE_OPTIONS.__contains__,
     finish=finish,
+    host_layers=["TFLite_Detection_PostProcess"],
 )

@@ -126,7 +126,7 @@ class _File:
         if stored.IsVariable() and math.prod(shape) <= MAX_FOLDED_ELEMENTS:
             codes = coding and np.full(shape, coding.zero_points[0], dtype)
             coding = coding and replace(coding, codes=codes)
-            return Declared(shape, real, np.zeros(shape, real), coding, is_state=True)
+            return Declared(shape, real, np.zeros(shape, real), coding)  # as after a reset
         if not data and 0 not in shape:
             if coding is not None and coding.scales.size > 1:
                 return Declared(shape, real)  # the result of a weight's DENSIFY, or the like

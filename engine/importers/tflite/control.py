@@ -1,0 +1,28 @@
+"""Branches and loops whose course the shapes decide, as in a GRU over a sequence of known length."""
+
+from engine.importers.channels_last.builder import Tensor
+from engine.importers.channels_last.step import Step
+from engine.importers.onnx.editing import Unsupported
+
+MAX_TURNS = 1024
+
+
+def _decided(condition: Tensor) -> bool:
+    if condition.array is None:
+        raise Unsupported("its condition depends on the data")
+    return bool(condition.array.item())
+
+
+def branch(step: Step) -> list[Tensor]:
+    then, otherwise = step.option("then_subgraph_index"), step.option("else_subgraph_index")
+    return step.call(then if _decided(step.x) else otherwise, step.inputs[1:])
+
+
+def loop(step: Step) -> list[Tensor]:
+    condition, body = step.option("cond_subgraph_index"), step.option("body_subgraph_index")
+    carried = step.inputs
+    for _ in range(MAX_TURNS + 1):
+        if not _decided(step.call(condition, carried)[0]):
+            return carried
+        carried = step.call(body, carried)
+    raise Unsupported(f"it turns more than {MAX_TURNS} times, which is too many to unroll")
