@@ -2,6 +2,7 @@
 
 "Drawing" is the layout, its way to the window and the first frame. "From the file" adds importing
 and checking the model, and the Optimized view. Times are this process's CPU time, best of three.
+The small graph is done ten times over, so that both sizes meet as much of the computer's noise.
 """
 
 import pickle
@@ -18,6 +19,7 @@ from PySide6.QtCore import QPointF
 
 from engine.config.job import Job
 from studio.app import application
+from studio.collection import uncollected
 from studio.document import Document
 from studio.panels.graph.panel import GraphPanel
 from studio.worker.layout import lay_out
@@ -58,20 +60,23 @@ def save_model(wiring: Wiring, path: Path) -> None:
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)]), path)
 
 
-def seconds(work: Callable[[], object]) -> float:
+def seconds(work: Callable[[], object], rounds: int = 1) -> float:
     times = []
     for _ in range(3):
         start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
+        for _ in range(rounds):
+            work()
+        times.append((time.process_time() - start) / rounds)
     return min(times)
 
 
-def measure(document: Document, panel: GraphPanel, job: Job) -> list[float]:
+def measure(document: Document, panel: GraphPanel, job: Job, rounds: int) -> list[float]:
     canvas = panel.canvas
 
     def show(survey: Survey | None) -> None:
-        document.set_survey(pickle.loads(pickle.dumps(survey)))
+        with uncollected():  # as the worker's answers are read
+            received = pickle.loads(pickle.dumps(survey))
+        document.set_survey(received)
         panel.repaint()
 
     def draw() -> None:
@@ -86,8 +91,12 @@ def measure(document: Document, panel: GraphPanel, job: Job) -> list[float]:
             canvas.go_to(canvas.sceneRect().center() + QPointF(0, 60 * frame / zoom))
             panel.repaint()
 
-    whole = seconds(lambda: show(survey_model(job, None)))
-    return [whole, seconds(draw), *(seconds(partial(pan, zoom)) / FRAMES for zoom in (1, 0.2))]
+    whole = seconds(lambda: show(survey_model(job, None)), rounds)
+    return [
+        whole,
+        seconds(draw, rounds),
+        *(seconds(partial(pan, zoom)) / FRAMES for zoom in (1, 0.2)),
+    ]
 
 
 def main() -> None:
@@ -105,7 +114,7 @@ def main() -> None:
             times = []
             for count in (SMALL, LARGE):
                 save_model(kind(count), job.model)
-                times.append(measure(document, panel, job))
+                times.append(measure(document, panel, job, LARGE // count))
             cells = (f"{b / a:.1f}× ({1000 * b:.0f} ms)" for a, b in zip(*times, strict=True))
             print(f"{kind.__name__:10}" + "".join(f"{cell:>22}" for cell in cells), flush=True)
 

@@ -13,11 +13,12 @@ OpenWindow = Callable[[Path | None], int]
 
 
 def _commands() -> list[click.Command]:
-    from engine.cli import commands, history, jobs, profiling, stub, utilities
+    from engine.cli import commands, evaluating, history, jobs, profiling, stub, utilities
 
     return [
         *commands.COMMANDS,
         profiling.profile,
+        *evaluating.COMMANDS,
         *history.COMMANDS,
         jobs.job,
         stub.stub,

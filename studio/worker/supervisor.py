@@ -10,12 +10,14 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
 
 from engine.events import Progress
+from studio.collection import uncollected
 from studio.worker.messages import Done, Failed, LogLine
 
 PACKAGE_ROOT = Path(__file__).parents[2]
@@ -56,12 +58,15 @@ class _Child:
         return not self._killed and self.process.poll() is None
 
     def call(self, request: Request) -> Iterator[object]:
-        assert self.process.stdin and self.process.stdout
+        answers = self.process.stdout
+        assert self.process.stdin and isinstance(answers, BufferedReader)
         self.process.stdin.write(pickle.dumps((request.task, request.arguments)))
         self.process.stdin.flush()
         message = None
         while not isinstance(message, Done | Failed):
-            message = pickle.load(self.process.stdout)
+            answers.peek()  # waits, with the collector still on
+            with uncollected():
+                message = pickle.load(answers)
             yield message
 
     def kill(self) -> None:

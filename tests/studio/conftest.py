@@ -1,7 +1,10 @@
 import os
 import sys
+from functools import cache
 
 import pytest
+
+from engine.examples import examples
 
 if sys.platform == "linux" and not os.environ.get("DISPLAY"):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -25,8 +28,18 @@ def spares():
     kept.end()
 
 
+@pytest.fixture(scope="session")
+def examples_read_once():
+    """Reading them is a third of the cost of a window."""
+    with pytest.MonkeyPatch.context() as patch:
+        once = cache(examples)
+        for module in ("engine.examples", "studio.welcome"):
+            patch.setattr(f"{module}.examples", once)
+        yield
+
+
 @pytest.fixture
-def user(application, spares, qtbot, tmp_path, monkeypatch):
+def user(application, spares, examples_read_once, qtbot, tmp_path, monkeypatch):
     """Someone at a fresh window. pytest-qt fails the test if a slot raises."""
     from PySide6.QtCore import QEvent
 
@@ -51,7 +64,7 @@ def user(application, spares, qtbot, tmp_path, monkeypatch):
             window.show()
         yield User(window, qtbot)
         window = window.latest
-        spares.kills = False
+        spares.are_mortal = False
         window.document.open(None)  # so that nothing asks about unsaved changes
         assert window.close()
     assert not any(worker.isRunning() for worker in window.findChildren(supervisor.Worker))

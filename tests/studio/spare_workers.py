@@ -7,7 +7,6 @@ from pathlib import Path
 from studio.worker import supervisor, tasks
 
 _PER_TEST = ("NPU_STUDIO_HOME", "PYTEST_CURRENT_TEST")
-_LONG_TASKS = ("run", "compare")  # the others end sooner than a new process starts
 _Child = supervisor._Child
 
 
@@ -16,26 +15,25 @@ def _surroundings():
 
 
 class Child(_Child):
-    """Where the window would end it, it forgets its run and joins the spares."""
+    """Where the window would end it, it finishes its task, forgets its run and joins the spares."""
 
     def __init__(self, spares):
         super().__init__()
         self.spares, self.surroundings = spares, _surroundings()
-        self.task, self.is_doomed = None, False
+        self.is_mortal, self.is_working = spares.are_mortal, False
 
     def call(self, request):
-        self.task = request.task.__name__
+        self.is_working = True
         yield from super().call(request)
-        self.task = None
+        self.is_working = False
 
     def kill(self):
         self._killed = True
-        if self.spares.kills or self.task in _LONG_TASKS:
-            self.is_doomed = True
+        if self.is_mortal:
             self.process.kill()
 
     def end(self):
-        if self.spares.kills or self.is_doomed or self.task or self.process.poll() is not None:
+        if self.is_mortal or self.is_working or self.process.poll() is not None:
             self.process.kill()
             return super().end()
         forget = f"import {tasks.__name__} as tasks; tasks._last_run = None"
@@ -48,9 +46,11 @@ class Child(_Child):
 class Spares:
     def __init__(self):
         self.children, self._lock = [], threading.Lock()
-        self.kills = False  # for the tests that are about ending processes
+        self.are_mortal = False  # new ones that really end, for the tests that are about that
 
     def take(self):
+        if self.are_mortal:
+            return Child(self)
         with self._lock:
             fitting = [child for child in self.children if child.surroundings == _surroundings()]
             if fitting:
@@ -58,6 +58,6 @@ class Spares:
         return fitting[-1] if fitting else Child(self)
 
     def end(self):
-        self.kills = True
         for child in self.children:
+            child.is_mortal = True
             child.end()

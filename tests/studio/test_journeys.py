@@ -98,10 +98,11 @@ def test_panels_share_the_selection_and_follow_the_run(user):
 
 
 def test_cancel_ends_the_run_at_once_and_the_next_one_works(user, spares):
-    spares.kills = True
+    spares.are_mortal = True
     user.window.prepare()
-    user.open_example()
     user.wait(lambda: user.runner.simulator.process_id)
+    spares.are_mortal = False
+    user.open_example()
     first = user.runner.simulator.process_id
     user.start()
     user.click(user.window.run_bar.cancel_button)
@@ -140,7 +141,7 @@ def test_a_killed_worker_costs_one_run(user):
 
 
 def test_closing_during_a_run_leaves_nothing_behind(user, spares):
-    spares.kills = True
+    spares.are_mortal = True
     user.open_example()
     user.start()
     user.wait(lambda: user.runner.simulator.process_id)

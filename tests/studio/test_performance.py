@@ -9,11 +9,9 @@ from engine.profile import figures
 from engine.targets.target import builtin_targets
 from studio.document import Selection
 from studio.panels.performance.chart import TimeWindow
-from studio.panels.performance.chips import ChipsPanel
 from studio.panels.performance.details import View
 from studio.panels.performance.layers import TIME_COLUMN
 from studio.panels.performance.mode_switch import ModeSwitch
-from studio.panels.performance.panel import PerformancePanel
 from studio.panels.performance.timeline import TimelineChart
 
 LEFT_BUTTON = Qt.MouseButton.LeftButton
@@ -170,12 +168,16 @@ def test_the_switch_sets_the_mode(user, example):
         assert user.panels.settings.form.fields["mode"].editor.currentData() == "chip"
 
 
-def test_chips_are_compared_and_a_row_sets_the_target(user):
+def test_chips_are_compared_and_a_row_sets_the_target(user, spares):
     panel = user.view("chip")
     user.open_example()
+    user.document.set_text("calibration_count", "4")
     user.show(panel)
+    user.settle()
+    spares.are_mortal = True
     user.click(panel.compare_button)
     user.click(panel.cancel_button)
+    spares.are_mortal = False
     assert not panel.worker.isRunning() and not panel.chips.isVisible()
 
     user.click(panel.compare_button)

@@ -97,7 +97,7 @@ def clipped(show):
 
 
 def test_the_maps_share_their_cursor_and_zoom(clipped):
-    maps = clipped.heat_maps
+    maps = clipped.views.heat_maps.panel
     viewport = maps.difference.view.viewport()
     place = QPointF(place_in(maps.difference.view, maps.difference.box, 6.5, 1.5))
     far = viewport.mapToGlobal(place)
@@ -121,7 +121,7 @@ def test_the_worst_channel_comes_first_and_a_click_opens_it(clipped, qtbot):
     open_tab(qtbot, clipped, grid)
     first = grid.view.visualRect(grid.view.model().index(0))
     qtbot.mouseClick(grid.view.viewport(), LEFT, NO_KEY, first.center())
-    assert clipped.heat_maps.isVisible() and clipped.channel.value() == 1500
+    assert clipped.views.heat_maps.panel.isVisible() and clipped.channel.value() == 1500
     assert readout(clipped) == ["0, 1500, 2, 5", "20", "12.7", "127", "-7.3"]
 
 
@@ -129,7 +129,7 @@ def test_a_point_of_the_scatter_plot_leads_to_its_element(clipped, qtbot):
     plot = clipped.views.scatter.panel.plot
     open_tab(qtbot, clipped, clipped.views.scatter.panel)
     qtbot.mouseClick(plot.viewport(), LEFT, NO_KEY, place_in(plot, plot.getViewBox(), 20, 12.7))
-    assert clipped.heat_maps.isVisible() and readout(clipped)[0] == "0, 1500, 2, 5"
+    assert clipped.views.heat_maps.panel.isVisible() and readout(clipped)[0] == "0, 1500, 2, 5"
 
 
 def test_a_bar_of_the_ranges_chooses_its_channel(show, qtbot):
@@ -142,7 +142,7 @@ def test_a_bar_of_the_ranges_chooses_its_channel(show, qtbot):
 
 
 def test_the_facts_of_a_coding(clipped, show):
-    facts = clipped.histogram.facts.shown
+    facts = clipped.views.histogram.panel.facts.shown
     assert (facts["Scale"], facts["Zero point"], facts["Range"]) == ("0.1", "0", "-12.8 … 12.7")
     assert (facts["Clipped below"], facts["Clipped above"]) == ("0", "1 (<0.1%)")
     panel = show(np.float32([[1, 2], [8, 0]]), Logarithmic.holding(4.0, 8), None)
@@ -158,10 +158,10 @@ def test_the_facts_of_a_coding(clipped, show):
 def test_enlarging_and_closing_keeps_the_view(clipped, qtbot):
     qtbot.mouseClick(clipped.views.worst_button, LEFT)
     qtbot.mouseClick(clipped.enlarge_button, LEFT)
-    assert clipped.heat_maps.window() is clipped.large_window
-    assert clipped.heat_maps.isVisible() and clipped.return_button.isVisible()
+    assert clipped.views.heat_maps.panel.window() is clipped.large_window
+    assert clipped.views.heat_maps.panel.isVisible() and clipped.return_button.isVisible()
     clipped.large_window.close()
-    assert clipped.heat_maps.window() is clipped and clipped.heat_maps.isVisible()
+    assert clipped.views.heat_maps.panel.window() is clipped and clipped.heat_maps.isVisible()
     assert readout(clipped)[0] == "0, 1500, 2, 5"
 
 

@@ -94,8 +94,10 @@ def test_no_label_reads_its_text_as_markup(user):
     assert {label.textFormat() for label in worded if label.text()} == {Qt.TextFormat.PlainText}
 
 
-def test_the_window_loads_no_heavy_library():
-    code = "import sys, studio.__main__, studio.app; print(*sys.modules)"
+def test_the_window_loads_no_heavy_library(tmp_path, monkeypatch):
+    monkeypatch.setenv("NPU_STUDIO_HOME", str(tmp_path))
+    code = "import sys, studio.__main__, studio.app as app; "
+    code += "qt = app.application(); app.MainWindow().close(); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

@@ -50,6 +50,7 @@ class ResultsPanel(QWidget):
         document.edited.connect(self._mark_stale)
         document.staleness_changed.connect(self._mark_stale)
         self._refresh()
+        self.samples._refresh()  # there may be a result already
 
     def _output_columns(self) -> list[Column]:
         """A row is an output's name and its error."""
