@@ -11,7 +11,8 @@ from engine.errors import InputError
 from engine.graph.ancestry import sources_of
 from engine.graph.values import attribute, has_static_shape, shape_of
 from engine.plugins.calling import CheckedLayer, Operands
-from engine.plugins.layer import BUILT_IN_LAYERS, PLUGIN_LAYERS
+from engine.plugins.files import is_plugin_type, plugin_layer
+from engine.plugins.layer import BUILT_IN_LAYERS
 
 CUSTOM_DOMAIN = "npu_studio.custom"
 
@@ -19,12 +20,12 @@ CUSTOM_DOMAIN = "npu_studio.custom"
 # still be checked and drawn.
 UNKNOWN_DOMAIN = "npu_studio.unknown"
 
-# A layer that could run, but follows an unknown one whose shape is not stated.
+# A layer that could run, but follows one whose shape is not known, or whose plug-in was not run.
 UNSHAPED_DOMAIN = "npu_studio.unshaped"
 
 CUSTOM_LAYER_ADVICE = (
-    "A short Python file can supply such a layer: `npu-studio stub` writes its outline, "
-    "and docs/custom-layers.md explains it"
+    "To simulate such a layer, write it as a custom layer in Python: `npu-studio stub` starts "
+    "the file, and docs/custom-layers.md explains it"
 )
 
 
@@ -37,9 +38,12 @@ def make_custom(node: ir.Node, attributes: Mapping[str, Any], built_in: bool = F
     """
     node.attributes.clear()
     _store(node, "attributes", attributes)
-    kind = (BUILT_IN_LAYERS if built_in else PLUGIN_LAYERS).get(node.op_type)
+    kind = BUILT_IN_LAYERS[node.op_type] if built_in else plugin_layer(node.op_type)
     shaped = all(value is None or has_static_shape(value) for value in node.inputs)
-    node.domain = UNKNOWN_DOMAIN if kind is None else CUSTOM_DOMAIN if shaped else UNSHAPED_DOMAIN
+    if kind is not None and shaped:
+        node.domain = CUSTOM_DOMAIN
+    else:
+        node.domain = UNSHAPED_DOMAIN if kind or is_plugin_type(node.op_type) else UNKNOWN_DOMAIN
     if node.graph is not None:
         node.graph.opset_imports[node.domain] = 1
     if kind is None or not shaped:
@@ -64,7 +68,7 @@ def attributes_of(node: ir.Node) -> dict[str, Any]:
 def runner_of(node: ir.Node) -> Callable[[Operands], list[np.ndarray]]:
     """The float function of a node of `CUSTOM_DOMAIN`. It also types the node's outputs."""
     call = json.loads(attribute(node, "call"))
-    kind = (BUILT_IN_LAYERS if call["built_in"] else PLUGIN_LAYERS).get(node.op_type)
+    kind = (BUILT_IN_LAYERS.get if call["built_in"] else plugin_layer)(node.op_type)
     if kind is None:
         remedy = "a newer NPU Studio" if call["built_in"] else "the plug-in that defines it"
         raise InputError(

@@ -84,11 +84,12 @@ class Model:
         if unknown := self._layers_in(UNKNOWN_DOMAIN):
             message = f"nothing can run these layers: {unknown}. {CUSTOM_LAYER_ADVICE}"
             raise InputError(message, self.path)
+        if not self.has_weights:
+            remedy = "name the .caffemodel file" if self.format == "caffe" else "this file has none"
+            raise InputError(f"the weights are needed: {remedy}", self.path)
         if unshaped := self._layers_in(UNSHAPED_DOMAIN):
             message = f"these layers need inputs whose shapes do not depend on the data: {unshaped}"
             raise InputError(message, self.path)
-        if not self.has_weights:
-            raise InputError("the weights are needed: name the .caffemodel file", self.path)
 
     def session(self, tensors: Iterable[str] = ()) -> FloatSession:
         """A float session that gives these inner tensors too."""

@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-_BUILT_IN = "engine.plugins.builtin."
+FILE_MODULES = "npu_studio_plugin_"  # a job's file, whose layers count only while it is in use
+_BUILT_IN_MODULES = "engine.plugins.builtin."
 
 # By layer type. The two are kept apart, so that an operator of another framework never gets a
 # built-in layer that merely shares its name.
 BUILT_IN_LAYERS: dict[str, type["CustomLayer"]] = {}
-PLUGIN_LAYERS: dict[str, type["CustomLayer"]] = {}
+IMPORTED_LAYERS: dict[str, type["CustomLayer"]] = {}
 
 
 class CustomLayer(ABC):
@@ -29,7 +30,10 @@ class CustomLayer(ABC):
 
     def __init_subclass__(cls) -> None:
         cls.type = vars(cls).get("type", cls.__name__)
-        (BUILT_IN_LAYERS if cls.__module__.startswith(_BUILT_IN) else PLUGIN_LAYERS)[cls.type] = cls
+        if cls.__module__.startswith(_BUILT_IN_MODULES):
+            BUILT_IN_LAYERS[cls.type] = cls
+        elif not cls.__module__.startswith(FILE_MODULES):
+            IMPORTED_LAYERS[cls.type] = cls
 
     @abstractmethod
     def shapes(self, inputs: Sequence[np.ndarray]) -> Sequence[Sequence[int]]:

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from engine.events import quietly
 from engine.graph.ancestry import SourceLayer
-from engine.graph.model import UNKNOWN_DOMAIN, Model
+from engine.graph.custom import CUSTOM_LAYER_ADVICE, UNKNOWN_DOMAIN, UNSHAPED_DOMAIN
+from engine.graph.model import Model
 from engine.graph.values import attribute, constant_input, name_of
-from engine.importers.caffe.importer import UNSHAPED_DOMAIN
 from engine.rewrites import rewrite
 from engine.targets import source_facts
 from engine.targets.marks import CPU, marked_layers, with_reported_outputs
@@ -198,11 +198,11 @@ class _Examination:
     def _unrunnable(self, operation: Operation) -> Problem:
         if self._is_listed(operation):
             message = "the vendor's toolchain takes this layer, but it cannot be simulated here"
-            fix = "To simulate the layers before it, make its inputs the outputs."
+            fix = f"{CUSTOM_LAYER_ADVICE}."
             return self._problem(operation.name, "warning", message, fix)
         message = f"{self.target.name} has no such layer, and it cannot be simulated here"
         fix = self.target.fixes.get(self._type_of(operation), _USUAL_FIX)
-        return self._problem(operation.name, "error", message, fix)
+        return self._problem(operation.name, "error", message, f"{fix} {CUSTOM_LAYER_ADVICE}.")
 
     def _lacking(self, operation: Operation, lack: str) -> Problem:
         name, target = operation.name, self.target
@@ -218,9 +218,9 @@ class _Examination:
         if names := [op.name for op in self.operations if _has_domain(op, UNSHAPED_DOMAIN)]:
             message = (
                 f"its limits were not checked, nor those of {len(names) - 1} later layers, "
-                "because they follow a layer whose output shape is unknown"
+                "because the shapes of an unknown or custom layer are lacking"
             )
-            fix = "Replace that layer, or state its shapes in a custom_param, and check again."
+            fix = "Its plug-in gives them when the job runs. A custom_param can state them too."
             yield self._problem(names[0], "warning", message, fix)
 
     def _type_of(self, operation: Operation) -> str:

@@ -9,7 +9,8 @@ import onnx_ir as ir
 
 from engine.errors import InputError
 from engine.graph.ancestry import set_sources
-from engine.graph.values import Shape, shape_of
+from engine.graph.custom import make_custom
+from engine.graph.values import Shape, constant_input, shape_of
 from engine.importers.caffe.network import Layer
 from engine.importers.caffe.weights import Weights
 from engine.importers.caffe.wiring import Names
@@ -33,6 +34,12 @@ def check_shape(layer: Layer, shape: Shape) -> None:
 def new_value(name: str, shape: Shape | None, dtype: ir.DataType = ir.DataType.FLOAT) -> ir.Value:
     dims = None if shape is None else ir.Shape(shape)
     return ir.Value(name=name, shape=dims, type=ir.TensorType(dtype))
+
+
+def known_array(value: ir.Value) -> np.ndarray | None:
+    """The numbers of a value that `Builder.constant` made."""
+    node = value.producer()
+    return constant_input(node, 0) if node is not None and node.op_type == "Identity" else None
 
 
 class GraphUnderway:
@@ -62,6 +69,10 @@ class Builder:
     @property
     def shape(self) -> Shape:
         return shape_of(self.x)
+
+    @property
+    def has_shapes(self) -> bool:
+        return all(value.shape is not None for value in self.inputs)
 
     def parameters(self, message: str) -> dict[str, Any]:
         return self.layer.parameters.get(f"{message}_param", {})
@@ -107,8 +118,34 @@ class Builder:
         operands: Sequence[Operand],
         shapes: Sequence[Shape | None],
         attributes: dict[str, Any] | None = None,
-        domain: str = "",
     ) -> list[ir.Value]:
+        return list(self.add_node(op_type, operands, shapes, attributes).outputs)
+
+    def constant(self, array: np.ndarray) -> ir.Value:
+        """A top that does not depend on the data. It has a node, so that its layer has one."""
+        return self.op("Identity", array, shape=array.shape)
+
+    def initializer(self, array: np.ndarray) -> ir.Value:
+        """An operand for several nodes."""
+        return self._initializer(array, f"{self.name}/weights")
+
+    def built_in(
+        self, op_type: str, operands: Sequence[ir.Value], attributes: dict[str, Any]
+    ) -> list[ir.Value]:
+        node = self.add_node(op_type, operands, [None] * len(self.layer.tops))
+        try:
+            make_custom(node, attributes, built_in=True)
+        except InputError as error:
+            raise self.error(error.message) from None
+        return list(node.outputs)
+
+    def add_node(
+        self,
+        op_type: str,
+        operands: Sequence[Operand],
+        shapes: Sequence[Shape | None],
+        attributes: dict[str, Any] | None = None,
+    ) -> ir.Node:
         for shape in shapes:
             check_shape(self.layer, shape or ())
         stem = f"{self.name}/{op_type}"
@@ -116,10 +153,10 @@ class Builder:
         self._has_nodes = True
         inputs = [self._value(operand, f"{name}/in{i}") for i, operand in enumerate(operands)]
         outputs = [new_value(self.net.value_names.fresh(stem), shape) for shape in shapes]
-        node = ir.node(op_type, inputs, attributes, domain=domain, outputs=outputs, name=name)
+        node = ir.node(op_type, inputs, attributes, outputs=outputs, name=name)
         set_sources(node, [self.name])
         self.net.graph.append(node)
-        return outputs
+        return node
 
     def reshape(self, value: ir.Value, shape: Shape) -> ir.Value:
         if shape_of(value) == shape:
@@ -135,6 +172,9 @@ class Builder:
         if operand is None or isinstance(operand, ir.Value):
             return operand
         array = operand if isinstance(operand, np.ndarray) else np.array(operand, np.float32)
+        return self._initializer(array, name)
+
+    def _initializer(self, array: np.ndarray, name: str) -> ir.Value:
         if self.net.weights.are_real:
             array = np.asarray(array, order="C")
         name = self.net.value_names.fresh(name)

@@ -8,22 +8,22 @@ import onnx_ir as ir
 from engine.errors import InputError
 from engine.events import log
 from engine.graph.ancestry import SourceLayer
-from engine.graph.model import UNKNOWN_DOMAIN, Model, shapes_by_name
+from engine.graph.custom import UNSHAPED_DOMAIN
+from engine.graph.model import Model, shapes_by_name
 from engine.graph.values import IR_VERSION, OPSET, Shape
 from engine.importers.caffe.builder import Builder, GraphUnderway, check_shape, new_value
-from engine.importers.caffe.lowering import LOWERINGS, lower
-from engine.importers.caffe.lowering.opaque import stated_shapes
+from engine.importers.caffe.lowering import LOWERINGS, has_lowering, lower
+from engine.importers.caffe.lowering.custom import custom_layer
 from engine.importers.caffe.network import DATA_TYPES, Layer, read_layers
 from engine.importers.caffe.weights import Weights
 from engine.importers.caffe.wiring import Names, Wired, is_source, wire
-
-# The domain of a layer that could run, but follows an unknown one whose shape is not stated.
-UNSHAPED_DOMAIN = "npu_studio.unshaped"
+from engine.plugins.files import is_plugin_type
 
 
 def load_caffe(prototxt: Path, weights: Path | None, shapes: Mapping[str, Shape]) -> Model:
     """Import a network. Without weights it can be checked and drawn, but not run."""
-    layers = read_layers(prototxt, {*LOWERINGS, "Input"})
+    known = {"Input", *(name for name in LOWERINGS if not is_plugin_type(name))}
+    layers = read_layers(prototxt, known)
     wiring = wire(layers)
     graph = ir.Graph([], [], nodes=[], opset_imports={"": OPSET}, name=prototxt.stem)
     value_names = Names(name for wired in wiring for name in wired.outputs)
@@ -70,14 +70,13 @@ def _is_result(value: ir.Value, read: set[str]) -> bool:
 
 def _add_nodes(builder: Builder) -> Sequence[ir.Value]:
     layer = builder.layer
-    unshaped = [None] * len(layer.tops)
-    has_shapes = all(value.shape is not None for value in builder.inputs)
-    if layer.type not in LOWERINGS:
-        shapes = stated_shapes(builder, has_shapes)
-        return builder.node(layer.type, builder.inputs, shapes, domain=UNKNOWN_DOMAIN)
-    if not has_shapes:
-        return builder.node(layer.type, builder.inputs, unshaped, domain=UNSHAPED_DOMAIN)
-    return lower(builder)
+    if is_plugin_type(layer.operator) or not has_lowering(layer):
+        return custom_layer(builder)
+    if builder.has_shapes:
+        return lower(builder)
+    node = builder.add_node(layer.type, builder.inputs, [None] * len(layer.tops))
+    node.domain = UNSHAPED_DOMAIN
+    return node.outputs
 
 
 def _pinned_shapes(

@@ -36,6 +36,12 @@ class Layer:
     path: Path
     line: int
 
+    @property
+    def operator(self) -> str:
+        """The type, or for a Python layer the name of its class."""
+        stated = self.parameters.get("python_param", {}).get("layer")
+        return stated if self.type == "Python" and stated else self.type
+
     def error(self, message: str) -> InputError:
         return InputError(message, self.path, self.line, self.name)
 

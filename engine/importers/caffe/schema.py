@@ -20,16 +20,20 @@ _PARAMETERS = {
     "batch_norm_param": "use_global_stats:b eps:f scale_bias:b moving_average_fraction "
     "scale_filler bias_filler engine",
     "bias_param": "axis:i num_axes:i filler",
+    "bn_param": "bn_mode:LEARN|INFERENCE eps:f frozen momentum scale_filler shift_filler "
+    "slope_filler bias_filler engine",
     "clip_param": "min:f max:f",
     "concat_param": "axis:i concat_dim:u",
     "continuation_indicator_param": "time_step:u batch_size:u",
     "convolution_param": "num_output:u bias_term:b pad:u* kernel_size:u* stride:u* dilation:u* "
     "group:u pad_h:u pad_w:u kernel_h:u kernel_w:u stride_h:u stride_w:u axis:i "
-    "weight_filler bias_filler engine force_nd_im2col",
+    "weight_filler bias_filler engine force_nd_im2col cudnn_convolution_algo_seeker "
+    "conv_algos_override",
     "crop_param": "axis:i offset:u*",
     "custom_param": "shape:shape*",
     "detection_output_param": "num_classes:u share_location:b background_label_id:i "
-    "nms_param:nms code_type:s keep_top_k:i variance_encoded_in_target:b confidence_threshold:f",
+    "nms_param:nms code_type:|CORNER|CENTER_SIZE|CORNER_SIZE keep_top_k:i confidence_threshold:f "
+    "variance_encoded_in_target:b save_output_param save_file visualize visualize_threshold",
     "dropout_param": "dropout_ratio:f scale_train:b engine",
     "dummy_data_param": "shape:shape* data_filler",
     "eltwise_param": "operation:PROD|SUM|MAX coeff:f* stable_prod_grad",
@@ -45,6 +49,7 @@ _PARAMETERS = {
     "memory_data_param": "batch_size:u channels:u height:u width:u",
     "mvn_param": "normalize_variance:b across_channels:b eps:f",
     "norm_param": "across_spatial:b channel_shared:b eps:f scale_filler",
+    "pass_through_param": "num_output:u block_height:u block_width:u",
     "permute_param": "order:u*",
     "pooling_param": "pool:MAX|AVE|STOCHASTIC kernel_size:u stride:u pad:u kernel_h:u kernel_w:u "
     "stride_h:u stride_w:u pad_h:u pad_w:u global_pooling:b round_mode:CEIL|FLOOR ceil_mode:b "
@@ -60,6 +65,7 @@ _PARAMETERS = {
     "recurrent_param": "num_output:u expose_hidden:b weight_filler bias_filler debug_info",
     "reduction_param": "operation:|SUM|ASUM|SUMSQ|MEAN axis:i coeff:f",
     "relu_param": "negative_slope:f engine",
+    "reorg_param": "stride:u reverse:b",
     "reshape_param": "shape:shape axis:i num_axes:i",
     "roi_pooling_param": "pooled_h:u pooled_w:u spatial_scale:f",
     "scale_param": "axis:i num_axes:i bias_term:b filler bias_filler",
@@ -77,11 +83,15 @@ _PARAMETERS = {
     "upsample_param": "scale:f scale_h:u scale_w:u pad_out_h:b pad_out_w:b upsample_h:u "
     "upsample_w:u",
 }
+# Number formats in NVIDIA's and TI's forks. They leave the float network as it is.
+_FORMATS = "forward_type backward_type forward_math backward_math"
 _STRUCTURE = {
     "net": "name:s input:s* input_dim:i* input_shape:shape* state:state layer layers "
-    "force_backward debug_info",
+    "force_backward debug_info quantize net_quantization_param "
+    + " ".join(f"default_{name}" for name in _FORMATS.split()),
     "layer": "name:s type:s bottom:s* top:s* include:rule* exclude:rule* param:param* phase "
     "loss_weight loss_param propagate_down blobs_lr weight_decay blob_share_mode "
+    f"{_FORMATS} quantization_param cudnn_math_override debug "
     + " ".join(f"{name}:{name}" for name in _PARAMETERS),
     "param": "name:s lr_mult decay_mult share_mode",
     "rule": "phase:TRAIN|TEST min_level:i max_level:i stage:s* not_stage:s*",

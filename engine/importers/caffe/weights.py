@@ -37,8 +37,12 @@ class Weights:
         }
 
     @property
+    def are_given(self) -> bool:
+        return self._path is not None
+
+    @property
     def are_real(self) -> bool:
-        return self._path is not None and not self._mismatches
+        return self.are_given and not self._mismatches
 
     def stored(self, layer: Layer) -> list[np.ndarray]:
         """The blobs that the file has for this layer, unchecked."""
@@ -54,6 +58,11 @@ class Weights:
                 return [blob.reshape(shape) for blob, shape in zip(blobs, shapes, strict=True)]
             self._mismatches.append(f"'{layer.name}' (line {layer.line}) {mismatch}")
         return [placeholder(shape) for shape in shapes]
+
+    def take_all(self, layer: Layer) -> list[np.ndarray]:
+        """For a layer whose needs are not known."""
+        shared = [self._shared[name] for name in layer.shared_names if name in self._shared]
+        return self.take(layer, [blob.shape for blob in self.stored(layer) or shared])
 
     def require_match(self, prototxt: Path) -> None:
         if not self._mismatches:

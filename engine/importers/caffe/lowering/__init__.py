@@ -1,4 +1,4 @@
-"""Each Caffe layer type that can run, as standard ONNX operators."""
+"""Each Caffe layer type that can run, as ONNX operators or a built-in custom layer."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,13 +7,17 @@ import onnx_ir as ir
 
 from engine.importers.caffe.builder import Builder
 from engine.importers.caffe.lowering import (
+    detection,
     elementwise,
     linear,
     movement,
     pooling,
+    priors,
+    recurrent,
     resizing,
     statistics,
 )
+from engine.importers.caffe.network import Layer
 
 ANY = None
 
@@ -29,15 +33,18 @@ LOWERINGS = {
     "ArgMax": Lowering(statistics.arg_max),
     "BatchNorm": Lowering(statistics.batch_norm),
     "Bias": Lowering(elementwise.bias, (1, 2)),
+    "BN": Lowering(statistics.bn),
     "BNLL": Lowering(elementwise.plain("Softplus")),
     "Clip": Lowering(elementwise.clip),
     "Concat": Lowering(movement.concat, ANY),
+    "ContinuationIndicator": Lowering(recurrent.continuation_indicator, (0,)),
     "Convolution": Lowering(linear.convolution),
     "ConvolutionDepthwise": Lowering(linear.depthwise_convolution),
     "Crop": Lowering(movement.crop, (2,)),
     "Deconvolution": Lowering(linear.deconvolution),
     "DepthwiseConv": Lowering(linear.depthwise_convolution),
     "DepthwiseConvolution": Lowering(linear.depthwise_convolution),
+    "DetectionOutput": Lowering(detection.detection_output, (3, 4)),
     "Dropout": Lowering(elementwise.dropout),
     "Eltwise": Lowering(elementwise.eltwise, ANY),
     "ELU": Lowering(elementwise.elu),
@@ -48,16 +55,25 @@ LOWERINGS = {
     "Interp": Lowering(resizing.interp, (1, 2)),
     "Log": Lowering(elementwise.log),
     "LRN": Lowering(statistics.lrn),
+    "LSTM": Lowering(recurrent.lstm, ANY, ANY),
     "MVN": Lowering(statistics.mvn),
     "Normalize": Lowering(statistics.normalize),
+    "PassThrough": Lowering(movement.pass_through),
     "Permute": Lowering(movement.permute),
     "Pooling": Lowering(pooling.pooling, tops=(1, 2)),
     "Power": Lowering(elementwise.power),
     "PReLU": Lowering(elementwise.prelu),
+    "PriorBox": Lowering(priors.prior_box, (2,)),
+    "Proposal": Lowering(detection.proposal, (3,), (1, 2)),
+    "ProposalLayer": Lowering(detection.proposal, (3,), (1, 2)),  # the class of a Python layer
+    "PSROIPooling": Lowering(detection.psroi_pooling, (2,)),
     "Reduction": Lowering(statistics.reduction),
     "ReLU": Lowering(elementwise.relu),
     "ReLU6": Lowering(elementwise.relu6),
+    "Reorg": Lowering(movement.reorg),
     "Reshape": Lowering(movement.reshape),
+    "RNN": Lowering(recurrent.rnn, ANY, ANY),
+    "ROIPooling": Lowering(detection.roi_pooling, (2,)),
     "Scale": Lowering(elementwise.scale, (1, 2)),
     "ShuffleChannel": Lowering(movement.shuffle_channel),
     "Sigmoid": Lowering(elementwise.plain("Sigmoid")),
@@ -73,9 +89,17 @@ LOWERINGS = {
 }
 
 
+def has_lowering(layer: Layer) -> bool:
+    if layer.type == "Python":
+        return layer.operator == "ProposalLayer"
+    if layer.type == "Proposal":  # for NNIE, the type of any layer of the user's that gives boxes
+        return len(layer.bottoms) == 3
+    return layer.type in LOWERINGS
+
+
 def lower(b: Builder) -> list[ir.Value]:
     """Add the layer's nodes, and give one new value per top."""
-    lowering = LOWERINGS[b.layer.type]
+    lowering = LOWERINGS[b.layer.operator]
     _check_count(b, "bottom", len(b.layer.bottoms), lowering.bottoms)
     _check_count(b, "top", len(b.layer.tops), lowering.tops)
     for index, value in enumerate(b.inputs):
@@ -87,6 +111,6 @@ def lower(b: Builder) -> list[ir.Value]:
 
 
 def _check_count(b: Builder, what: str, count: int, allowed: tuple[int, ...] | None) -> None:
-    if count == 0 or (allowed and count not in allowed):
+    if count not in allowed if allowed else count == 0:
         wanted = " or ".join(map(str, allowed)) if allowed else "at least 1"
         raise b.error(f"it has {count} '{what}' fields, and {b.layer.type} takes {wanted}")

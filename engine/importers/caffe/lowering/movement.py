@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
 import onnx_ir as ir
 
 from engine.graph.values import shape_of
-from engine.importers.caffe.builder import Builder, integers, resized
+from engine.importers.caffe.builder import Builder, integers, known_array, resized
 
 
 def split(b: Builder) -> list[ir.Value]:
@@ -20,6 +21,9 @@ def concat(b: Builder) -> ir.Value:
     if len({(len(shape), resized(shape, axis, 0)) for shape in shapes}) > 1:
         listed = [list(shape) for shape in shapes]
         raise b.error(f"its bottoms may differ only on axis {axis}, but are {listed}")
+    known = [array for value in b.inputs if (array := known_array(value)) is not None]
+    if len(known) == len(b.inputs):
+        return b.constant(np.concatenate(known, axis))
     total = sum(shape[axis] for shape in shapes)
     return b.op("Concat", *b.inputs, shape=resized(b.shape, axis, total), axis=axis)
 
@@ -99,6 +103,41 @@ def shuffle_channel(b: Builder) -> ir.Value:
         raise b.error(f"group {group} must divide its {channels} channels")
     grouped = b.reshape(b.x, (batch, group, channels // group, height, width))
     return b.reshape(_transpose(b, grouped, [0, 2, 1, 3, 4]), b.shape)
+
+
+def reorg(b: Builder) -> ir.Value:
+    p = b.parameters("reorg")
+    stride = b.positive(p, "stride")
+    if not p.get("reverse"):
+        return _stacked(b, stride, stride)
+    batch, channels, height, width = b.image_shape()
+    if channels % stride**2:
+        raise b.error(f"its stride squared must divide its {channels} channels")
+    shape = (batch, channels // stride**2, height * stride, width * stride)
+    return b.op("DepthToSpace", b.x, shape=shape, blocksize=stride)
+
+
+def pass_through(b: Builder) -> ir.Value:
+    p = b.parameters("pass_through")
+    result = _stacked(b, b.positive(p, "block_height"), b.positive(p, "block_width"))
+    if p.get("num_output", channels := shape_of(result)[1]) not in (0, channels):
+        raise b.error(f"its blocks give {channels} channels, but 'num_output' is {p['num_output']}")
+    return result
+
+
+def _stacked(b: Builder, rows: int, columns: int) -> ir.Value:
+    """Darknet's order: it reads its input's memory as fewer and larger planes, and stacks those."""
+    batch, channels, height, width = b.image_shape()
+    cells = rows * columns
+    if channels % cells or height % rows or width % columns:
+        raise b.error(f"blocks of {rows} by {columns} do not divide its bottom, {list(b.shape)}")
+    if rows == columns:
+        planes = b.reshape(b.x, (batch, channels // cells, height * rows, width * columns))
+        stacked = b.op("SpaceToDepth", planes, shape=b.shape, blocksize=rows)
+    else:
+        planes = b.reshape(b.x, (batch, channels // cells, height, rows, width, columns))
+        stacked = _transpose(b, planes, [0, 3, 5, 1, 2, 4])
+    return b.reshape(stacked, (batch, channels * cells, height // rows, width // columns))
 
 
 def tile(b: Builder) -> ir.Value:

@@ -40,6 +40,18 @@ def batch_norm(b: Builder) -> ir.Value:
     )
 
 
+def bn(b: Builder) -> ir.Value:
+    """Two forks' layer: SegNet's holds a scale and a shift, and PSPNet's the statistics too."""
+    p, each = b.parameters("bn"), (b.shape[b.axis(1)],)
+    mode = p.get("bn_mode", "LEARN" if len(b.net.weights.stored(b.layer)) == 2 else None)
+    if mode == "LEARN":
+        raise b.error("it would use each batch's own statistics: set 'bn_mode: INFERENCE'")
+    if mode == "INFERENCE":
+        operands = [*b.weights(each, each), placeholder(each, 0), placeholder(each, 1)]
+        return b.op("BatchNormalization", b.x, *operands, epsilon=0.0)
+    return b.op("BatchNormalization", b.x, *b.weights(*[each] * 4), epsilon=p.get("eps", 1e-5))
+
+
 def mvn(b: Builder) -> ir.Value:
     p = b.parameters("mvn")
     axes = range(b.axis(1 if p.get("across_channels") else 2), len(b.shape))

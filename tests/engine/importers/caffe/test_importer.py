@@ -6,8 +6,8 @@ import pytest
 
 from engine.errors import InputError
 from engine.graph.ancestry import sources_of
-from engine.graph.model import UNKNOWN_DOMAIN
-from engine.importers.caffe import UNSHAPED_DOMAIN, load_caffe
+from engine.graph.custom import UNKNOWN_DOMAIN, UNSHAPED_DOMAIN
+from engine.importers.caffe import load_caffe
 from engine.importers.caffe.caffemodel import BlobProto, NetParameter, read_mean_blob, to_blob
 from tests.caffe_files import input_layer, layer, write_caffe
 
@@ -133,7 +133,7 @@ def test_unknown_layers_keep_the_graph_whole(load):
     ]
     assert model.graph[1].outputs[0].shape == (1, 7)
     assert model.layers["mystery"].attributes == {"mystery_param": [{"depth": [3]}]}
-    with pytest.raises(InputError, match=r"Custom \('custom'\), Mystery \('mystery'\)$"):
+    with pytest.raises(InputError, match=r"Custom \('custom'\), Mystery \('mystery'\)\. .*stub"):
         model.require_runnable()
 
 

@@ -132,6 +132,13 @@ ROWS = X.reshape(2, 1, -1, 1)
 WITH_GAMMA = batch_normalized(X, A, B) * C[:, None, None] + D[:, None, None]
 MEANS = layer("Reduction", "other", "data", "reduction_param { operation: MEAN axis: 2 }")
 AGAINST_FORMULAS = [
+    (one("BN", "bn", "bn_mode: INFERENCE"), [C, D], X * C[:, None, None] + D[:, None, None]),
+    (one("BN", "bn", "frozen: true"), [C, D, A, B], WITH_GAMMA),
+    (
+        layer("ReLU", "y", "data", "forward_type: FLOAT16 quantization_param { quantize: true }"),
+        [],
+        X.clip(0),
+    ),
     (one("BatchNorm"), [A, B, [0]], batch_normalized(X, 0 * A, 0 * B)),
     (one("BatchNorm"), [A, B, [9], C, D], WITH_GAMMA),
     (one("BatchNorm", "batch_norm", "scale_bias: true"), [C, D, A, B, [9]], WITH_GAMMA),

@@ -4,7 +4,6 @@ import pytest
 
 from engine.errors import InputError
 from engine.graph.ancestry import sources_of
-from engine.graph.model import UNKNOWN_DOMAIN
 from engine.importers.caffe import load_caffe
 from tests.shared_data import SHARED, needs_shared
 
@@ -46,8 +45,6 @@ def test_matches_opencv(weights):
     (prototxt,) = weights.parent.glob("*.prototxt")
     model = load_caffe(prototxt, weights, {})
     wanted = list(model.outputs)
-    if unknown := [node for node in model.graph if node.domain == UNKNOWN_DOMAIN]:
-        wanted = cut_before(model, unknown)
     rng = np.random.default_rng(0)
     inputs = {name: rng.random(shape, np.float32) for name, shape in model.inputs.items()}
 
@@ -62,18 +59,6 @@ def test_matches_opencv(weights):
     for name, reference in zip(wanted, expected, strict=True):
         assert actual[name].shape == model.outputs[name] == reference.shape
         assert np.abs(actual[name] - reference).max() <= 1e-4 * np.ptp(reference)
-
-
-def cut_before(model, unknown):
-    """Keep the part that can run, and give the names of its outputs."""
-    dropped = set(unknown)
-    for node in model.graph:
-        if any(value is not None and value.producer() in dropped for value in node.inputs):
-            dropped.add(node)
-    model.graph.outputs.clear()
-    model.graph.remove(dropped, safe=True)
-    model.graph.outputs.extend(v for node in model.graph for v in node.outputs if not v.uses())
-    return list(model.outputs)
 
 
 @pytest.mark.parametrize("prototxt", PROTOTXTS, ids=label)
