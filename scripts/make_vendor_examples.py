@@ -1,4 +1,4 @@
-"""Write the NNIE, TIDL and NVDLA examples from the nets of fashion_caffe and fashion_onnx.
+"""Write the NNIE, TIDL, NVDLA and plug-in examples from fashion_caffe and fashion_onnx.
 
 python scripts/make_vendor_examples.py [FOLDER]
 """
@@ -69,6 +69,26 @@ numFrames    = 20
 outData      = "build/outputs.bin"
 postProcType = 1
 """
+PLUGIN = '''\
+"""A layer of some Caffe forks that NPU Studio lacks."""
+
+import numpy as np
+
+from engine import CustomLayer
+
+
+class AffineChannel(CustomLayer):
+    """A scale and a shift for each position on one axis."""
+
+    def shapes(self, inputs: list[np.ndarray]) -> list[tuple[int, ...]]:
+        return [inputs[0].shape]
+
+    def run(self, inputs: list[np.ndarray]) -> list[np.ndarray]:
+        x, scale, shift = inputs  # the bottom, and then the caffemodel's blobs
+        axis = self.attributes.get("axis", 1)
+        shape = (-1,) + (1,) * (x.ndim - axis - 1)
+        return [x * scale.reshape(shape) + shift.reshape(shape)]
+'''
 README = """\
 # {title}
 
@@ -178,6 +198,33 @@ def make_nvdla(folder: Path) -> None:
     finish(folder, CAFFE, "NVDLA calibration table", description, [job], files)
 
 
+def make_plugin(folder: Path) -> None:
+    start(folder, CAFFE, with_calibration=True)
+    prototxt = (CAFFE / "fashion.prototxt").read_text(encoding="utf-8")
+    before, name, after = prototxt.partition('name: "scale3"')
+    after = after.replace('"Scale"', '"AffineChannel"', 1).replace("bias_term: true", "axis: 1", 1)
+    after = after.replace("scale_param", "affine_channel_param", 1)
+    write_text(folder / "fashion.prototxt", before + name + after)
+    write_text(folder / "affine_channel.py", PLUGIN)
+    job = {
+        "name": folder.name,
+        "model": "fashion.prototxt",
+        "weights": "fashion.caffemodel",
+        "plugins": "affine_channel.py",
+        "calibration": "calibration.txt",
+        **TESTING,
+        "scale": [PIXEL_SCALE],
+    }
+    files = {
+        "`fashion.prototxt`": "The net. `scale3` has the unknown type AffineChannel",
+        "`affine_channel.py`": "That layer. It runs once you trust it in the IDE, or pass "
+        "`--trust-plugins`",
+        **CALIBRATION_ROW,
+    }
+    description = "A net with a layer of its own, which a short Python file supplies."
+    finish(folder, CAFFE, "Custom layer", description, [job], files)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Write the examples of vendors' files.")
     parser.add_argument("folder", nargs="?", type=Path, default=EXAMPLES)
@@ -185,6 +232,7 @@ def main() -> None:
     make_nnie(folder / "fashion_nnie")
     make_tidl(folder / "fashion_tidl")
     make_nvdla(folder / "fashion_nvdla")
+    make_plugin(folder / "fashion_plugin")
 
 
 if __name__ == "__main__":

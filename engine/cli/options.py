@@ -97,6 +97,7 @@ _OPTIONS = (
     click.option("--job", help="One of a project's jobs. The default is the first."),
     click.option("--out", type=Path, metavar="DIR", help="The folder to write into."),
     click.option("--log-level", type=click.IntRange(0, 3), help="0 main steps to 3 everything."),
+    click.option("--trust-plugins", is_flag=True, help="Let the job's Python plug-in run."),
     click.option("--json", "json_", is_flag=True, help="Print the result alone, as JSON."),
 )
 
@@ -111,12 +112,15 @@ def command(body: Callable[..., None]) -> click.Command:
         job: str | None,
         out: Path | None,
         log_level: int | None,
+        trust_plugins: bool,
         json_: bool,
         **own: Any,
     ) -> None:
+        from engine.plugins.trust import trusting_all
+
         flags = {"target": target, "log_level": log_level}
         overrides = settings | {key: str(v) for key, v in flags.items() if v is not None}
-        with Terminal(log_level or 0) as terminal:
+        with Terminal(log_level or 0) as terminal, trusting_all(trust_plugins):
             body(Invocation(overrides, job, out, json_, terminal), **own)
 
     for option in reversed(_OPTIONS):

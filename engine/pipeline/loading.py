@@ -1,31 +1,40 @@
 """A job's model and target, and the choices that name the model's layers."""
 
+from contextlib import nullcontext
+
 from engine.config.job import Job
 from engine.errors import InputError
 from engine.events import DETAILS, announce, log
-from engine.graph.cutting import layers_named, with_outputs
+from engine.graph.cutting import layers_named, with_inputs, with_outputs
 from engine.graph.model import ANY_INPUT, Model
-from engine.graph.values import Shape, name_of
-from engine.importers import load
-from engine.importers.onnx.reading import read_model
+from engine.graph.values import Shape
+from engine.importers import input_names, load
 from engine.net.compiled_file import is_compiled_file, refuse_vendor_binary
 from engine.pipeline.feeding import with_named_inputs
+from engine.plugins.files import reading_plugin, use_plugin
 from engine.quantize.recipe import Recipe
+from engine.targets.defaults import target_for
 from engine.targets.marks import (
     HIGH_PRECISION,
     marked_layers,
     misplaced_marks,
     with_reported_outputs,
 )
-from engine.targets.target import Target, find_target
+from engine.targets.target import Target
 
 
-def load_model(job: Job) -> Model:
+def load_model(job: Job, run_plugin: bool = True) -> Model:
+    """Without `run_plugin`, the model can be drawn, but custom layers give no shapes."""
     announce("Importing")
     if is_compiled_file(job.model):
         raise InputError("this is a compiled network, which holds no source model", job.model)
     refuse_vendor_binary(job.model)
-    model = load(job.model, job.weights, _pinned_shapes(job))
+    if run_plugin:
+        use_plugin(job.plugins)
+    with nullcontext() if run_plugin else reading_plugin(job.plugins):
+        model = load(job.model, job.weights, _pinned_shapes(job))
+    if job.start_at:
+        model = with_inputs(model, job.start_at)
     if job.outputs:
         model = with_outputs(model, job.outputs, keep_others=False)
     if job.extra_outputs:
@@ -41,22 +50,14 @@ def load_model(job: Job) -> Model:
 
 def _pinned_shapes(job: Job) -> dict[str, Shape]:
     if any(feed.shape and name.startswith("#") for name, feed in job.inputs.items()):
-        job = with_named_inputs(job, _input_names(job))
+        job = with_named_inputs(job, input_names(job.model))
     pins = {ANY_INPUT: job.shape} | {name: feed.shape for name, feed in job.inputs.items()}
     return {name: shape for name, shape in pins.items() if shape}
 
 
-def _input_names(job: Job) -> list[str]:
-    if job.model.suffix.lower() != ".onnx":
-        return list(load(job.model).inputs)
-    # An ONNX model with open dimensions cannot be imported until they are pinned.
-    inputs = read_model(job.model).graph.inputs
-    return [name_of(value) for value in inputs if not value.is_initializer()]
-
-
 def target_of(job: Job) -> Target:
     usual = "nvdla-small" if job.scale_table else "int8"
-    return find_target(job.target or usual, job.toolchain)
+    return target_for(job.model, job.target, job.toolchain, usual)
 
 
 def cpu_layers_of(job: Job, model: Model) -> frozenset[str]:

@@ -13,7 +13,7 @@ SCRIPT = Path(__file__).parents[2] / "scripts" / "make_vendor_examples.py"
 def test_the_script_writes_the_examples_as_they_are_shipped(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", [str(SCRIPT), str(tmp_path)])
     runpy.run_path(str(SCRIPT), run_name="__main__")
-    assert len(list(tmp_path.glob("*/project.toml"))) == 3
+    assert len(list(tmp_path.glob("*/project.toml"))) == 4
     for made in (path for path in tmp_path.rglob("*") if path.is_file()):
         shipped = EXAMPLES_FOLDER / made.relative_to(tmp_path)
         if made.suffix == ".json":  # float sums differ a little between processors
