@@ -33,7 +33,7 @@ class LayerReport(msgspec.Struct, frozen=True):
     @property
     def only_moves(self) -> bool:
         """If so, its error alone is that of its input's coding, and no fault of its own."""
-        return self.kind in ("reshape", "transpose", "slice", "dequantize")
+        return self.kind in ("reshape", "transpose", "slice", "dequantize", "layout")
 
 
 class Guess(msgspec.Struct, frozen=True):
@@ -43,7 +43,7 @@ class Guess(msgspec.Struct, frozen=True):
 
 
 class Prediction(msgspec.Struct, frozen=True):
-    """A classifier's five best classes for one sample."""
+    """A classifier's best classes for one sample."""
 
     sample: str
     expected: int | None
@@ -61,9 +61,45 @@ class Classification(msgspec.Struct, frozen=True):
     quantized_top1: float | None
 
 
-class SampleName(msgspec.Struct, frozen=True):
+class Box(msgspec.Struct, frozen=True):
+    index: int
+    label: str
+    score: float
+    corners: tuple[float, float, float, float]  # left, top, right, bottom, in the picture's pixels
+
+
+class Said(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What one network, float or quantized, makes of one sample. The task says which is filled."""
+
+    boxes: tuple[Box, ...] = ()
+    faint_boxes: tuple[Box, ...] = ()  # below the score threshold
+    areas: tuple[Guess, ...] = ()  # a mask's classes, scored by their share of the pixels
+    picture: bytes | None = None  # a small copy of the mask, as PNG, or of the output, as JPEG
+    similar: tuple[Guess, ...] = ()  # other samples, scored by the cosine of their embeddings
+
+
+class SampleAnswer(msgspec.Struct, frozen=True):
+    name: str
+    size: tuple[int, int]  # the picture's width and height
+    quantized: Said
+    reference: Said | None = None  # None if there is no float model
+    agreement: float | None = None
+    drawn: str | None = None  # the file that shows it
+
+
+class Answers(msgspec.Struct, frozen=True):
+    """Agreement is a share of boxes or of pixels, a cosine of embeddings, or a picture's PSNR."""
+
+    task: str
+    score_threshold: float
+    samples: tuple[SampleAnswer, ...]
+    agreement: float | None  # the mean over the samples
+
+
+class SampleName(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str
     picture: str | None  # its file, if it is one
+    thumbnail: bytes | None = None  # PNG or JPEG, if it is a picture within another file
 
 
 class SimulatedSample(msgspec.Struct, frozen=True):
@@ -82,6 +118,7 @@ class Simulation(msgspec.Struct, frozen=True):
     top1: float | None
     top5: float | None
     raw_output: str | None
+    answers: Answers | None = None
 
 
 class Verdict(msgspec.Struct, frozen=True):
@@ -118,3 +155,9 @@ class Report(msgspec.Struct, frozen=True):
     simulation: Simulation | None = None  # in place of errors, if there is no float model
     mode: Literal["functional", "chip"] = "functional"
     profile: Profile | None = None  # None if nothing was converted
+    answers: Answers | None = None  # of a task other than classification, compared with float
+
+    @property
+    def decoded(self) -> Answers | None:
+        """The answers, whether or not there was a float model."""
+        return self.simulation.answers if self.simulation else self.answers

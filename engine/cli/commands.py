@@ -31,7 +31,7 @@ def run(call: Invocation, source: Path, rest: Rest, download: bool) -> None:
     from engine.analysis.outline import outline_network
 
     def run_one(job: "Job") -> Shown:
-        result = pipeline.run_job(job)
+        result = pipeline.run_job(job, draw=True)
         report = result.report
         if job.output is not None and report.compiled_file is not None:
             write_atomically(job.output.with_suffix(".report.json"), as_json(report))
@@ -164,6 +164,21 @@ def compare(
     _each(call, source, call.jobs(source, rest), compare_one)
 
 
+@source_command
+def heads(call: Invocation, source: Path, rest: Rest) -> None:
+    """Find a detector's heads, and write TIDL's meta-architecture prototxt."""
+    from engine.pipeline.heads import meta_architecture_of
+
+    def write_one(job: "Job") -> Shown:
+        kind, text = meta_architecture_of(job)
+        path = (job.output or job.model).with_suffix(".meta_arch.prototxt")
+        write_atomically(path, text.encode())
+        keys = {"metaArchType": kind, "metaLayersNamesList": str(path)}
+        return keys, lambda _: "\n".join(f"{key} = {value}" for key, value in keys.items())
+
+    call.show_each(source, map(write_one, call.jobs(source, rest, model_only=True)))
+
+
 @command
 def targets(call: Invocation) -> None:
     """List the built-in targets, or the one that --target names."""
@@ -175,4 +190,4 @@ def targets(call: Invocation) -> None:
     call.show([target.model_dump(include=keys) for target in chosen], tables.targets)
 
 
-COMMANDS = [run, new, check, convert, simulate, compare, targets]
+COMMANDS = [run, new, check, convert, simulate, compare, heads, targets]

@@ -9,6 +9,8 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 
 from engine.analysis.report import (
+    Answers,
+    Box,
     Check,
     Classification,
     Conversion,
@@ -16,6 +18,7 @@ from engine.analysis.report import (
     Guess,
     LayerReport,
     Report,
+    Said,
     Simulation,
 )
 from engine.analysis.verdicts import grouped, layers_in_words, verdicts_in_words
@@ -24,6 +27,12 @@ from engine.profile.figures import latency
 
 _SAMPLES_SHOWN = 10
 _WORST_SHOWN = 5
+_AGREEMENT = {
+    "detection": "Same boxes as float: {:.1%}.",
+    "segmentation": "Same pixels as float: {:.1%}.",
+    "embedding": "Cosine to the float embedding: {:.4f}.",
+    "picture": "PSNR against the float picture: {:.1f} dB.",
+}
 
 
 def table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
@@ -76,6 +85,8 @@ def summary(report: Report) -> Group:
         ]
     if report.classification:
         parts += _classes(report.classification)
+    if report.answers:
+        parts += _answers(report.answers)
     if report.profile:
         parts.append(f"Estimated latency: {latency(report.profile.latency_range_ms)}.")
     if report.verdicts:
@@ -88,6 +99,8 @@ def comparison(report: Report) -> Group:
 
 
 def simulation(result: Simulation) -> Group:
+    if result.answers:
+        return Group(f"Simulated on {result.target}.", *_answers(result.answers))
     rows = [
         (s.name, _guesses(s.top) if s.top else s.file or result.raw_output or "-")
         for s in result.samples
@@ -133,8 +146,29 @@ def _outputs(report: Report) -> Table:
     return table(title, ["Output", ">Cosine", ">SQNR dB", ">Largest error"], rows)
 
 
-def _guesses(guesses: Sequence[Guess]) -> str:
+def _guesses(guesses: Sequence[Guess | Box]) -> str:
     return ", ".join(f"{guess.label.split(',')[0]} {guess.score:.3g}" for guess in guesses)
+
+
+def _said(said: Said) -> str:
+    found = said.boxes or said.areas or said.similar[:1]
+    more = f" and {len(found) - _WORST_SHOWN} more" if len(found) > _WORST_SHOWN else ""
+    return _guesses(found[:_WORST_SHOWN]) + more or "-"
+
+
+def _answers(result: Answers) -> list[RenderableType]:
+    shown, parts = result.samples[:_SAMPLES_SHOWN], list[RenderableType]()
+    if result.task != "picture":
+        headers = ["Sample", *["Float"] * (result.agreement is not None), "Quantized"]
+        rows = [(s.name, *map(_said, filter(None, (s.reference, s.quantized)))) for s in shown]
+        what = {"detection": "Boxes", "segmentation": "Areas"}.get(result.task, "Most similar")
+        title = f"{what}, for {len(shown)} of the {counted(len(result.samples), 'sample')}"
+        parts.append(table(title, headers, rows))
+    if result.agreement is not None:
+        parts.append(_AGREEMENT[result.task].format(result.agreement))
+    if drawn := result.samples[0].drawn:
+        parts.append(f"The pictures are in {Path(drawn).parent}.")
+    return parts
 
 
 def _classes(result: Classification) -> list[RenderableType]:

@@ -20,6 +20,7 @@ class VendorFiles(BaseModel):
     dialect: Literal["nnie", "tidl_import", "tidl_inference", "tidl_python"] | None = None
     config: Path | None = None
     root: Path | None = None  # the folder that its relative paths were found from
+    draws: bool = False  # the answers are written as pictures, whoever starts the run
     check_only: bool = False
     log_file: Path | None = None
     trace_format: Literal["nnie", "tidl_fixed", "tidl_padded", "tidl_float"] | None = None
@@ -41,8 +42,8 @@ class Job(EvaluationSettings, Task, Quantization, Feed):
         ...,
         MODEL,
         "Model",
-        "An .onnx file or a Caffe .prototxt.",
-        {"patterns": ["*.onnx", "*.prototxt"]},
+        "An .onnx, .tflite, .pb or .tmfile file, or a Caffe .prototxt.",
+        {"patterns": ["*.onnx", "*.prototxt", "*.tflite", "*.pb", "*.tmfile"]},
     )
     weights: Path | None = setting(
         None, MODEL, "Weights", "The .caffemodel of a Caffe net.", {"patterns": ["*.caffemodel"]}
@@ -86,6 +87,9 @@ class Job(EvaluationSettings, Task, Quantization, Feed):
         le=3,
     )
 
+    start_at: tuple[str, ...] = setting(
+        (), MODEL, "Start at", "Tensors or layers whose results become the network's inputs."
+    )
     outputs: tuple[str, ...] = setting(
         (), MODEL, "Outputs", "Cut the model at these tensors or layers."
     )

@@ -61,6 +61,11 @@ def config_job(
 def build_job(values: Mapping[str, Any], folder: Path) -> Job:
     if values.get("root") or values.get("config"):
         raise InputError("root and config are settings of a project's job with a vendor config")
+    if described := values.get("meta_architecture"):
+        from engine.config.meta_architecture import read_meta_architecture  # protobuf loads slowly
+
+        stated = {key: value for key, value in values.items() if value is not None}
+        values = read_meta_architecture(described) | stated
     nested: dict[str, Any] = {}
     for key, value in values.items():
         if value is not None:

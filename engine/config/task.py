@@ -13,7 +13,7 @@ TaskName = Literal[
 ]
 BoxForm = Literal[
     "auto", "yolov3", "yolov5", "yolov8", "yolox", "ssd", "ssd_yx", "rpn", "fractions", "windows",
-    "yolov5_decoded", "yolov8_decoded", "corners", "detection_output", "tflite",
+    "yolov5_decoded", "yolov8_decoded", "corners", "detection_output", "tflite", "rcnn",
 ]  # fmt: skip
 
 
@@ -41,6 +41,7 @@ class Task(Settings):
     label_offset: NonNegativeInt = setting(
         0, RESULTS, "Label offset", "How many classes, such as a background, precede label 0."
     )
+    top_k: PositiveInt = setting(5, RESULTS, "Best classes", "How many a classifier lists.")
     box_form: BoxForm = setting(
         "auto",
         RESULTS,
@@ -63,6 +64,7 @@ class Task(Settings):
                 "corners": "Rows of corners, score and class",
                 "detection_output": "Caffe's DetectionOutput",
                 "tflite": "TFLite's four outputs",
+                "rcnn": "R-CNN's regions, scores and moves",
             }
         },
     )
@@ -87,6 +89,9 @@ class Task(Settings):
     )
     max_detections: PositiveInt = setting(
         100, RESULTS, "Box limit", "Keep no more than this many boxes in a picture."
+    )
+    nms_candidates: PositiveInt | None = setting(
+        None, RESULTS, "Candidate limit", "Compare no more than this many boxes of each class."
     )
     anchors: tuple[Positive, ...] = setting(
         (),

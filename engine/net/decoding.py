@@ -17,6 +17,7 @@ class Head(Record, frozen=True):
     columns: int
     stride: Pair
     anchors: tuple[Pair, ...]
+    classes: int
     gains: tuple[float, ...] = ()  # SSD's variances, or YOLOv3's scale_x_y
     offset: float = 0.5
     first_row: int | None = None  # where it starts in tensors that list every head's anchors
@@ -35,6 +36,7 @@ class Decoding(Record, frozen=True):
     score_threshold: float = 0.25
     nms_threshold: float = 0.45
     max_detections: int = 100
+    nms_candidates: int | None = None
     # Of an output picture, for each channel.
     black: np.ndarray | None = None
     white: np.ndarray | None = None

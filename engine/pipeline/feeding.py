@@ -18,6 +18,7 @@ from engine.net.decoding import Decoding
 from engine.net.preprocessing import Preprocessing
 from engine.vision import Samples, open_samples, resolve_decoding, resolve_preprocessing
 from engine.vision.decoding.resolving import THRESHOLDS
+from engine.vision.samples import SIZE_INPUT, takes_size
 
 Shapes = Mapping[str, Shape]
 Steps = Mapping[str, Preprocessing]
@@ -70,7 +71,7 @@ def decoding_of(
 
 def stored_decoding(job: Job, compiled: Compiled) -> Decoding:
     """A compiled network's own, with the job's thresholds, unless the job describes another."""
-    stored, given = compiled.decoding, job.model_fields_set & set(Task.model_fields)
+    stored, given = compiled.decoding, job.model_fields_set & set(Task.model_fields) - {"top_k"}
     if stored and job.task in ("auto", stored.task) and given <= {"task", *THRESHOLDS}:
         return replace(stored, **{key: getattr(job, key) for key in given - {"task"}})
     inputs, outputs = (
@@ -90,16 +91,24 @@ def has_calibration(job: Job, shapes: Shapes) -> bool:
 
 
 def calibration_samples(job: Job, shapes: Shapes, steps: Steps) -> Samples:
-    paths = {name: feed.calibration for name, feed in feeds_of(job, shapes).items()}
+    paths = {name: feed.calibration for name, feed in _fed(job, shapes).items()}
     return _open(job, _required(paths, "calibration"), shapes, steps, job.calibration_count)
 
 
 def evaluation_samples(job: Job, shapes: Shapes, steps: Steps) -> Samples:
-    feeds = feeds_of(job, shapes)
+    feeds = _fed(job, shapes)
     paths = _required({name: f.samples or f.calibration for name, f in feeds.items()}, "samples")
     if not any(feed.samples for feed in feeds.values()):
         log.info("No test samples are set, so the calibration samples stand in")
     return _open(job, paths, shapes, steps, job.sample_count)
+
+
+def _fed(job: Job, shapes: Shapes) -> dict[str, Feed]:
+    """Every input's feed, but for a picture's size that is given no samples of its own."""
+    feeds, own = feeds_of(job, shapes), with_named_inputs(job, shapes).inputs.get(SIZE_INPUT)
+    if len(feeds) > 1 and not (own and (own.calibration or own.samples)):
+        return {name: feed for name, feed in feeds.items() if not takes_size(name, shapes[name])}
+    return feeds
 
 
 def _open(

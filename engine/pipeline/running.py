@@ -1,15 +1,16 @@
 """The one click: convert, simulate, and compare with float."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from engine.analysis.classification import best_classes, label_of, scores_output, summarize
+from engine.analysis.classification import label_of, summarize
 from engine.analysis.comparison import Comparison
 from engine.analysis.inspection import Inspection
 from engine.analysis.outline import outline_network
-from engine.analysis.report import Classification, Prediction, Report, SampleName
+from engine.analysis.report import Prediction, Report
 from engine.compiler import program_of
 from engine.config.job import Job
 from engine.errors import InputError
@@ -17,14 +18,21 @@ from engine.events import collecting_warnings, counted, log, track
 from engine.graph.model import Model
 from engine.history import record_run
 from engine.net.compiled_file import Compiled
+from engine.net.decoding import Decoding
 from engine.net.network import Network
 from engine.net.program import Program
+from engine.pipeline.answering import Answering, guesses, sample_names
 from engine.pipeline.checking import check_model
 from engine.pipeline.converting import compile_model, end_import, save_compiled
-from engine.pipeline.feeding import evaluation_samples, has_samples, preprocessing_of
+from engine.pipeline.feeding import (
+    evaluation_samples,
+    has_samples,
+    preprocessing_of,
+    stored_decoding,
+)
 from engine.pipeline.journal import journal
 from engine.pipeline.loading import load_model
-from engine.pipeline.simulating import THREADS, chip_for, samples_for, simulate
+from engine.pipeline.simulating import THREADS, chip_for, pictures_folder, samples_for, simulate
 from engine.pipeline.stored import open_stored, runs_compiled_file
 from engine.pipeline.traces import write_traces
 from engine.profile.estimation import estimate_in_detail
@@ -57,25 +65,29 @@ class Run:
         return self._comparison.inspect(layer_index, self._samples[batch].inputs, rows)
 
 
-def run_job(job: Job, compiled: Compiled | None = None, save: bool = True) -> Run:
+def run_job(
+    job: Job, compiled: Compiled | None = None, save: bool = True, draw: bool = False
+) -> Run:
     """Compare the job's model with `compiled`, or else with a new conversion of it.
 
     A job that names a compiled file has no float model, so its report has no errors against one.
+    With `draw`, boxes, masks and output pictures are written as pictures too.
     """
+    pictures = pictures_folder(job) if draw or job.vendor.draws else None
     with collecting_warnings() as warnings, journal(job):
         if compiled is not None:
-            run = _compared(job, load_model(job), compiled)
+            run = _compared(job, load_model(job), compiled, None)
         elif runs_compiled_file(job):
-            run = _simulated(*open_stored(job))
+            run = _simulated(*open_stored(job), pictures)
         else:
-            run = _converted(job, save)
+            run = _converted(job, save, pictures)
     run = _amended(run, warnings=tuple(dict.fromkeys(warnings)))
     if run.report.compiled_file is not None:
         record_run(job, run.report, outline_network(run.network))
     return run
 
 
-def _converted(job: Job, save: bool) -> Run:
+def _converted(job: Job, save: bool, pictures: Path | None) -> Run:
     model = load_model(job.model_copy(update={"weights": None}) if job.vendor.check_only else job)
     check = check_model(job, model)
     if job.vendor.check_only:
@@ -84,32 +96,37 @@ def _converted(job: Job, save: bool) -> Run:
     else:
         compiled = compile_model(job, model)
         saved = save_compiled(job, compiled) if save else None
-        run = _amended(_compared(job, model, compiled), compiled_file=saved and str(saved))
+        run = _compared(job, model, compiled, pictures)
+        run = _amended(run, compiled_file=saved and str(saved))
         if saved:
             end_import(job, check)
     return _amended(run, problems=check.problems, verdicts=check.verdicts)
 
 
-def _compared(job: Job, model: Model, compiled: Compiled) -> Run:
+def _compared(job: Job, model: Model, compiled: Compiled, pictures: Path | None) -> Run:
     network = compiled.network
-    _require_same_interface(model, network)
+    require_same_interface(model, network)
     comparison = Comparison(model, Simulator(network), THREADS, chip_for(job, compiled))
     if (job.scale_table or model.stated) and not has_samples(job, model.inputs):
         log.warning("The network could not be compared with float: set samples to some inputs")
         return _estimated(_run_of(job, network, comparison), compiled)
     steps = compiled.preprocessing or preprocessing_of(job, model.inputs)
     samples = evaluation_samples(job, model.inputs, steps)
-    classification = _compare(comparison, samples, model, compiled.labels)
-    run = _estimated(_run_of(job, network, comparison, samples), compiled)
-    return _amended(run, classification=classification)
+    decoding = stored_decoding(job, compiled)
+    answering = Answering(decoding, compiled.labels, samples, pictures)
+    predictions = _compare(comparison, samples, answering, decoding, compiled.labels, job.top_k)
+    run = _estimated(_run_of(job, network, comparison, samples, decoding.task), compiled)
+    classification = summarize(predictions) if predictions else None
+    return _amended(run, classification=classification, answers=answering.result())
 
 
-def _simulated(job: Job, compiled: Compiled) -> Run:
+def _simulated(job: Job, compiled: Compiled, pictures: Path | None) -> Run:
     network, samples = compiled.network, samples_for(job, compiled)
     write_traces(job.vendor, network, samples)
-    simulation = simulate(job, compiled, samples, None)
+    simulation = simulate(job, compiled, samples, None, pictures)
     comparison = Comparison(None, Simulator(network), THREADS)
-    run = _estimated(_run_of(job, network, comparison, samples), compiled)
+    task = simulation.answers.task if simulation.answers else ""
+    run = _estimated(_run_of(job, network, comparison, samples, task), compiled)
     return _amended(run, simulation=simulation)
 
 
@@ -120,16 +137,19 @@ def _estimated(run: Run, compiled: Compiled) -> Run:
 
 
 def _run_of(
-    job: Job, network: Network, comparison: Comparison | None = None, samples: Samples | None = None
+    job: Job,
+    network: Network,
+    comparison: Comparison | None = None,
+    samples: Samples | None = None,
+    task: str = "",
 ) -> Run:
-    names = [] if samples is None else samples.names
     report = Report(
         job=job.name,
         model=str(job.model),
         target=network.target,
         kernels=kernels.path(),
         compiled_file=None,
-        samples=tuple(SampleName(name, str(file) if file else None) for name, file in names),
+        samples=() if samples is None else sample_names(samples, task),
         outputs=comparison.outputs() if comparison else {},
         layers=comparison.layers() if comparison else (),
         classification=None,
@@ -143,7 +163,7 @@ def _amended(run: Run, **fields: Any) -> Run:
     return replace(run, report=msgspec.structs.replace(run.report, **fields))
 
 
-def _require_same_interface(model: Model, network: Network) -> None:
+def require_same_interface(model: Model, network: Network) -> None:
     inputs, outputs = (
         {t.name: t.shape for t in side} for side in (network.inputs, network.outputs)
     )
@@ -156,23 +176,20 @@ def _require_same_interface(model: Model, network: Network) -> None:
 
 
 def _compare(
-    comparison: Comparison, samples: Samples, model: Model, labels: tuple[str, ...]
-) -> Classification | None:
-    scores = scores_output(model.outputs, samples.batch, labels)
+    comparison: Comparison,
+    samples: Samples,
+    answering: Answering,
+    decoding: Decoding,
+    labels: tuple[str, ...],
+    top_k: int,
+) -> list[Prediction]:
     predictions = []
     for sample in track(samples, "Simulating"):
-        results = comparison.add(sample.inputs)
-        if scores is not None:
-            reference, quantized = (side[scores].reshape(samples.batch, -1) for side in results)
-            predictions += [
-                Prediction(
-                    item.name,
-                    item.label,
-                    None if item.label is None else label_of(item.label, labels),
-                    best_classes(reference[row], labels),
-                    best_classes(quantized[row], labels),
-                )
-                for row, item in enumerate(sample.items)
-            ]
+        reference, quantized = comparison.add(sample.inputs)
+        answering.add(sample, quantized, reference)
+        best = (guesses(decoding, side, sample, labels, top_k) for side in (reference, quantized))
+        for item, in_float, in_codes in zip(sample.items, *best, strict=False):
+            expected = None if item.label is None else label_of(item.label, labels)
+            predictions.append(Prediction(item.name, item.label, expected, in_float, in_codes))
     log.info("Simulated %s and compared with float", counted(len(samples.names), "sample"))
-    return summarize(predictions) if predictions else None
+    return predictions

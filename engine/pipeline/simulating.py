@@ -6,18 +6,19 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
-from engine.analysis.classification import best_classes, scores_output
+from engine.analysis.classification import TOP
 from engine.analysis.report import SimulatedSample, Simulation
 from engine.compiler import program_of
 from engine.config.job import Job
 from engine.events import log, track
 from engine.files import write_atomically
 from engine.net.compiled_file import Compiled
-from engine.net.network import Network
+from engine.pipeline.answering import Answering, guesses
 from engine.pipeline.checking import check_model
 from engine.pipeline.converting import compile_model
-from engine.pipeline.feeding import evaluation_samples
+from engine.pipeline.feeding import evaluation_samples, stored_decoding
 from engine.pipeline.journal import journal
 from engine.pipeline.loading import load_model
 from engine.pipeline.raw_output import RawOutput
@@ -43,7 +44,14 @@ def simulate_job(job: Job, folder: Path) -> Simulation:
         samples = samples_for(job, compiled)
         if is_stored:
             write_traces(job.vendor, compiled.network, samples)
-        return simulate(job, compiled, samples, None if job.vendor.raw_output else folder)
+        drawn = pictures_folder(job) if job.vendor.raw_output else folder
+        return simulate(job, compiled, samples, None if job.vendor.raw_output else folder, drawn)
+
+
+def pictures_folder(job: Job) -> Path:
+    """Where a run's answers are drawn: beside what else it writes."""
+    beside = job.vendor.raw_output or job.output or job.model
+    return beside.with_suffix(".pictures")
 
 
 def chip_for(job: Job, compiled: Compiled) -> ChipSimulator | None:
@@ -59,9 +67,12 @@ def samples_for(job: Job, compiled: Compiled) -> Samples:
     return evaluation_samples(job, shapes, compiled.preprocessing)
 
 
-def simulate(job: Job, compiled: Compiled, samples: Samples, folder: Path | None) -> Simulation:
+def simulate(
+    job: Job, compiled: Compiled, samples: Samples, folder: Path | None, pictures: Path | None
+) -> Simulation:
     network, labels, raw_path = compiled.network, compiled.labels, job.vendor.raw_output
-    scores = scores_output({t.name: t.shape for t in network.outputs}, samples.batch, labels)
+    decoding = compiled.decoding or stored_decoding(job, compiled)
+    answering = Answering(decoding, labels, samples, pictures)
     raw = RawOutput(job.vendor, network, samples.batch) if raw_path else None
     simulator, results = chip_for(job, compiled) or Simulator(network), []
     for number, sample in enumerate(track(samples, "Simulating")):
@@ -71,27 +82,32 @@ def simulate(job: Job, compiled: Compiled, samples: Samples, folder: Path | None
         if folder is not None:
             file = str(folder / f"outputs_{number:05}.npz")
             write_atomically(Path(file), _archive(outputs))
+        answering.add(sample, outputs)
+        best = guesses(decoding, outputs, sample, labels, max(job.top_k, TOP))
         for row, item in enumerate(sample.items):
-            top = None
-            if scores is not None:
-                top = best_classes(outputs[scores].reshape(samples.batch, -1)[row], labels)
-            results.append(SimulatedSample(item.name, file, top, item.label))
+            results.append(
+                SimulatedSample(item.name, file, best[row] if best else None, item.label)
+            )
     log.info("Simulated %d samples%s", len(results), f", and wrote to {folder}" if folder else "")
-    return _summary(network, results, raw.save(raw_path) if raw and raw_path else None)
+    top1, top5 = _accuracy(results)
+    listed = tuple(
+        replace(result, top=result.top and result.top[: job.top_k]) for result in results
+    )
+    saved = str(raw.save(raw_path)) if raw and raw_path else None
+    return Simulation(network.target, kernels.path(), listed, top1, top5, saved, answering.result())
 
 
-def _summary(network: Network, results: list[SimulatedSample], raw_file: Path | None) -> Simulation:
+def _accuracy(results: list[SimulatedSample]) -> tuple[float | None, float | None]:
     judged = [
         [guess.index == result.expected for guess in result.top]
         for result in results
         if result.top and result.expected is not None
     ]
-    top1 = top5 = None
-    if judged:
-        top1, top5 = (sum(any(hits[:n]) for hits in judged) / len(judged) for n in (1, 5))
-        log.info("Top-1 %.1f%%, top-5 %.1f%%, of %d samples", 100 * top1, 100 * top5, len(judged))
-    raw_name = None if raw_file is None else str(raw_file)
-    return Simulation(network.target, kernels.path(), tuple(results), top1, top5, raw_name)
+    if not judged:
+        return None, None
+    top1, top5 = (sum(any(hits[:n]) for hits in judged) / len(judged) for n in (1, TOP))
+    log.info("Top-1 %.1f%%, top-5 %.1f%%, of %d samples", 100 * top1, 100 * top5, len(judged))
+    return top1, top5
 
 
 def _archive(arrays: dict[str, np.ndarray]) -> bytes:

@@ -12,7 +12,14 @@ from engine.errors import InputError
 from engine.graph.values import Shape
 from engine.net.preprocessing import Preprocessing
 from engine.vision.placement import Placement
+from engine.vision.preprocess import upright_size
 from engine.vision.sources import Input, Item, Source
+
+SIZE_INPUT = "im_info"  # through which a Proposal layer is told height, width and zoom
+
+
+def takes_size(name: str, shape: Shape) -> bool:
+    return name == SIZE_INPUT and math.prod(shape) == 3
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,10 @@ class Sample:
 
 
 class Samples(Sequence[Sample]):
-    def __init__(self, sources: Sequence[Source], limit: int | None) -> None:
+    def __init__(
+        self, sources: Sequence[Source], limit: int | None, size_shape: Shape | None = None
+    ) -> None:
+        self._size_shape = size_shape
         self.sources = sources
         self.batch = max(source.input.batch for source in sources)
         self._batched = [source for source in sources if source.input.batch == self.batch]
@@ -45,15 +55,23 @@ class Samples(Sequence[Sample]):
             inputs[source.input.name], placed = self._read(source, index)
             if source is self._seen:
                 placements = [placed[row % len(placed)] for row in range(len(rows))]
+        if self._size_shape and self._seen:
+            _, height, width = upright_size(self._seen.input.shape, self._seen.input.steps)
+            size = height, width, placements[0].resized_height / placements[0].height
+            inputs[SIZE_INPUT] = np.array(size, np.float32).reshape(self._size_shape)
         return Sample(tuple(map(self._item, rows)), inputs, tuple(placements), self.batch)
 
     def __iter__(self) -> Iterator[Sample]:
         return (self[index] for index in range(len(self)))
 
     @property
+    def items(self) -> list[Item]:
+        return list(map(self._item, range(self._count)))
+
+    @property
     def names(self) -> list[tuple[str, Path | None]]:
         """Name and picture of each item, with nothing decoded. Item i is in sample i // batch."""
-        return [(item.name, item.picture) for item in map(self._item, range(self._count))]
+        return [(item.name, item.picture) for item in self.items]
 
     def picture(self, item: int) -> Image.Image | None:
         """What the answer for this item is about, if any input takes pictures."""
@@ -94,10 +112,21 @@ def open_samples(
     """
     if not shapes:
         raise InputError("the model has no inputs to give samples to")
+    size_shape = None
+    has_picture = any(steps.layout for name, steps in preprocessing.items() if name != SIZE_INPUT)
+    if (
+        has_picture
+        and SIZE_INPUT not in sources
+        and takes_size(SIZE_INPUT, shapes.get(SIZE_INPUT, ()))
+    ):
+        shapes = dict(shapes)
+        size_shape = shapes.pop(SIZE_INPUT)
     if lacking := [f"'{name}'" for name in shapes if name not in sources]:
         raise InputError(f"no samples are given for input {', '.join(lacking)}")
     inputs = [
         Input(name, tuple(shape), preprocessing[name], file_formats.get(name, "auto"))
         for name, shape in shapes.items()
     ]
-    return Samples([Source(sources[input.name], input, root) for input in inputs], limit)
+    return Samples(
+        [Source(sources[input.name], input, root) for input in inputs], limit, size_shape
+    )

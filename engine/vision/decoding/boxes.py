@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.graph.suppression import suppress
 from engine.net.decoding import Decoding, Head
+from engine.plugins.builtin.boxes import shifted, suppress
 from engine.vision.answers import Detections
 from engine.vision.placement import Placement
 
@@ -32,10 +32,20 @@ def detections(decoding: Decoding, tensors: Tensors, placement: Placement) -> De
         corners, scores, classes = (_DECODED | _FINAL)[form](decoding, *tensors.values())
     classes = np.rint(classes).astype(np.int64) - decoding.label_offset
     kept = np.flatnonzero((scores >= decoding.score_threshold) & (scores > 0) & (classes >= 0))
+    if decoding.nms_candidates:
+        kept = kept[_ranks(scores[kept], classes[kept]) < decoding.nms_candidates]
     overlap = np.inf if form in _FINAL else decoding.nms_threshold
     corners = corners[kept].astype(np.float64)
     best = suppress(corners, scores[kept], overlap, decoding.max_detections, classes=classes[kept])
     return Detections(placement.in_picture(corners[best]), scores[kept][best], classes[kept][best])
+
+
+def _ranks(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Each box's place among those of its class, the best being 0."""
+    order = np.lexsort((-scores, classes))
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
+    return ranks
 
 
 class _Grid:
@@ -66,14 +76,14 @@ class _Grid:
             function = "none" if scores.min() >= 0 and scores.max() <= 1.01 else usual
         if function == "none":
             return scores
-        return _sigmoid(scores) if function == "sigmoid" else _softmax(scores)
+        return sigmoid(scores) if function == "sigmoid" else _softmax(scores)
 
     def with_objectness(self, centres: np.ndarray, sizes: np.ndarray) -> _Candidates:
         scores = self.probabilities(self.values[..., 4:])
         return _best_class(_corners(centres, sizes), scores[..., :1] * scores[..., 1:])
 
 
-def _sigmoid(values: np.ndarray) -> np.ndarray:
+def sigmoid(values: np.ndarray) -> np.ndarray:
     return np.asarray(0.5 + 0.5 * np.tanh(values / 2))
 
 
@@ -96,7 +106,7 @@ def _best_class(corners: np.ndarray, scores: np.ndarray) -> _Candidates:
 
 def _yolov3(grid: _Grid) -> _Candidates:
     (gain,), t = grid.head.gains, grid.values
-    centres = (_sigmoid(t[..., :2]) * gain - (gain - 1) / 2 + grid.cells) * grid.stride
+    centres = (sigmoid(t[..., :2]) * gain - (gain - 1) / 2 + grid.cells) * grid.stride
     return grid.with_objectness(centres, _exp(t[..., 2:4]) * grid.anchors)
 
 
@@ -125,7 +135,7 @@ def _fractions(grid: _Grid) -> _Candidates:
     objectness = np.maximum(grid.probabilities(objectness), 0)
     classes = np.maximum(grid.probabilities(classes, "softmax"), 0)
     scores = objectness**_OBJECTNESS_WEIGHT * classes ** (1 - _OBJECTNESS_WEIGHT)
-    return _best_class(_corners(centres, _sigmoid(size) * grid.decoding.size[::-1]), scores)
+    return _best_class(_corners(centres, sigmoid(size) * grid.decoding.size[::-1]), scores)
 
 
 def _priors(grid: _Grid) -> _Candidates:
@@ -171,6 +181,17 @@ def _decoded(decoding: Decoding, tensor: np.ndarray) -> _Candidates:
     return _best_class(_corners(boxes[:, :2], boxes[:, 2:]), scores)
 
 
+def _regions(decoding: Decoding, *tensors: np.ndarray) -> _Candidates:
+    regions, scores, moves = (tensor.reshape(tensors[0].size // 5, -1) for tensor in tensors)
+    wanted = (scores >= decoding.score_threshold) & regions.any(axis=1, keepdims=True)
+    wanted[:, 0] = False  # the background
+    rows, classes = np.nonzero(wanted)
+    # R-FCN has one move for the background, and one for all objects.
+    moves = moves.reshape(len(moves), -1, 4)
+    corners = shifted(regions[rows, 1:], moves[rows, np.minimum(classes, moves.shape[1] - 1)])
+    return _Candidates(corners, scores[wanted], classes)
+
+
 def _corner_rows(_: Decoding, tensor: np.ndarray) -> _Candidates:
     rows = tensor.reshape(-1, 6)
     return _Candidates(rows[:, :4], rows[:, 4], rows[:, 5])
@@ -202,6 +223,7 @@ _GRIDS: dict[str, Callable[[_Grid], _Candidates]] = {
 _DECODED: dict[str, Callable[..., _Candidates]] = {
     "yolov5_decoded": _decoded,
     "yolov8_decoded": _decoded,
+    "rcnn": _regions,
 }
 # In these the model has done the suppression itself.
 _FINAL: dict[str, Callable[..., _Candidates]] = {

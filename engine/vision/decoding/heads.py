@@ -32,6 +32,8 @@ def evident_form(shapes: Shapes, size: Size) -> str | None:
     forms = list(shapes.values())
     if _tflite_order(shapes):
         return "tflite"
+    if _rcnn_order(shapes):
+        return "rcnn"
     if len(forms) == 1 and len(form := forms[0]) == 3 and form[::2] == (1, 7) != size[::-1]:
         return "detection_output" if form[1] != 7 else None
     if len(forms) == 1 and len(form) == 2:
@@ -53,12 +55,23 @@ def listed_outputs(form: str, shapes: Shapes) -> tuple[str, ...] | None:
         "yolov5_decoded": (is_table and min(first[-2:]) > 5, "one output with rows of 6 or more"),
         "yolov8_decoded": (is_table and min(first[-2:]) > 4, "one output with rows of 5 or more"),
         "tflite": (bool(_tflite_order(shapes)), "boxes, classes, scores and their count"),
+        "rcnn": (bool(_rcnn_order(shapes)), "scores, moves, and the regions as an extra output"),
     }
     if form not in needs:
         return None
     if not needs[form][0]:
         raise InputError(f"box_form {form} takes {needs[form][1]}")
-    return _tflite_order(shapes) if form == "tflite" else tuple(shapes)
+    return _tflite_order(shapes) or _rcnn_order(shapes) or tuple(shapes)
+
+
+def _rcnn_order(shapes: Shapes) -> tuple[str, ...]:
+    """Regions, the classes' scores, and the moves of each class or of all."""
+    if len(shapes) == 3 and len({shape[:1] for shape in shapes.values()}) == 1:
+        for names in itertools.permutations(shapes):
+            regions, scores, moves = (math.prod(shapes[name][1:]) for name in names)
+            if regions == 5 and scores > 1 and moves in (4 * scores, 8):
+                return names
+    return ()
 
 
 def _tflite_order(shapes: Shapes) -> tuple[str, ...]:
@@ -82,13 +95,15 @@ def fit_heads(task: Task, form: str, shapes: Shapes, size: Size) -> tuple[Head, 
     for index, (tensors, rows, columns) in enumerate(levels):
         stride = _stride(form, rows, columns, size, anchors[index][0])
         described = sum(counts) if joined else counts[index]
+        ordered, classes = _in_channel_order(form, {n: shapes[n] for n in tensors}, described)
         heads.append(
             Head(
-                _in_channel_order(form, {name: shapes[name] for name in tensors}, described),
+                ordered,
                 rows,
                 columns,
                 (strides[index], strides[index]) if strides else stride,
                 anchors[index],
+                classes,
                 gains[index],
                 offsets[index],
                 sum(counts[:index]) if joined else None,
@@ -174,8 +189,8 @@ def _gains(task: Task, form: str, heads: int) -> list[tuple[float, ...]]:
     return [task.box_gains or usual if form in _WITH_PRIORS else ()] * heads
 
 
-def _in_channel_order(form: str, shapes: Shapes, anchors: int) -> tuple[str, ...]:
-    """The box, then objectness, then the classes. Tensors that could be either keep their order."""
+def _in_channel_order(form: str, shapes: Shapes, anchors: int) -> tuple[tuple[str, ...], int]:
+    """A head's tensors as box, objectness and classes, and the number of classes."""
     if any(math.prod(shape) % anchors for shape in shapes.values()):
         raise InputError(f"{', '.join(shapes)} cannot describe {anchors} anchors alike")
     channels = {name: math.prod(shape) // anchors for name, shape in shapes.items()}
@@ -188,9 +203,10 @@ def _in_channel_order(form: str, shapes: Shapes, anchors: int) -> tuple[str, ...
         if form == "rpn":  # beside its two classes there may be landmarks
             waiting = [name for name in waiting if channels[name] == 2][:1]
     parts_fit = len(waiting) == 1 and len(ordered) in (0, 1 + has_objectness)
-    if not parts_fit or sum(channels[name] for name in ordered + waiting) <= box + has_objectness:
+    classes = sum(channels[name] for name in ordered + waiting) - box - has_objectness
+    if not parts_fit or classes < 1:
         raise InputError(
             f"box_form {form} takes {box} numbers for each box, {'objectness, ' * has_objectness}"
             f"and the classes, but {', '.join(f'{n} has {c}' for n, c in channels.items())}"
         )
-    return (*ordered, *waiting)
+    return (*ordered, *waiting), classes

@@ -17,7 +17,13 @@ from engine.vision.preprocess import in_words, upright_size
 from engine.vision.sources import Input
 
 # They can change without a new look at the outputs.
-THRESHOLDS = ("score_threshold", "nms_threshold", "max_detections", "label_offset")
+THRESHOLDS = (
+    "score_threshold",
+    "nms_threshold",
+    "nms_candidates",
+    "max_detections",
+    "label_offset",
+)
 
 
 def resolve_decoding(
@@ -77,7 +83,8 @@ def _of_vector(name: str, outputs: Shapes, batch: int, classes: int) -> Decoding
         if fitting := [output for output in vectors if sizes[output] == classes]:
             return Decoding("classification", (fitting[0],))
         if vectors or name != "auto":
-            raise InputError(f"there are {classes} labels, but no output has as many classes")
+            hint = " (a background in front takes label_offset 1)" * (classes + 1 in sizes.values())
+            raise InputError(f"there are {classes} labels, but no output has as many classes{hint}")
     elif len(vectors) == len(outputs) == 1:
         return Decoding("embedding" if name == "embedding" else "classification", tuple(vectors))
     if name != "auto":

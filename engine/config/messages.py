@@ -1,0 +1,30 @@
+"""Protobuf message classes from a short table, with no .proto file to compile."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+
+def text_message_class(messages: Mapping[str, str], enums: Mapping[str, str]) -> Any:
+    """The class of the first message. Fields are "name type", and * marks a repeated one."""
+    kinds = descriptor_pb2.FieldDescriptorProto
+    file = descriptor_pb2.FileDescriptorProto(name="text.proto")
+    for name, values in enums.items():
+        enum = file.enum_type.add(name=name)
+        for number, value in enumerate(values.split()):
+            enum.value.add(name=value, number=number)
+    for message_name, fields in messages.items():
+        message = file.message_type.add(name=message_name)
+        for number, (name, stated) in enumerate(map(str.split, fields.split(",")), 1):
+            kind = stated.removesuffix("*")
+            label = kinds.LABEL_OPTIONAL if kind == stated else kinds.LABEL_REPEATED
+            field = message.field.add(name=name, number=number, label=label)
+            if kind in messages or kind in enums:
+                field.type = kinds.TYPE_ENUM if kind in enums else kinds.TYPE_MESSAGE
+                field.type_name = f".{kind}"
+            else:
+                field.type = getattr(kinds, f"TYPE_{kind.upper()}")
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName(next(iter(messages))))
