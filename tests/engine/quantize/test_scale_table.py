@@ -118,3 +118,18 @@ def test_nvidias_cache_agrees_with_the_json_made_from_it():
     cache, table = (read_scale_table(next(folder.glob(f"*.{end}"))) for end in ("txt", "json"))
     assert cache["data"] == table["data"]
     assert len(set(cache.values()) & set(table.values())) > 100
+
+
+def test_tengines_table(tmp_path):
+    path = written(tmp_path, "data 0.040339 0\r\n\r\nconv 1/0\t2e-3  0 \r\n", "utf-8-sig")
+    assert read_scale_table(path) == {"data": 0.040339, "conv 1/0": 0.002}
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [("b 0.1", "a name, a scale and"), ("b 0.1 128", "for uint8"), ("a 0.2 0", "given twice")],
+)
+def test_a_bad_line_of_tengines_table_is_located(entry, message, tmp_path):
+    with pytest.raises(InputError, match=message) as caught:
+        read_scale_table(written(tmp_path, f"a 0.1 0\n{entry}\n"))
+    assert caught.value.line == 2
