@@ -7,6 +7,8 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
+from engine.simulate import specification
+
 
 class Coded(NamedTuple):
     """A tensor of a model: a constant if it has codes."""
@@ -81,3 +83,11 @@ class Reference:
             tensor["quantization"],
         )
         return (codes.astype(np.float32) - zero_point) * np.float32(scale) if scale else codes
+
+
+def by_specification(network, inputs):
+    """The outputs of a network that is all on the NPU, with no kernel to compile."""
+    values = {tensor: inputs[tensor.name] for tensor in network.inputs}
+    for layer in network.layers():
+        values[layer.output] = specification.compute(layer, [values[t] for t in layer.inputs])
+    return {tensor.name: values[tensor] for tensor in network.outputs}

@@ -9,9 +9,9 @@ import engine
 from engine.net import layers
 from engine.net.coding import Linear
 from engine.net.network import CpuLayer
-from engine.simulate.functional import Simulator
 from tests.onnx_files import assert_matches_original, random_array, run_original, write_onnx
 from tests.quantized import load_graph, network_of, noise
+from tests.tflite_codes import by_specification
 
 GRAPH = """(float[1,3,9,8] x) => (float[1,5] y, float[1,5] p) {
     c = Conv<pads=[1,1,1,1]>(x, w, b)
@@ -82,7 +82,7 @@ def test_a_quantized_file_needs_no_samples(tmp_path, caplog, form, codes, per_ch
     if "AddQDQPairToWeight" not in options:
         assert any(np.array_equal(first.weights.codes, array) for array in stored)
     step = model.stated["y"].scales.item()
-    expected, actual = run_original(path, inputs), Simulator(network).run(inputs)
+    expected, actual = run_original(path, inputs), by_specification(network, inputs)
     np.testing.assert_allclose(actual["y"], expected["y"], atol=2.01 * step)
 
 
@@ -94,8 +94,43 @@ def test_codes_at_the_ends_stay_codes(tmp_path):
     model = load_graph(tmp_path, graph, weights, opset=13)
     inputs = {"x": np.random.default_rng(0).integers(0, 256, (1, 2, 3, 3), np.uint8)}
     assert_matches_original(model, 0, inputs)
-    result = Simulator(network_of(model, [])).run(inputs)["y"]
-    np.testing.assert_allclose(result.astype(int), model.run(inputs)["y"], atol=1)
+    network = network_of(model, [])
+    assert network.inputs[0].coding.dtype == network.outputs[0].coding.dtype == "uint8"
+    (layer,) = (layer for layer in network.layers() if isinstance(layer, layers.Convolution))
+    assert layer.weights.codes.ravel().tolist() == [-97, 150]
+    assert layer.output.coding == Linear(float(weights["ys"]), 120, "uint8")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "r = com.microsoft.QLinearWhere(mask, q, s, z, codes, t, z, t, z)",
+        "r = com.microsoft.QLinearSoftmax<axis=1, opset=11>(q, s, z, fine, lowest)",
+        "r = com.microsoft.QLinearAdd(q, s, z, codes, t, z, t)",
+        "a, b = Split<axis=2>(q)  r = com.microsoft.QLinearConcat<axis=1>(t, z, a, s, z, b, s, z)",
+    ],
+)
+def test_contributed_operators(tmp_path, body):
+    graph = f"""(float[1,3,4] x) => (y) {{
+        q = QuantizeLinear(x, s, z)  {body}  y = DequantizeLinear(r, t, z) }}"""
+    weights = {"s": np.float32(0.021), "t": np.float32(0.0337), "fine": np.float32(1 / 256)}
+    weights |= {"z": np.uint8(120), "lowest": np.uint8(0), "codes": np.uint8([[[3], [99], [250]]])}
+    weights["mask"] = np.array([[[True, False, False, True]]])
+    model = engine.load(write_onnx(tmp_path / "m.onnx", graph, 13, weights, ["com.microsoft"]))
+    assert not any(node.domain for node in model.graph)
+    assert_matches_original(model)
+
+
+def test_sixteen_bits_are_kept_in_that_precision(tmp_path):
+    graph = """(float[1,4] x) => (y) {
+        q = QuantizeLinear(x, s, z)  a = DequantizeLinear(q, s, z)  w = DequantizeLinear(codes, t)
+        b = MatMul(a, w)  r = QuantizeLinear(b, t, z)  y = DequantizeLinear(r, t, z) }"""
+    weights = {"s": np.float32(2**-12), "t": np.float32(2**-9), "z": np.int16(0)}
+    model = load_graph(tmp_path, graph, weights | {"codes": np.int8([[1], [-5], [70], [9]])}, 21)
+    (dense,) = (x for x in network_of(model, [], bits=16).layers() if isinstance(x, layers.Dense))
+    assert dense.inputs[0].coding == Linear(2**-12, 0, "int16")
+    assert dense.output.coding == Linear(2**-9, 0, "int16")
+    assert dense.weights.codes.tolist() == [[1, -5, 70, 9]]
 
 
 def clipped_model(folder, limit):

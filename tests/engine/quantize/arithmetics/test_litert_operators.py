@@ -7,11 +7,10 @@ import engine
 from engine.net import layers
 from engine.net.coding import Linear
 from engine.net.network import CpuLayer
-from engine.simulate import specification
 from engine.simulate.functional import Simulator
 from tests.quantized import network_of
 from tests.shared_data import needs_shared, zoo
-from tests.tflite_codes import Coded, Reference, write_operator
+from tests.tflite_codes import Coded, Reference, by_specification, write_operator
 
 PICTURE = (1, 11, 9, 12)
 
@@ -30,6 +29,9 @@ class Draw:
     def constant(self, shape, step=0.04):
         codes = self.rng.integers(0, 256, shape) + self.lowest
         return self.tensor(shape, step)._replace(codes=codes)
+
+    def scalar(self):
+        return self.tensor((), 0.02)._replace(codes=np.array(self.lowest + 230))
 
     def weighted(self, x, shape, axis=0):
         """Weights and a bias: legacy ones have a zero point, and the others a scale per channel."""
@@ -157,12 +159,12 @@ CASES = {
     "deconvolution": deconvolution,
     "dense": dense,
     "add": binary("ADD"),
-    "add scalar": binary("ADD", lambda d: d.constant(()), activation=3),
+    "add scalar": binary("ADD", Draw.scalar, activation=3),
     "add by channel": binary("ADD", lambda d: d.constant((12,))),
     "subtract": binary("SUB"),
     "subtract by channel": binary("SUB", lambda d: d.constant((12,))),
     "multiply": binary("MUL"),
-    "multiply scalar": binary("MUL", lambda d: d.constant(())),
+    "multiply scalar": binary("MUL", Draw.scalar),
     "multiply by channel": binary("MUL", lambda d: d.constant((12,))),
     "relu": unary("RELU"),
     "relu6": unary("RELU6"),
@@ -189,22 +191,27 @@ CASES = {
 }
 
 
-def by_specification(network, inputs):
-    values = {tensor: inputs[tensor.name] for tensor in network.inputs}
-    for layer in network.layers():
-        values[layer.output] = specification.compute(layer, [values[t] for t in layer.inputs])
-    return values[network.outputs[0]]
-
-
 def both_results(path, seed=0):
     model, reference = engine.load(path), Reference(path, seed)
-    ours = by_specification(network_of(model, []), {name: reference[name] for name in model.inputs})
-    return ours, reference[next(iter(model.outputs))]
+    inputs, (output,) = {name: reference[name] for name in model.inputs}, model.outputs
+    return by_specification(network_of(model, []), inputs)[output], reference[output]
 
 
-@pytest.mark.parametrize("seeds", [range(1), pytest.param(range(1, 20), marks=pytest.mark.slow)])
-@pytest.mark.parametrize("dtype", ["int8", "uint8"])
-@pytest.mark.parametrize("case", CASES)
+UNLIKE_IN_UINT8 = ("convolution", "concatenation", "average pool", "softmax", "bilinear centred")
+
+
+@pytest.mark.parametrize(
+    ("case", "dtype", "seeds"),
+    [
+        *((case, "int8", [0]) for case in CASES),
+        *((case, "uint8", [0]) for case in UNLIKE_IN_UINT8),
+        *(
+            pytest.param(case, dtype, range(20), marks=pytest.mark.slow)
+            for case in CASES
+            for dtype in ("int8", "uint8")
+        ),
+    ],
+)
 def test_an_operator_gives_the_same_codes(tmp_path, case, dtype, seeds):
     for seed in seeds:
         *described, options = CASES[case](Draw(dtype, seed))
