@@ -19,8 +19,9 @@ from engine.quantize.recipe import Recipe
 from engine.simulate.chip import ChipSimulator
 from engine.simulate.functional import Simulator
 from engine.targets.checker import examine
+from engine.targets.defaults import target_for
 from engine.targets.problem import Problem
-from engine.targets.target import Target, find_target
+from engine.targets.target import Target
 
 
 class Net:
@@ -76,7 +77,7 @@ def check(
 ) -> list[Problem]:
     """Every way in which a model does not fit a target, errors first. It needs no weights."""
     _require_model(model)
-    return examine(model, _target(target, toolchain)).problems
+    return examine(model, _target(model, target, toolchain)).problems
 
 
 def convert(
@@ -85,16 +86,22 @@ def convert(
     calibration: Iterable[Mapping[str, np.ndarray]],
     precision: str = "8",
     effort: str = "fast",
+    toolchain: str | None = None,
 ) -> Net:
     """Quantize a model for a target. `calibration` is read once, and may be a generator."""
-    _require("precision", str(precision), ["8", "16"])
-    _require("effort", effort, ["fast"])
+    _require("precision", str(precision), ["8", "16", "auto"])
+    _require("effort", effort, ["fast", "best"])
     _require_model(model)
     if isinstance(calibration, Mapping | str) or not isinstance(calibration, Iterable):
         given = type(calibration).__name__
         raise InputError(f"calibration is a list or generator of {{name: array}}, not a {given}")
-    chip = _target(target)
-    network = convert_model(model, chip, calibration, Recipe(bits=int(precision)))
+    chip = _target(model, target, toolchain)
+    recipe = Recipe(
+        bits=16 if str(precision) == "16" else 8,
+        chooses_widths=precision == "auto",
+        effort="best" if effort == "best" else "fast",
+    )
+    network = convert_model(model, chip, calibration, recipe)
     return Net(Compiled(network, hardware=chip.hardware))
 
 
@@ -103,10 +110,10 @@ def read(path: str | os.PathLike[str]) -> Net:
     return Net(read_compiled(Path(path)))
 
 
-def _target(name: object, toolchain: str | None = None) -> Target:
+def _target(model: Model, name: object, toolchain: str | None = None) -> Target:
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"a target is given by its name or its file's path, not as {name!r}")
-    return find_target(os.fspath(name), toolchain)
+    return target_for(model.path, os.fspath(name), toolchain)
 
 
 def _require_model(model: object) -> None:

@@ -92,7 +92,8 @@ class Comparison:
         if self.model is None or self._session is None:
             return {}
         arrays = self.model.checked(inputs)
-        return arrays | self._session.run(arrays)
+        as_held = self._simulator.network.as_held
+        return arrays | {n: as_held(n, values) for n, values in self._session.run(arrays).items()}
 
     def _each_alone(self, reference: Arrays) -> dict[Tensor, np.ndarray]:
         """Every layer's output when it is fed the float model's own values, encoded."""

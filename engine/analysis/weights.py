@@ -1,15 +1,12 @@
 """A layer's stored weights and bias, beside the float ones that they were made from."""
 
-import numpy as np
-
 from engine.analysis.inspection import Inspection, Part, inspect_codes
 from engine.analysis.planes import Planes
 from engine.graph.model import Model
-from engine.net.coding import Linear, PerChannel, Real
 from engine.net.hardware import Hardware
 from engine.net.layers import AnyLayer, Constant, Convolution, Dense, Elementwise
 from engine.net.network import CpuLayer
-from engine.net.nvdla.sdp import Sdp
+from engine.quantize.bias import stored_bias
 from engine.quantize.drafting import draft
 from engine.quantize.recipe import Recipe
 from engine.targets.target import Target
@@ -25,7 +22,7 @@ def float_layers(model: Model, target: Target, recipe: Recipe, hardware: Hardwar
 def stored_constant(layer: AnyLayer | CpuLayer | None, part: Part) -> Constant | None:
     """An element-wise layer's constant operand counts as its weights."""
     if isinstance(layer, Convolution | Dense):
-        return layer.weights if part == "weights" else _bias(layer)
+        return layer.weights if part == "weights" else stored_bias(layer)
     return layer.constant if isinstance(layer, Elementwise) and part == "weights" else None
 
 
@@ -41,16 +38,3 @@ def inspect_constant(layer: AnyLayer, part: Part, planned: Planned) -> Inspectio
         None if original is None else original.decode(),
         layout(stored.codes.shape),
     )
-
-
-def _bias(layer: Convolution | Dense) -> Constant:
-    """An integer bias is in the units of the sums: the input's scale times the filter's."""
-    if layer.bias.dtype.kind == "f":
-        return Constant(layer.bias, Real())
-    source, filters, codes = layer.inputs[0].coding, layer.weights.coding, layer.bias
-    assert isinstance(source, Linear) and isinstance(filters, Linear | PerChannel)
-    finish = layer.finish
-    if isinstance(finish, Sdp) and finish.bs and finish.bs.alu and finish.bs.alu.operation == "sum":
-        codes = codes + finish.bs.alu.operand.read(2)  # NVDLA adds it after the sums
-    scales = filters.scales if isinstance(filters, PerChannel) else filters.scale
-    return Constant(codes, PerChannel(np.full(len(codes), source.scale) * scales, "int64"))

@@ -1,11 +1,15 @@
 """The settings that decide a network's codes."""
 
+import math
 from typing import Literal
+
+from pydantic import field_validator
 
 from engine.config.setting import QUANTIZATION, Settings, setting
 
 Calibrator = Literal["minmax", "percentile", "kl", "mse"]
-Precision = Literal["8", "16", "marked"]
+Effort = Literal["fast", "best"]
+Precision = Literal["8", "16", "auto", "marked"]
 Scheme = Literal["per_tensor", "power_of_two", "per_channel"]
 
 
@@ -18,7 +22,39 @@ class Quantization(Settings):
         QUANTIZATION,
         "Precision",
         "Bits of each activation.",
-        {"labels": {"8": "8 bits", "16": "16 bits", "marked": "16 bits in layers marked _hp"}},
+        {
+            "labels": {
+                "8": "8 bits",
+                "16": "16 bits",
+                "auto": "16 bits where they pay",
+                "marked": "16 bits in layers marked _hp",
+            }
+        },
+    )
+    effort: Effort = setting(
+        "fast",
+        QUANTIZATION,
+        "Effort",
+        "Best also equalizes channels and fits the weights' rounding to the samples. "
+        "It changes the weights, so the board needs the exported model.",
+        {"labels": {"fast": "Fast", "best": "Best accuracy"}},
+    )
+    latency_budget: float | None = setting(
+        None,
+        QUANTIZATION,
+        "Latency budget",
+        "With precision auto: the most latency, as a multiple of that in 8 bits. "
+        "It is 1.3 unless an accuracy goal is set.",
+        ge=1,
+        le=100,
+    )
+    accuracy_goal: float | None = setting(
+        None,
+        QUANTIZATION,
+        "Accuracy goal",
+        "With precision auto: the outputs' SQNR, in dB, at which no more layers are widened.",
+        ge=1,
+        le=200,
     )
     calibrator: Calibrator | None = setting(
         None,
@@ -87,9 +123,30 @@ class Quantization(Settings):
     wide_weights: tuple[str, ...] = setting(
         (), QUANTIZATION, "16-bit weights", "Layers whose weights have 16 bits."
     )
+    ranges: tuple[str, ...] = setting(
+        (), QUANTIZATION, "Ranges", "The lowest and highest value of a layer's output: conv1=-2:6."
+    )
     cpu_layers: tuple[str, ...] = setting(
         (), QUANTIZATION, "CPU layers", "Layers to keep on the CPU, in float."
     )
     cpu_types: tuple[str, ...] = setting(
         (), QUANTIZATION, "CPU layer types", "Types of layer to keep on the CPU: MaxPool, Softmax."
     )
+
+    @field_validator("ranges")
+    @classmethod
+    def _readable(cls, ranges: tuple[str, ...]) -> tuple[str, ...]:
+        for text in ranges:
+            parse_range(text)
+        return ranges
+
+
+def parse_range(text: str) -> tuple[str, float, float]:
+    name, _, ends = text.rpartition("=")
+    try:
+        low, high = map(float, ends.split(":"))
+    except ValueError:
+        low = high = math.nan
+    if not name.strip() or not -math.inf < low < high < math.inf:
+        raise ValueError(f"'{text}' is not a range such as conv1=-2:6")
+    return name.strip(), low, high

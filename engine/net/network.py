@@ -1,9 +1,13 @@
 """A whole quantized network: runs of NPU layers, with CPU segments between them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from msgspec.structs import replace
 
 from engine.net.layers import AnyLayer, Tensor
 from engine.net.record import Record
+from engine.net.tuning import Tuning
 
 
 class NpuSegment(Record, frozen=True):
@@ -37,7 +41,26 @@ class Network(Record, frozen=True):
     inputs: tuple[Tensor, ...]
     outputs: tuple[Tensor, ...]
     segments: tuple[NpuSegment | CpuSegment, ...]
+    # By tensor: what each channel of the float model's value is multiplied by here.
+    gains: dict[str, np.ndarray] = {}  # noqa: RUF012
+    tuning: Tuning | None = None
 
     def layers(self) -> Iterator[AnyLayer | CpuLayer]:
         for segment in self.segments:
             yield from segment.layers
+
+    def with_layers(self, changed: Callable[[AnyLayer], AnyLayer]) -> "Network":
+        """A copy in which each of the NPU's layers is replaced."""
+        segments = (
+            NpuSegment(tuple(map(changed, s.layers))) if isinstance(s, NpuSegment) else s
+            for s in self.segments
+        )
+        return replace(self, segments=tuple(segments))
+
+    def as_held(self, name: str, values: np.ndarray) -> np.ndarray:
+        """A value of the float model, with the gains that it has here."""
+        return with_gain(values, self.gains[name]) if name in self.gains else values
+
+
+def with_gain(values: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    return values * gain.reshape(-1, *[1] * (values.ndim - 2))

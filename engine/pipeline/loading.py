@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 
 from engine.config.job import Job
+from engine.config.quantization import parse_range
 from engine.errors import InputError
 from engine.events import DETAILS, announce, log
 from engine.graph.cutting import layers_named, with_inputs, with_outputs
@@ -80,4 +81,19 @@ def recipe_of(job: Job, model: Model) -> Recipe:
         wide_outputs=layers_named(model, job.wide_outputs),
         wide_weights=layers_named(model, job.wide_weights),
         on_cpu=cpu_layers_of(job, model),
+        ranges={
+            _tensor_of(model, name): (low, high) for name, low, high in map(parse_range, job.ranges)
+        },
+        effort=job.effort,
+        chooses_widths=job.precision == "auto",
+        latency_budget=job.latency_budget,
+        accuracy_goal=job.accuracy_goal,
+        draws_curve=True,
     )
+
+
+def _tensor_of(model: Model, name: str) -> str:
+    """A tensor's own name, or that of the tensor that a layer writes."""
+    (layer,) = layers_named(model, [name])
+    outputs = model.layers[layer].outputs
+    return name if name in outputs else outputs[0]

@@ -1,27 +1,51 @@
 """Four ways to choose a tensor's range from its histogram."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
+from engine.config.quantization import Calibrator
 from engine.net.coding import Coding
+from engine.quantize.curves import Curve
 from engine.quantize.histogram import Histogram, Span
 from engine.quantize.recipe import Recipe
 
 CodingFor = Callable[[Span], Coding]
 
 # The fractions of the whole range that a search tries, widest first so that ties clip least.
-_FRACTIONS = np.geomspace(1, 1 / 32, 64)
+_FRACTIONS = np.geomspace(1, 1 / 128, 89).tolist()
+_COARSE = 8
 
 
-def choose_span(histogram: Histogram, recipe: Recipe, coding_for: CodingFor) -> Span:
+def choose_span(
+    histogram: Histogram, recipe: Recipe, coding_for: CodingFor, curve: Curve | None = None
+) -> Span:
+    """`curve` is what the tensor's readers make of it, if they are all activation functions."""
     if recipe.calibrator == "minmax" or not histogram.span.magnitude:
         return histogram.span
     if recipe.calibrator == "percentile":
         return percentile(histogram, recipe.percentile)
-    loss = squared_error if recipe.calibrator == "mse" else divergence
     centres, counts = histogram.occupied()
-    return _search(histogram.span, lambda span: loss(centres, counts, coding_for(span)))
+    if recipe.calibrator == "kl":
+        return _search(histogram.span, lambda span: divergence(centres, counts, coding_for(span)))
+    loss = _squared_error(histogram, curve)
+    return _search(histogram.span, lambda span: loss(coding_for(span)))
+
+
+def best_span(
+    histogram: Histogram,
+    held: Histogram,
+    recipe: Recipe,
+    coding_for: CodingFor,
+    curve: Curve | None,
+) -> Span:
+    """Of all the calibrators' ranges, the one that does best on samples which they have not seen."""
+    recipes = [replace(recipe, calibrator=name) for name in get_args(Calibrator)]
+    spans = [choose_span(histogram, each, coding_for, curve) for each in recipes]
+    seen, unseen = _squared_error(histogram, curve), _squared_error(held, curve)
+    return min(spans, key=lambda span: seen(coding_for(span)) + unseen(coding_for(span)))
 
 
 def percentile(histogram: Histogram, kept: float) -> Span:
@@ -36,20 +60,34 @@ def percentile(histogram: Histogram, kept: float) -> Span:
 
 def _search(whole: Span, loss: Callable[[Span], float]) -> Span:
     """Shrink both ends together, then each end alone."""
-    magnitudes = whole.magnitude * _FRACTIONS
-    best = min(
-        (Span(max(whole.low, -m), min(whole.high, m)) for m in magnitudes.tolist()), key=loss
-    )
+    best = _least(lambda f: _within(whole, whole.magnitude * f), loss)
     if whole.low and whole.high:
-        fractions = _FRACTIONS[: len(_FRACTIONS) // 3].tolist()
-        best = min([best, *(Span(whole.low * f, best.high) for f in fractions)], key=loss)
-        best = min([best, *(Span(best.low, whole.high * f) for f in fractions)], key=loss)
+        best = min(best, _least(lambda f: Span(whole.low * f, best.high), loss), key=loss)
+        best = min(best, _least(lambda f: Span(best.low, whole.high * f), loss), key=loss)
     return best
 
 
-def squared_error(centres: np.ndarray, counts: np.ndarray, coding: Coding) -> float:
-    errors = coding.decode(coding.encode(centres)) - centres
-    return float((counts * errors**2).sum())
+def _within(whole: Span, magnitude: float) -> Span:
+    return Span(max(whole.low, -magnitude), min(whole.high, magnitude))
+
+
+def _least(shrunk: Callable[[float], Span], loss: Callable[[Span], float]) -> Span:
+    """Coarsely over all fractions, then finely around the best."""
+    coarse = min(range(0, len(_FRACTIONS), _COARSE), key=lambda i: loss(shrunk(_FRACTIONS[i])))
+    near = _FRACTIONS[max(coarse - _COARSE + 1, 0) : coarse + _COARSE]
+    return min(map(shrunk, near), key=loss)
+
+
+def _squared_error(histogram: Histogram, curve: Curve | None) -> Callable[[Coding], float]:
+    centres, counts = histogram.occupied()
+    exact = centres if curve is None else curve(centres)
+
+    def loss(coding: Coding) -> float:
+        rounded = coding.decode(coding.encode(centres))
+        errors = (rounded if curve is None else curve(rounded)) - exact
+        return float((counts * np.nan_to_num(errors, posinf=0, neginf=0) ** 2).sum())
+
+    return loss
 
 
 def divergence(centres: np.ndarray, counts: np.ndarray, coding: Coding) -> float:

@@ -25,6 +25,12 @@ class Draft(NamedTuple):
     arithmetic: Arithmetic
     demands: Demands
 
+    def with_plan(self, plan: Network) -> "Draft":
+        """The same layers with other numbers."""
+        demands = Demands(plan, self.arithmetic.recipe, self.arithmetic.tied)
+        demands.stated = self.demands.stated
+        return self._replace(plan=plan, demands=demands)
+
 
 def draft(model: Model, target: Target, recipe: Recipe, hardware: Hardware) -> Draft:
     arithmetic = arithmetic_for(target, recipe)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.quantize.channels import Channels
+
 BINS = 8192
 _NARROWEST = -100  # exponents of two, within which float32 can scale values to bins
 _WIDEST = 100
@@ -41,14 +43,19 @@ class Histogram:
 
     def __init__(self) -> None:
         self.span = Span(0.0, 0.0)
+        self.channels: Channels | None = None
         self.zeros = 0
         self.skipped = 0  # NaN, infinities, and values as far out as an attention mask's
         self._exponent = _NARROWEST
         self._counts = np.zeros(BINS, np.int64)
 
     def add(self, values: np.ndarray) -> None:
+        if not values.size:
+            return
+        channels = Channels.of(values)
+        self.channels = self.channels.joined(channels) if self.channels else channels
         values = values.ravel()
-        span = Span.of(values)
+        span = Span.of(np.concatenate([channels.low, channels.high]))
         if not span.magnitude < 2.0**_WIDEST:
             usable = np.abs(values) < 2.0**_WIDEST
             self.skipped += values.size - int(np.count_nonzero(usable))

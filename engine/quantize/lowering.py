@@ -1,32 +1,53 @@
 """Walking a planned network, and having an arithmetic turn each layer's numbers into codes."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
+from engine.events import quietly
 from engine.net import layers
 from engine.net.coding import Coding, Real
 from engine.net.finish import FloatFinish
 from engine.net.layers import AnyLayer, Tensor
-from engine.net.network import Network, NpuSegment
+from engine.net.network import CpuSegment, Network, NpuSegment
 from engine.quantize.arithmetics.base import Arithmetic, in_coding
 from engine.quantize.demands import Demands
 from engine.quantize.sparsity import sparse
 
+Lower = Callable[[layers.Weighted], layers.Weighted]
 
-def lower_network(plan: Network, arithmetic: Arithmetic, demands: Demands) -> Network:
-    lowering = _Lowering(arithmetic, demands)
-    segments = [lowering.segment(s) if isinstance(s, NpuSegment) else s for s in plan.segments]
-    return replace(plan, segments=tuple(segments))
+
+class Refiner:
+    """A say in how weights and biases become codes. This one takes the arithmetic's as they are."""
+
+    def lower(self, layer: layers.Weighted, lower: Lower) -> layers.Weighted:
+        """`layer` has its tensors' codings. `lower` is the arithmetic's, and may be tried often."""
+        return lower(layer)
+
+    def observe(self, step: AnyLayer | CpuSegment) -> None:
+        """Called with each finished step, in order."""
+
+
+def lower_network(
+    plan: Network, arithmetic: Arithmetic, demands: Demands, refiner: Refiner | None = None
+) -> Network:
+    lowering = _Lowering(arithmetic, demands, refiner or Refiner())
+    return replace(plan, segments=tuple(map(lowering.segment, plan.segments)))
 
 
 class _Lowering:
-    def __init__(self, arithmetic: Arithmetic, demands: Demands) -> None:
+    def __init__(self, arithmetic: Arithmetic, demands: Demands, refiner: Refiner) -> None:
+        self._refiner = refiner
         self._arithmetic = arithmetic
         self._demands = demands
         self._written: dict[str, Tensor] = {}  # each value as its own layer wrote it
         self._available: set[Tensor] = set()
         self._emitted: list[AnyLayer] = []
 
-    def segment(self, segment: NpuSegment) -> NpuSegment:
+    def segment(self, segment: NpuSegment | CpuSegment) -> NpuSegment | CpuSegment:
+        if isinstance(segment, CpuSegment):
+            self._refiner.observe(segment)
+            return segment
         self._emitted = []
         for layer in segment.layers:
             self._lower(sparse(layer, self._demands.recipe.sparsity))
@@ -51,8 +72,23 @@ class _Lowering:
             is_index = layer.output.coding.dtype != "float32"
             coding = layer.output.coding if is_index else arithmetic.output_coding(layer, demands)
             layer = replace(layer, output=in_coding(layer.output, coding))
-            self._emit(arithmetic.lower(layer, demands))
+            self._emit(self._refined(layer))
         self._written[planned.output.name] = self._emitted[-1].output
+
+    def _refined(self, layer: AnyLayer) -> list[AnyLayer]:
+        plain = self._arithmetic.lower(layer, self._demands)
+        if not isinstance(layer, layers.Weighted) or list(map(type, plain)) != [type(layer)]:
+            return plain
+
+        def lower(variant: layers.Weighted) -> layers.Weighted:
+            with quietly():  # the first lowering has given the layer's warnings
+                (lowered,) = (
+                    plain if variant is layer else self._arithmetic.lower(variant, self._demands)
+                )
+            assert isinstance(lowered, layers.Weighted)
+            return lowered
+
+        return [self._refiner.lower(layer, lower)]
 
     def _recoded(self, tensor: Tensor, coding: Coding, reader: AnyLayer) -> Tensor:
         result = in_coding(tensor, coding)
@@ -75,3 +111,5 @@ class _Lowering:
     def _emit(self, lowered: list[AnyLayer]) -> None:
         self._emitted += lowered
         self._available.update(layer.output for layer in lowered)
+        for layer in lowered:
+            self._refiner.observe(layer)

@@ -1,14 +1,18 @@
 """Choosing the range of every tensor on the NPU."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from engine.net import layers
 from engine.net.coding import Unrounded
+from engine.net.finish import FloatFinish
 from engine.net.network import Network
 from engine.quantize.arithmetics.base import Arithmetic
-from engine.quantize.calibrators import choose_span
+from engine.quantize.calibrators import best_span, choose_span
+from engine.quantize.curves import curve_after
 from engine.quantize.demands import Demands
 from engine.quantize.histogram import Histogram, Span
+from engine.quantize.recipe import Recipe
 
 # A few dozen samples understate a result's range, and a clipped score costs more than any noise.
 OUTPUT_HEADROOM = 1.15
@@ -30,8 +34,14 @@ def measured_tensors(demands: Demands) -> list[str]:
 
 
 def choose_spans(
-    plan: Network, histograms: Mapping[str, Histogram], arithmetic: Arithmetic, demands: Demands
+    plan: Network,
+    histograms: Mapping[str, Histogram],
+    arithmetic: Arithmetic,
+    demands: Demands,
+    held: Mapping[str, Histogram] | None = None,
+    picks_calibrators: bool = False,
 ) -> dict[str, Span]:
+    """`held` is of samples that are kept out of calibration."""
     inputs, results = {tensor.name for tensor in plan.inputs}, _results(demands)
     stated = demands.stated
     spans = {
@@ -39,15 +49,34 @@ def choose_spans(
         for name in (*demands.readers, *demands.writers)
         if name in stated.codings
     }
+    recipe, coding_for = demands.recipe, partial(arithmetic.coding, bits=8)
     for name, histogram in histograms.items():
-        bits = demands.bits(name)
-        if name in inputs or demands.recipe.calibrator == "minmax":
+        whole = histogram.span.union(held[name].span) if held else histogram.span
+        if name in inputs:
+            spans[name] = whole
+        elif recipe.calibrator == "minmax" and not picks_calibrators:
             spans[name] = histogram.span
-        elif name in results or bits > 8:
-            spans[name] = histogram.span.times(OUTPUT_HEADROOM)
+        elif name in results or demands.bits(name) > 8:
+            spans[name] = _with_headroom(whole, demands.writers.get(name))
+        elif held and picks_calibrators:
+            curve = curve_after(name, demands)
+            spans[name] = best_span(histogram, held[name], recipe, coding_for, curve)
         else:
-            spans[name] = choose_span(histogram, demands.recipe, lambda s: arithmetic.coding(s, 8))
-    return arithmetic.share(spans, demands)
+            spans[name] = choose_span(histogram, recipe, coding_for, curve_after(name, demands))
+    return arithmetic.share(spans | fixed_spans(recipe), demands)
+
+
+def fixed_spans(recipe: Recipe) -> dict[str, Span]:
+    """The user's own. A range always holds zero."""
+    return {name: Span(min(low, 0), max(high, 0)) for name, (low, high) in recipe.ranges.items()}
+
+
+def _with_headroom(span: Span, writer: layers.AnyLayer | None) -> Span:
+    """No further than the layer's own clip."""
+    low, high = span.times(OUTPUT_HEADROOM)
+    if isinstance(writer, layers.Finished) and isinstance(writer.finish, FloatFinish):
+        low, high = max(low, writer.finish.low), min(high, writer.finish.high)
+    return span.union(Span(low, high))
 
 
 def _results(demands: Demands) -> set[str]:

@@ -1,9 +1,10 @@
 """The user's choices about how a network is quantized."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from engine.config.quantization import Calibrator, Scheme
+from engine.config.quantization import Calibrator, Effort, Scheme
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,18 @@ class Recipe:
     wide_outputs: frozenset[str] = frozenset()  # layers that write 16 bits
     wide_weights: frozenset[str] = frozenset()  # layers whose weights have 16 bits
     on_cpu: frozenset[str] = frozenset()
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # by tensor
+    effort: Effort = "fast"
+    chooses_widths: bool = False
+    latency_budget: float | None = None  # as a ratio to the network in 8 bits
+    accuracy_goal: float | None = None  # the outputs' SQNR in dB
+    draws_curve: bool = False  # whether other choices of widths are measured too
 
     def in_words(self) -> str:
         """The width, and each choice that is not the default."""
         words = [f"{self.bits} bits"]
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if field.name != "bits" and value != field.default:
+        for name, usual in vars(Recipe(self.bits, draws_curve=self.draws_curve)).items():
+            if (value := getattr(self, name)) != usual:
                 text = ", ".join(sorted(value)) if isinstance(value, frozenset) else value
-                words.append(f"{field.name.replace('_', ' ')}: {text}")
+                words.append(f"{name.replace('_', ' ')}: {text}")
         return "; ".join(words)

@@ -1,0 +1,29 @@
+"""What was tried for accuracy while a network was quantized, and what it gave."""
+
+from engine.net.record import Record
+
+
+class Trial(Record, frozen=True):
+    """The figures are the outputs' SQNR on samples that were kept out of calibration."""
+
+    step: str
+    before_db: float
+    after_db: float
+    kept: bool
+
+
+class Point(Record, frozen=True):
+    """One choice of 16-bit layers, as the settings of the same names would state it."""
+
+    wide_inputs: tuple[str, ...]
+    wide_outputs: tuple[str, ...]
+    latency_ms: float
+    latency_ratio: float  # to the network in 8 bits
+    sqnr_db: float
+    chosen: bool = False
+
+
+class Tuning(Record, frozen=True):
+    held_out: int  # samples
+    trials: tuple[Trial, ...] = ()
+    points: tuple[Point, ...] = ()  # by latency
