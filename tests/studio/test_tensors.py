@@ -161,7 +161,10 @@ def test_enlarging_and_closing_keeps_the_view(clipped, qtbot):
     assert clipped.views.heat_maps.panel.window() is clipped.large_window
     assert clipped.views.heat_maps.panel.isVisible() and clipped.return_button.isVisible()
     clipped.large_window.close()
-    assert clipped.views.heat_maps.panel.window() is clipped and clipped.heat_maps.isVisible()
+    assert (
+        clipped.views.heat_maps.panel.window() is clipped
+        and clipped.views.heat_maps.panel.isVisible()
+    )
     assert readout(clipped)[0] == "0, 1500, 2, 5"
 
 

@@ -38,7 +38,7 @@ class AccuracyPanel(QWidget):
         self.worst, self.worst_model = table(), TableModel(self._worst_columns(), self)
         self.runs, self.changes = RunList(), ChangeList()
         self.errors = Pages("accuracy", self._arrange_errors())
-        lower = _split(Qt.Orientation.Horizontal, (self.runs, 400), (self.changes, 380))
+        lower = _split(Qt.Orientation.Horizontal, (self.runs, 370), (self.changes, 400))
         whole = _split(Qt.Orientation.Vertical, (self.errors, 280), (lower, 210))
         self.pages = Pages("accuracy", whole)
         self.setLayout(column(self.pages))

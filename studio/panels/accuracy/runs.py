@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QDateTime, QItemSelectionModel, QLocale, Signal
-from PySide6.QtGui import QFont
+from PySide6.QtGui import QFont, QResizeEvent
 from PySide6.QtWidgets import QTableView, QWidget
 
 from engine.history import RunRecord, headline
 from studio import text, theme
 from studio.tables import Column, Role, TableModel
 from studio.widgets import RIGHT, Line, bar, column, label, row, table
+
+_TIME_COLUMN, _TARGET_COLUMN = 1, 2
 
 
 class RunList(QWidget):
@@ -26,7 +28,6 @@ class RunList(QWidget):
         header = self.table.horizontalHeader()
         header.setMinimumSectionSize(30)
         header.setResizeContentsPrecision(0)  # the rows in view
-        header.setStretchLastSection(True)
         hint = Line(self.tr("Click one to compare, or Ctrl+click two"), "hint")
         hint.setAlignment(RIGHT)
         title = row(label(self.tr("Runs"), "section"), hint)
@@ -40,12 +41,26 @@ class RunList(QWidget):
             return
         self.runs, self.current = runs, current
         self.model.set_rows(runs)
-        self.table.resizeColumnsToContents()
+        self._fit_columns()
         if current is not None and (before := runs.index(current) + 1) < len(runs):
             flags = QItemSelectionModel.SelectionFlag
             self.table.selectionModel().select(
                 self.model.index(before, 0), flags.Select | flags.Rows
             )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """No figure is cut. Where room is short the time gives way, since the tooltip has it."""
+        view, header = self.table, self.table.horizontalHeader()
+        view.showColumn(_TIME_COLUMN)
+        view.resizeColumnsToContents()
+        room = self.width() - view.verticalScrollBar().sizeHint().width()
+        view.setColumnHidden(_TIME_COLUMN, header.length() > room)
+        spare = max(room - header.length(), 0)
+        view.setColumnWidth(_TARGET_COLUMN, view.columnWidth(_TARGET_COLUMN) + spare)
 
     @property
     def pair(self) -> tuple[RunRecord, RunRecord] | None:
