@@ -8,10 +8,9 @@ from PIL import Image
 from engine.analysis.classification import label_of
 from engine.analysis.drawing import encoded, overlay
 from engine.analysis.report import Box, Guess, Said
-from engine.graph.suppression import overlaps
+from engine.plugins.builtin.boxes import overlaps
 from engine.vision.answers import Answer, Detections, Embedding, Mask, Picture
 
-FAINTEST = 0.05  # boxes down to this score are kept, so that the threshold can be lowered later
 SAME_BOX = 0.5  # IoU
 PREVIEW_SIDE = 480
 _EXACT_DB = 200.0  # JSON has no infinity

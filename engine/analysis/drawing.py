@@ -2,12 +2,15 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from engine.analysis.palette import MASK_OPACITY, NO_CLASS, class_color
-from engine.analysis.report import Box, Guess, Said
+from engine.analysis.report import Box, Guess, Said, SampleName
+from engine.errors import InputError
+from engine.vision.pictures import read_picture
 
 _LEAST_SIDE = 384  # smaller pictures are enlarged, so that their labels can be read
 _LEGEND_ROWS = 8
@@ -17,12 +20,22 @@ _GROUND, _GAP = (30, 32, 36), 6
 def encoded(picture: Image.Image, format: str, side: int | None = None) -> bytes:
     """A file's bytes, with no side longer than `side`."""
     picture = picture.copy()
+    # A photograph's comments are not ours to pass on.
     picture.info = {k: v for k, v in picture.info.items() if k == "transparency"}
     if side:
         picture.thumbnail((side, side))
     stream = io.BytesIO()
-    picture.save(stream, format, quality=90, compress_level=3)
+    picture.save(stream, format, quality=88, compress_level=3)
     return stream.getvalue()
+
+
+def sample_picture(sample: SampleName) -> Image.Image | None:
+    if sample.picture is None:
+        return Image.open(io.BytesIO(sample.thumbnail)) if sample.thumbnail else None
+    try:
+        return read_picture(Path(sample.picture))
+    except InputError:  # it may be gone since the run
+        return None
 
 
 def overlay(classes: np.ndarray) -> Image.Image:

@@ -7,6 +7,8 @@ import msgspec
 from engine.profile.result import Profile
 from engine.targets.problem import Problem
 
+FAINTEST = 0.05  # boxes down to this score are kept, so that the threshold can be lowered later
+
 
 class Error(msgspec.Struct, frozen=True):
     """A quantized tensor against its float original, over all samples."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from engine.analysis import answers, drawing
 from engine.analysis.classification import best_classes
-from engine.analysis.report import Answers, Guess, Said, SampleAnswer, SampleName
+from engine.analysis.report import FAINTEST, Answers, Guess, Said, SampleAnswer, SampleName
 from engine.events import counted, log
 from engine.files import write_atomically
 from engine.graph.runtime import Arrays
@@ -49,7 +49,7 @@ class Answering:
         self, decoding: Decoding, labels: Sequence[str], samples: Samples, folder: Path | None
     ) -> None:
         self._threshold = decoding.score_threshold
-        self._decoding = replace(decoding, score_threshold=min(self._threshold, answers.FAINTEST))
+        self._decoding = replace(decoding, score_threshold=min(self._threshold, FAINTEST))
         self._labels, self._samples = labels, samples
         self._folder = folder if decoding.task in _DRAWN_TASKS else None
         self._found: list[SampleAnswer] = []

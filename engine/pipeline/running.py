@@ -76,7 +76,7 @@ def run_job(
     pictures = pictures_folder(job) if draw or job.vendor.draws else None
     with collecting_warnings() as warnings, journal(job):
         if compiled is not None:
-            run = _compared(job, load_model(job), compiled, None)
+            run = _compared(job, load_model(job), _as_decoded_by(job, compiled), None)
         elif runs_compiled_file(job):
             run = _simulated(*open_stored(job), pictures)
         else:
@@ -85,6 +85,10 @@ def run_job(
     if run.report.compiled_file is not None:
         record_run(job, run.report, outline_network(run.network))
     return run
+
+
+def _as_decoded_by(job: Job, compiled: Compiled) -> Compiled:
+    return msgspec.structs.replace(compiled, decoding=stored_decoding(job, compiled))
 
 
 def _converted(job: Job, save: bool, pictures: Path | None) -> Run:
@@ -112,7 +116,7 @@ def _compared(job: Job, model: Model, compiled: Compiled, pictures: Path | None)
         return _estimated(_run_of(job, network, comparison), compiled)
     steps = compiled.preprocessing or preprocessing_of(job, model.inputs)
     samples = evaluation_samples(job, model.inputs, steps)
-    decoding = stored_decoding(job, compiled)
+    decoding = compiled.decoding or stored_decoding(job, compiled)
     answering = Answering(decoding, compiled.labels, samples, pictures)
     predictions = _compare(comparison, samples, answering, decoding, compiled.labels, job.top_k)
     run = _estimated(_run_of(job, network, comparison, samples, decoding.task), compiled)

@@ -56,6 +56,7 @@ class _Grid:
         self.stride, self.anchors = np.array(head.stride), np.array(head.anchors)
         self.cells = np.indices((head.rows, head.columns))[::-1].reshape(2, -1).T[:, None]
         parts = [self._by_anchor(tensors[name]) for name in head.tensors]
+        self._first = tensors[head.tensors[0]]
         self.values = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
 
     def _by_anchor(self, tensor: np.ndarray) -> np.ndarray:
@@ -69,6 +70,11 @@ class _Grid:
         if tensor.ndim == 4:
             return tensor.reshape(count, cells, -1).swapaxes(0, 1)
         return tensor.reshape(count, -1, cells).transpose(2, 0, 1)
+
+    @property
+    def last_centre(self) -> float:
+        """The x in the last row of joined heads."""
+        return float(self._first[-1].flat[0])
 
     def probabilities(self, scores: np.ndarray, usual: str = "sigmoid") -> np.ndarray:
         function: str = self.decoding.score_function
@@ -118,6 +124,9 @@ def _yolov5(grid: _Grid) -> _Candidates:
 
 def _yolox(grid: _Grid) -> _Candidates:
     t = grid.values
+    # Some exports decode in the graph. Their last cell's centre is then far from its corner.
+    if grid.head.first_row is not None and grid.last_centre > grid.decoding.size[1] / 2:
+        return grid.with_objectness(t[..., :2], t[..., 2:4])
     centres = (t[..., :2] + grid.cells) * grid.stride
     return grid.with_objectness(centres, _exp(t[..., 2:4]) * grid.stride)
 

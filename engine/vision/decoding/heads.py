@@ -94,6 +94,8 @@ def fit_heads(task: Task, form: str, shapes: Shapes, size: Size) -> tuple[Head, 
     heads = []
     for index, (tensors, rows, columns) in enumerate(levels):
         stride = _stride(form, rows, columns, size, anchors[index][0])
+        if strides and form != "windows" and abs(size[1] / strides[index] - columns) > 2:
+            raise InputError(f"a stride of {strides[index]:g} does not give {columns} columns")
         described = sum(counts) if joined else counts[index]
         ordered, classes = _in_channel_order(form, {n: shapes[n] for n in tensors}, described)
         heads.append(

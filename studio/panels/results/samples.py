@@ -15,15 +15,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.analysis.report import Guess, Prediction
+from engine.analysis.report import Answers, Guess, Prediction
 from studio import text, theme
 from studio.document import Document
+from studio.panels.results.answers import Scenes
 from studio.pictures import thumbnail
 from studio.tables import Column, Index, Role, TableModel
 from studio.widgets import LEFT, RIGHT, Line, column, frame, label, row
 
 THUMBNAIL, PICTURE = 60, 132
-GUESS_HEIGHT = 22
+GUESS_HEIGHT, GUESSES = 22, 5
+# Below these agreements with float, a sample's thumbnail is marked.
+ALIKE = {"detection": 0.8, "segmentation": 0.95, "embedding": 0.95, "picture": 30.0}
 
 
 class Guesses(QWidget):
@@ -34,7 +37,7 @@ class Guesses(QWidget):
         self.guesses: Sequence[Guess] = ()
         self._title, self._color = title, color
         self._span = 0.0, 1.0
-        self.setMinimumSize(120, 6 * GUESS_HEIGHT)
+        self.setMinimumSize(120, (GUESSES + 1) * GUESS_HEIGHT)
 
     def show_guesses(self, guesses: Sequence[Guess], span: tuple[float, float]) -> None:
         self.guesses, self._span = guesses, span
@@ -48,7 +51,7 @@ class Guesses(QWidget):
             painter.setFont(theme.font(bold=True))
             painter.setPen(QColor(self._color))
             painter.drawText(line, LEFT, self._title)
-            for rank, guess in enumerate(self.guesses):
+            for rank, guess in enumerate(self.guesses[:GUESSES]):
                 line.translate(0, GUESS_HEIGHT)
                 painter.setFont(theme.font(bold=rank == 0))
                 self._paint_guess(painter, line, guess)
@@ -98,12 +101,16 @@ class Samples(QWidget):
         body.addWidget(self._guesses, 1)
         body.setAlignment(self._picture, Qt.AlignmentFlag.AlignLeft)
         heading = column(self._name, self.verdict, gap=2)
-        card = frame(column(heading, body, margins=(14, 10, 14, 12)), "card")
-        layout = column(card, label(self.tr("Test samples: click one to see it above"), "hint"))
+        self.scenes = Scenes()
+        self._card = frame(column(heading, body, self.scenes, margins=(14, 10, 14, 12)), "card")
+        self._layout = layout = column(
+            self._card, label(self.tr("Test samples: click one to see it above"), "hint")
+        )
         layout.addWidget(self.grid, 1)
         self.setLayout(layout)
 
         self.grid.selectionModel().currentChanged.connect(self._pick)
+        self.scenes.threshold_changed.connect(self._count_boxes)
         document.result_changed.connect(self._refresh)
         self._selection.sample_changed.connect(self._show_sample)
 
@@ -125,6 +132,16 @@ class Samples(QWidget):
         predictions = report.classification.predictions if report and report.classification else ()
         return predictions[index] if index < len(predictions) else None
 
+    @property
+    def _answers(self) -> Answers | None:
+        return self._document.report.decoded if self._document.report else None
+
+    def _is_changed(self, index: int) -> bool:
+        if answers := self._answers:
+            agreement = answers.samples[index].agreement
+            return agreement is not None and agreement < ALIKE[answers.task]
+        return _differs(self._prediction(index))
+
     def _guesses_alone(self, index: int) -> Sequence[Guess]:
         """Those of a compiled network, which runs without its float model."""
         report = self._document.report
@@ -132,8 +149,9 @@ class Samples(QWidget):
 
     def _draw_thumbnail(self, index: int) -> QPixmap:
         assert self._document.report
-        pixmap = thumbnail(self._document.report.samples[index].picture, THUMBNAIL)
-        if _differs(self._prediction(index)):
+        sample = self._document.report.samples[index]
+        pixmap = thumbnail(sample.picture or sample.thumbnail, THUMBNAIL)
+        if self._is_changed(index):
             with QPainter(pixmap) as painter:
                 corner = QRect(THUMBNAIL - 18, 0, 18, 18)
                 painter.fillRect(corner, QColor(theme.colors.warning))
@@ -145,6 +163,8 @@ class Samples(QWidget):
         return text.tooltip(self._document.report.samples[index].name, self._verdict(index))
 
     def _verdict(self, index: int) -> str:
+        if self._answers:
+            return self._agreement(self._answers, index)
         prediction = self._prediction(index)
         if prediction is None and (top := self._guesses_alone(index)):
             return self.tr("Quantized says {}").format(top[0].label)
@@ -160,8 +180,35 @@ class Samples(QWidget):
             expected and self.tr("labelled {}").format(expected),
         )
 
+    def _agreement(self, answers: Answers, index: int) -> str:
+        if (figure := answers.samples[index].agreement) is None:
+            return ""
+        if answers.task == "embedding":
+            words = self.tr("Cosine to float: {}. The most similar samples:")
+            return words.format(text.cosine(figure))
+        if answers.task == "picture":
+            return self.tr("PSNR against float: {}").format(text.decibels(figure))
+        if answers.task == "segmentation":
+            return self.tr("Same pixels as float: {}").format(text.percent(figure))
+        words = self.tr("Same boxes as float, at {:.2f}: {}")
+        return words.format(answers.score_threshold, text.percent(figure))
+
+    def _count_boxes(self) -> None:
+        answers, index = self._answers, self._selection.sample
+        if not answers or answers.task != "detection" or index >= len(answers.samples):
+            return
+        counts = self.tr("Boxes: {} quantized").format(len(self.scenes.quantized.boxes))
+        if answers.agreement is not None:
+            counts += ", " + self.tr("{} in float").format(len(self.scenes.reference.boxes))
+        self.verdict.setText(text.dotted(counts, self._verdict(index)))
+
     def _refresh(self) -> None:
-        report = self._document.report
+        report, answers = self._document.report, self._answers
+        is_drawn = answers is not None and answers.task != "embedding"
+        self.scenes.setVisible(is_drawn)
+        self._layout.setStretchFactor(self._card, 4 * is_drawn)
+        has_scores = answers and answers.task == "detection"
+        self.scenes.start_at(answers.score_threshold if answers and has_scores else None)
         self._thumbnail.cache_clear()
         self._model.set_rows(range(len(report.samples) if report else 0))
         self._show_sample()
@@ -175,21 +222,34 @@ class Samples(QWidget):
         if not report or index >= len(report.samples):
             return
         self.grid.setCurrentIndex(self._model.index(index, 0))
-        self._name.setText(report.samples[index].name)
+        sample, answers = report.samples[index], self._answers
+        self._name.setText(sample.name)
         self.verdict.setText(self._verdict(index))
-        self._picture.setPixmap(thumbnail(report.samples[index].picture, PICTURE))
-        self._picture.setVisible(report.samples[index].picture is not None)
-        prediction = self._prediction(index)
-        alone = self._guesses_alone(index)
-        self._guesses.setVisible(prediction is not None or bool(alone))
-        self.reference.setVisible(prediction is not None)
-        if alone:
-            self.quantized.show_guesses(alone, _bar_span([guess.score for guess in alone]))
-        if prediction:
-            scores = [guess.score for guess in (*prediction.reference, *prediction.quantized)]
-            span = _bar_span(scores)
-            self.reference.show_guesses(prediction.reference, span)
-            self.quantized.show_guesses(prediction.quantized, span)
+        picture = sample.picture or sample.thumbnail
+        self._picture.setVisible(picture is not None and self.scenes.isHidden())
+        if answers and not self.scenes.isHidden():
+            self.scenes.show_answer(sample, answers.samples[index])
+            self._count_boxes()
+        else:
+            self._picture.setPixmap(thumbnail(picture, PICTURE))
+        self._show_guesses(*self._guesses_of(index))
+
+    def _guesses_of(self, index: int) -> tuple[Sequence[Guess], Sequence[Guess]]:
+        """Float's and quantized's: classes, or the samples whose embeddings are nearest."""
+        if self._answers:
+            found = self._answers.samples[index]
+            return found.reference.similar if found.reference else (), found.quantized.similar
+        if prediction := self._prediction(index):
+            return prediction.reference, prediction.quantized
+        return (), self._guesses_alone(index)
+
+    def _show_guesses(self, reference: Sequence[Guess], quantized: Sequence[Guess]) -> None:
+        self._guesses.setVisible(bool(quantized))
+        self.reference.setVisible(bool(reference))
+        if quantized:
+            span = _bar_span([guess.score for guess in (*reference, *quantized)])
+            self.reference.show_guesses(reference, span)
+            self.quantized.show_guesses(quantized, span)
 
 
 class _ThumbnailDelegate(QStyledItemDelegate):

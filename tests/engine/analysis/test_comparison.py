@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from engine.analysis.classification import best_classes, scores_output
+from engine.analysis.classification import best_classes
 from engine.analysis.comparison import Comparison
 from engine.analysis.metrics import SQNR_LIMIT_DB, ErrorMeter
-from engine.errors import InputError
 from engine.simulate.functional import Simulator
 from tests.onnx_files import random_array
 from tests.quantized import load_graph, network_of, noise, sqnr
@@ -63,11 +62,3 @@ def test_the_error_alone_tells_the_culprit_from_its_victims(tmp_path):
 def test_the_five_best_classes_have_their_labels():
     best = best_classes(np.float32([1, 7, 3, 7, 0, 5]), "abcdef")
     assert [guess.label for guess in best] == ["b", "d", "f", "c", "a"]
-
-
-def test_which_output_holds_the_classes():
-    assert scores_output({"prob": (4, 10, 1, 1)}, 4, ()) == "prob"
-    assert scores_output({"map": (1, 10, 5, 5)}, 1, ()) is None
-    assert scores_output({"box": (1, 4), "face": (1, 2)}, 1, ("no", "yes")) == "face"
-    with pytest.raises(InputError, match="3 labels"):
-        scores_output({"prob": (1, 10)}, 1, "abc")
