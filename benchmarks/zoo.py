@@ -1,28 +1,66 @@
-"""Reading a folder of models, each with a `model.json` that gives its inputs and its data set."""
+"""A folder of models, each with a `model.json` that gives its inputs, data set and float score.
 
+    python benchmarks/zoo.py FOLDER [MODEL ...] [--target NAME] [--workers N]
+
+FOLDER holds `zoo/` and `data/`. This sets our float scores beside the cards' own, and exits with 1
+if a top-1 or an AP50 is more than half a point off.
+"""
+
+import argparse
 import json
+import logging
+import sys
+import tempfile
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import engine
+from engine.cluster import Workers, open_workers
 from engine.config.feed import Feed
+from engine.config.job import Job
+from engine.evaluation.wording import METRIC_TITLES, points, points_between, score
+from engine.pipeline import load_model
+from engine.pipeline.converting import compile_model
+from engine.pipeline.evaluating import evaluate
 from engine.vision import Samples, open_samples, resolve_preprocessing
+
+Card = dict[str, Any]
+
+TOLERANCE = 0.005
+CHECKED = ("top1", "ap50")
+METRICS = {"top1": "top1", "AP50": "ap50", "AP": "map", "mIoU": "miou"}  # a card's name to ours
+METRICS |= {"pixel_accuracy": "pixel_accuracy"}
+TASKS = {
+    "classification": "classification",
+    "detection": "detection",
+    "segmentation": "segmentation",
+    "face embedding": "embedding",
+    "super-resolution": "picture",
+}
+# What the cards say only in prose, by model.
+SETTINGS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 
 class Entry(NamedTuple):
     name: str
     model: engine.Model
-    card: dict[str, Any]
+    card: Card
+
+
+def cards(zoo: Path, names: list[str]) -> Iterator[Card]:
+    """The named ones, or all. Each has its folder under "folder"."""
+    for path in sorted(zoo.glob("*/*/model.json")):
+        card = json.loads(path.read_text(encoding="utf-8"))
+        if not names or card["name"] in names:
+            yield card | {"folder": path.parent}
 
 
 def entries(zoo: Path, names: list[str]) -> Iterator[Entry]:
     """The named models that can be imported and run, or all such."""
-    for path in sorted(zoo.glob("*/*/model.json")):
-        card = json.loads(path.read_text(encoding="utf-8"))
-        if names and card["name"] not in names:
-            continue
-        files = {role: path.parent / name for role, name in card["files"].items()}
+    for card in cards(zoo, names):
+        files = {role: card["folder"] / name for role, name in card["files"].items()}
         shapes = {given["name"]: given["shape"] for given in card["inputs"]}
         try:
             model = engine.load(files["model"], files.get("weights"), shapes)
@@ -32,19 +70,108 @@ def entries(zoo: Path, names: list[str]) -> Iterator[Entry]:
         yield Entry(card["name"], model, card)
 
 
+def job_of(card: Card, data: Path, scratch: Path, **settings: Any) -> Job:
+    """The model with its preprocessing, task, samples and ground truth.
+
+    Class names that the card lists are written to a file in `scratch`.
+    """
+    values: dict[str, Any] = {
+        "name": card["name"],
+        "inputs": {given["name"]: _feed(given) for given in card["inputs"]},
+        "task": TASKS.get(card["task"], "tensors"),
+        "label_offset": card.get("label_offset") or 0,
+        "nms_threshold": 0.65,
+    }
+    values |= {role: card["folder"] / name for role, name in card["files"].items()}
+    if card["dataset"]:
+        folder = data / card["dataset"]
+        values |= {"calibration": _part(folder, "calibration"), "samples": _part(folder, "test")}
+        if values["task"] in ("detection", "segmentation"):
+            values["ground_truth"] = folder / "instances.json"
+    if card.get("labels") and card["dataset"]:
+        values["labels"] = scratch / f"{card['name']}.labels.txt"
+        values["labels"].write_text("\n".join(card["labels"]), encoding="utf-8")
+    return Job(**values | SETTINGS.get(card["name"], {}) | settings)
+
+
+def _feed(given: Card) -> Feed:
+    values: dict[str, Any] = {"shape": given.get("shape")}
+    if not (steps := given["preprocess"]):
+        return Feed(**values)
+    mean, scale = steps["mean"], steps["scale"]
+    if coding := given.get("quantization"):  # the card's formula gives the stored integer
+        mean = [m + coding["zero_point"] / s for m, s in zip(mean, scale, strict=True)]
+        scale = [s * coding["scale"] for s in scale]
+    values |= {"mean": mean, "scale": scale, "transpose": steps.get("transpose_hw", False)}
+    values["color"] = "BGR" if steps["color"] == "BGR" else "RGB"
+    if steps["crop"]:
+        values |= {"resize": "shorter_side", "resize_to": (steps["resize"],)}
+    elif steps["resize"] == "letterbox":
+        corner = "_top_left" * (steps["pad_position"] == "top-left")
+        values |= {"resize": f"letterbox{corner}", "fill": steps["pad_value"]}
+    return Feed(**values, resize_like="pillow" if steps["crop"] else "opencv")
+
+
+def _part(folder: Path, part: str) -> Path:
+    """A data set with no split serves both to calibrate and to test."""
+    patterns = ("calib.*",) if part == "calibration" else ("val.*", "test.*")
+    return next((path for name in (*patterns, "images") for path in folder.glob(name)), folder)
+
+
 def labelled_samples(entry: Entry, data: Path, part: str, limit: int) -> Samples:
     """`part` is "calibration" or "test"."""
     (given,) = entry.card["inputs"]
-    steps, folder = given["preprocess"], data / entry.card["dataset"]
-    stems = ("calib",) if part == "calibration" else ("val", "test")
-    (source,) = (path for stem in stems for path in folder.glob(f"{stem}.*"))
-    feed = Feed(
-        color="BGR" if steps["color"] == "BGR" else "RGB",
-        resize="shorter_side" if steps["crop"] else "stretch",
-        resize_to=(steps["resize"],) if steps["crop"] else None,
-        mean=steps["mean"],
-        scale=steps["scale"],
-    )
     name, shapes = given["name"], entry.model.inputs
-    preprocessing = {name: resolve_preprocessing(feed, name, shapes[name])}
+    preprocessing = {name: resolve_preprocessing(_feed(given), name, shapes[name])}
+    source = _part(data / entry.card["dataset"], part)
     return open_samples({name: source}, shapes, preprocessing, limit)
+
+
+def stated_scores(card: Card) -> dict[str, float]:
+    """As shares, under our names."""
+    stated = card["score"] if isinstance(card["score"], dict) else {"top1": card["score"]}
+    return {ours: stated[name] / 100 for name, ours in METRICS.items() if stated.get(name)}
+
+
+def report(card: Card, job: Job, workers: Workers) -> bool:
+    """Prints a line for each stated score, and says whether those that are checked agree."""
+    model = load_model(job)
+    compiled = compile_model(job, model) if job.target else None
+    metrics, agrees = evaluate(job, model, compiled, workers).metrics, True
+    for name, stated in stated_scores(card).items():
+        found = metrics[name]
+        gap = (found.reference or 0) - stated
+        agrees &= name not in CHECKED or abs(gap) <= TOLERANCE + 1e-9
+        cells = [job.name, METRIC_TITLES[name], score(stated), score(found.reference), points(gap)]
+        if compiled:
+            cells += [score(found.quantized), points_between(found.interval)]
+        print(f"| {' | '.join(cells)} |", flush=True)
+    return agrees
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("models", nargs="*", help="names in the zoo; all by default")
+    parser.add_argument("--target", help="also score a conversion for this target")
+    parser.add_argument("--workers", type=int)
+    options = parser.parse_args()
+    logging.disable(logging.INFO)
+
+    headers = ["Model", "Measure", "Card", "Our float", "Points off"]
+    headers += [options.target, "Difference from float"] if options.target else []
+    print(f"| {' | '.join(headers)} |\n{'|---' * len(headers)}|")
+    wrong = []
+    with open_workers(options.workers) as workers, tempfile.TemporaryDirectory() as scratch:
+        for card in filter(stated_scores, cards(options.folder / "zoo", options.models)):
+            job = job_of(card, options.folder / "data", Path(scratch), target=options.target)
+            try:
+                wrong += [] if report(card, job, workers) else [job.name]
+            except engine.InputError as error:
+                wrong.append(f"{job.name} ({error})")
+    if wrong:
+        sys.exit(f"Not within {100 * TOLERANCE} points: {', '.join(wrong)}")
+
+
+if __name__ == "__main__":
+    main()

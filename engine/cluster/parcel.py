@@ -45,6 +45,9 @@ class Parcel:
     @contextmanager
     def unpacked(self) -> Iterator[Path]:
         """A temporary folder with every file at its place. Errors name the original files."""
+        if not self._origins:  # no folder is left behind if the process is killed
+            yield Path()
+            return
         with tempfile.TemporaryDirectory(prefix="npu-studio-", ignore_cleanup_errors=True) as name:
             folder = Path(name).resolve()
             for place, content in self._contents.items():

@@ -8,18 +8,18 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
-from importlib.metadata import version
+from importlib import import_module
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
 from distributed.client import ClosedClientError
 
+from engine.cluster.edition import edition
 from engine.cluster.workers import ClusterLost, Pending, Setup, WorkerCrashed, Workers, apply_setup
 from engine.errors import InputError
 from engine.events import counted, log
 
 PATIENCE_SECONDS = 20
-_PACKAGE = "npu-studio"
 _one_at_a_time = threading.Lock()  # plug-ins and the log belong to the whole process
 
 
@@ -48,9 +48,11 @@ class DaskWorkers(Workers):
             self._client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
         except TimeoutError:
             raise ClusterLost(f"the scheduler at {self._address} has no workers") from None
-        found, own = self._client.run(version, _PACKAGE, on_error="return"), version(_PACKAGE)
-        if others := [address for address, theirs in found.items() if theirs != own]:
-            raise ClusterLost(f"install {_PACKAGE} {own} on the workers {', '.join(others)}")
+        home = edition.__module__
+        # Imported there, so that a worker with no NPU Studio fails in the call, and says so.
+        found = self._client.run(lambda: import_module(home).edition(), on_error="return")
+        if others := [address for address, theirs in found.items() if theirs != edition()]:
+            raise ClusterLost(f"install this very version of NPU Studio on {', '.join(others)}")
         if any(threads > 1 for threads in self._client.nthreads().values()):
             log.warning("Each Dask worker uses one thread: start more, with --nthreads 1")
         self.count = len(found)

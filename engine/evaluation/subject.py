@@ -1,0 +1,103 @@
+"""What is evaluated, in a form that can be sent to a worker, and how the worker runs it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from engine.cluster.parcel import Parcel
+from engine.errors import InputError
+from engine.evaluation.chunks import Chunk
+from engine.evaluation.measures.base import Judge
+from engine.events import quietly
+from engine.files import read_text
+from engine.graph.runtime import Arrays, FloatSession, checked_inputs
+from engine.graph.values import Shape
+from engine.net.decoding import Decoding
+from engine.net.network import Network
+from engine.net.preprocessing import Preprocessing
+from engine.net.program import Program
+from engine.plugins.files import use_plugin
+from engine.plugins.trust import is_trusted, trusting_all
+from engine.simulate.chip import ChipSimulator
+from engine.simulate.functional import Simulator
+from engine.vision import Sample, answers_of
+
+
+class TrustedPlugin:
+    """The very text that this process's user trusts, if any. No other is sent to a worker."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._parcel, self._place = Parcel(), ""
+        if path is not None:
+            source = read_text(path)
+            if not is_trusted(source):
+                message = "this plug-in is a program, and is not trusted yet: pass --trust-plugins"
+                raise InputError(message, path)
+            self._place = self._parcel.add(path, source.encode())
+
+    @contextmanager
+    def allowed(self) -> Iterator[Path | None]:
+        """A copy of the file, which may run meanwhile."""
+        with self._parcel.unpacked() as folder, trusting_all(bool(self._place)):
+            yield folder / self._place if self._place else None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """At least one of `reference` and `quantized` is there."""
+
+    reference: bytes | None  # the float model in ONNX
+    quantized: Network | Program | None  # a Program runs in chip mode
+    target: str | None
+    inputs: dict[str, tuple[Shape, Any]]  # with their NumPy types
+    preprocessing: dict[str, Preprocessing]
+    decoding: Decoding
+    labels: tuple[str, ...]
+    plugin: TrustedPlugin
+
+    @property
+    def shapes(self) -> dict[str, Shape]:
+        return {name: shape for name, (shape, _) in self.inputs.items()}
+
+
+class Examiner:
+    """Runs both networks on a chunk, and has their answers judged.
+
+    It uses one thread, so that no result can depend on the number of workers.
+    """
+
+    def __init__(self, subject: Subject, judge: Judge) -> None:
+        self._subject, self._judge = subject, judge
+        self._networks: list[Callable[[Arrays], Arrays]] = []
+        with subject.plugin.allowed() as path, quietly():
+            use_plugin(path)
+        if subject.reference is not None:
+            session = FloatSession(subject.reference, threads=1)
+            self._networks.append(lambda given: session.run(checked_inputs(given, subject.inputs)))
+        if isinstance(subject.quantized, Program):
+            self._networks.append(ChipSimulator(subject.quantized).run)
+        elif subject.quantized is not None:
+            self._networks.append(Simulator(subject.quantized).run)
+
+    def __call__(self, chunk: Chunk) -> list[Any]:
+        outcomes, truths = [], iter(chunk.truths)
+        for sample in chunk.samples(self._subject.shapes, self._subject.preprocessing):
+            answers = [self._answers(run(sample.inputs), sample) for run in self._networks]
+            sizes = [(p.width, p.height) for p in sample.placements] or [None] * len(sample.items)
+            # A network that is alone is judged against itself.
+            for reference, quantized, size in zip(answers[0], answers[-1], sizes, strict=True):
+                outcomes.append(self._judge(reference, quantized, next(truths), size))
+        return outcomes
+
+    def _answers(self, outputs: Arrays, sample: Sample) -> list[Any]:
+        if self._subject.decoding.task not in ("tensors", "picture"):
+            return answers_of(self._subject.decoding, outputs, sample)
+        by_row = [
+            n for n, v in outputs.items() if sample.batch > 1 and v.shape[:1] == (sample.batch,)
+        ]
+        return [
+            outputs | {name: outputs[name][row] for name in by_row}
+            for row in range(len(sample.items))
+        ]
