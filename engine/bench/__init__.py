@@ -1,0 +1,1 @@
+"""Sweeping models, targets and precisions into one table."""
