@@ -98,7 +98,9 @@ class Model:
         listed = {output.name for output in proto.graph.output}
         extra = [name for name in dict.fromkeys(tensors) if name not in listed]
         proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in extra)
-        return FloatSession(proto.SerializeToString())
+        # Optimized kernels sum in another order, and a rounding that this flips spreads widely.
+        rounds = any(node.op_type == "QuantizeLinear" for node in self.graph)
+        return FloatSession(proto.SerializeToString(), optimize=not rounds)
 
     def _layers_in(self, domain: str) -> str:
         """Such as "Warp ('left', 'right'), Swirl ('last')"."""
