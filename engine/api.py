@@ -83,7 +83,7 @@ def check(
 def convert(
     model: Model,
     target: str | os.PathLike[str],
-    calibration: Iterable[Mapping[str, np.ndarray]],
+    calibration: Iterable[Mapping[str, np.ndarray]] = (),
     precision: str = "8",
     effort: str = "fast",
     toolchain: str | None = None,

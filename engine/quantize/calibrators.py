@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 
 from engine.config.quantization import Calibrator
-from engine.net.coding import Coding
+from engine.net.coding import Coding, Linear
 from engine.quantize.curves import Curve
 from engine.quantize.histogram import Histogram, Span
 from engine.quantize.recipe import Recipe
@@ -17,6 +17,8 @@ CodingFor = Callable[[Span], Coding]
 # The fractions of the whole range that a search tries, widest first so that ties clip least.
 _FRACTIONS = np.geomspace(1, 1 / 128, 89).tolist()
 _COARSE = 8
+# Rounding errors cancel in later sums. Clipping errs to one side, and on the strongest features.
+_CLIPPING_WEIGHT = 8
 
 
 def choose_span(
@@ -80,12 +82,17 @@ def _least(shrunk: Callable[[float], Span], loss: Callable[[Span], float]) -> Sp
 
 def _squared_error(histogram: Histogram, curve: Curve | None) -> Callable[[Coding], float]:
     centres, counts = histogram.occupied()
-    exact = centres if curve is None else curve(centres)
+    exact = centres if curve is None else np.nan_to_num(curve(centres), posinf=0, neginf=0)
 
     def loss(coding: Coding) -> float:
-        rounded = coding.decode(coding.encode(centres))
-        errors = (rounded if curve is None else curve(rounded)) - exact
-        return float((counts * np.nan_to_num(errors, posinf=0, neginf=0) ** 2).sum())
+        kept = np.clip(centres, *coding.limits)
+        if isinstance(coding, Linear):  # the same as below, in a tenth of the time
+            rounded = np.rint(kept / coding.scale) * coding.scale
+        else:
+            rounded = coding.decode(coding.encode(kept))
+        errors = (rounded if curve is None else np.interp(rounded, centres, exact)) - exact
+        weights = np.where(kept == centres, counts, counts * _CLIPPING_WEIGHT)
+        return float(np.einsum("i,i,i", weights, errors, errors))
 
     return loss
 

@@ -8,6 +8,7 @@ from math import prod
 import numpy as np
 
 from engine.events import log, track
+from engine.graph.ancestry import sources_of
 from engine.graph.runtime import Arrays
 from engine.net import layers
 from engine.net.network import with_gain
@@ -87,13 +88,17 @@ def _kept(draft: Draft, samples: Samples) -> list[Arrays]:
 
 def _sums_of(draft: Draft) -> dict[str, layers.Weighted]:
     """Weighted layers, by the float graph's value that holds their sums."""
-    values = {node.name: node.outputs[0] for node in draft.simplified.graph}
+    values = {
+        (node.inputs[0].name, sources_of(node)[0]): node.outputs[0]
+        for node in draft.simplified.graph
+        if node.inputs and node.inputs[0] and node.op_type in ("Conv", "ConvTranspose", "Gemm")
+    }
     weighted = [layer for layer in draft.demands.layers if isinstance(layer, layers.Weighted)]
     shared = _shared_weights(weighted)
     return {
         str(value.name): layer
         for layer in weighted
-        if (value := values.get(layer.name)) is not None
+        if (value := values.get((layer.inputs[0].name, layer.sources[0]))) is not None
         and tuple(value.shape or ()) == layer.output.shape
         and id(layer) not in shared
         and not (draft.demands.recipe.sparsity and isinstance(layer, layers.Dense))

@@ -8,6 +8,7 @@ number of terms, and the systems well determined by a few dozen samples.
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Regression:
         self._inputs, self._fitted = inputs, fitted
         count = -(-inputs.shape[2] // _BLOCK)
         edges = np.linspace(0, inputs.shape[2], count + 1).astype(int).tolist()
-        self._blocks = [slice(*pair) for pair in zip(edges, edges[1:], strict=False)]
+        self._blocks = [slice(*pair) for pair in pairwise(edges)]
 
     def corrected(self, weights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         """Real weights that give more nearly the wanted sums, from inputs that carry noise."""
