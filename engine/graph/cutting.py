@@ -87,7 +87,7 @@ def _in_source_layout(model: Model, value: ir.Value) -> ir.Value:
 
 def _transpose(source: ir.Value, order: Order, result: ir.Value, ancestor: ir.Node) -> ir.Node:
     node = ir.node("Transpose", [source], {"perm": order}, outputs=[result])
-    node.name = f"{result.name}/Transpose"
+    node.name = f"{source.name} to {result.name}"
     inherit(node, ancestor)
     return node
 

@@ -8,8 +8,9 @@ import onnx_ir as ir
 from engine.files import read_bytes
 from engine.graph.ancestry import SourceLayer
 from engine.graph.extract import inputs_of, outputs_of
+from engine.graph.layout import channels_first
 from engine.graph.model import Model
-from engine.graph.values import name_of, shape_of
+from engine.graph.values import attribute, name_of, shape_of
 from engine.targets.facts import Values
 from engine.targets.marks import REPORT
 from engine.targets.partition import Part
@@ -37,6 +38,10 @@ def port_fact(fact: str, port: ir.Value) -> Values:
     shape = shape_of(port) if port.is_graph_input() else ()
     if len(shape) != 4:
         return ()
+    turned = [
+        node for node in port.consumers() if tuple(attribute(node, "perm", ())) == channels_first(4)
+    ]
+    shape = shape_of(turned[0].outputs[0]) if turned else shape
     size = shape[2:] if shape[1] in (1, 3) else ()
     return {"batch": shape[:1], "picture_channels": shape[1:2], "picture_size": size}[fact]
 

@@ -28,7 +28,7 @@ _UNDECLARED = Declared()
 
 def assemble(source: Source, dialect: Dialect, path: Path, shapes: Mapping[str, Shape]) -> Model:
     if not source.inputs or not source.outputs:
-        raise InputError(f"the network has no {'outputs' if source.inputs else 'inputs'}")
+        raise InputError(f"the network has no {'inputs' if source.outputs else 'outputs'}")
     assembly = _Assembly(source, dialect, path.stem)
     assembly.add_inputs(_input_shapes(source, shapes))
     for operator in source.operators:
@@ -155,7 +155,7 @@ class _Scope:
 
 
 def _set_aside(step: Step, built_in: bool = False, lacks_shapes: bool = False) -> list[Tensor]:
-    """A node on tensors in the source's layout: a custom layer's, or one to keep the graph whole."""
+    """A node in the source's layout: a custom layer's, or one that keeps the graph whole."""
     builder, operator = step.builder, step.operator
     operands = [tensor and builder.held(tensor) for tensor in step.operands]
     node = builder.node(operator.type, operands, len(step.results), {})

@@ -1,4 +1,4 @@
-"""Branches and loops whose course the shapes decide, as in a GRU over a sequence of known length."""
+"""Branches and loops whose course the shapes decide, as in a GRU over a fixed sequence."""
 
 from engine.importers.channels_last.builder import Tensor
 from engine.importers.channels_last.step import Step
