@@ -1,6 +1,6 @@
 """Thumbnails of users' pictures."""
 
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QBuffer, QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QImage, QImageReader, QPainter, QPixmap
 
 from studio import theme
@@ -9,18 +9,21 @@ DENSITY = 2  # sharp on HiDPI screens
 COVER = Qt.AspectRatioMode.KeepAspectRatioByExpanding
 
 
-def _read(path: str, pixels: int) -> QImage:
-    reader = QImageReader(path)
+def _read(source: str | bytes, pixels: int) -> QImage:
+    content = QBuffer()
+    if isinstance(source, bytes):
+        content.setData(source)
+    reader = QImageReader(source) if isinstance(source, str) else QImageReader(content)
     reader.setAutoTransform(True)
     if min(reader.size().width(), reader.size().height()) > pixels:
         reader.setScaledSize(reader.size().scaled(pixels, pixels, COVER))
     return reader.read()
 
 
-def thumbnail(path: str | None, side: int) -> QPixmap:
+def thumbnail(source: str | bytes | None, side: int) -> QPixmap:
     """The middle square of a picture, or a tensor symbol where there is none that Qt reads."""
     pixels = side * DENSITY
-    image = _read(path, pixels) if path else QImage()
+    image = _read(source, pixels) if source else QImage()
     result = QPixmap(pixels, pixels)
     result.fill(Qt.GlobalColor.transparent)
     with QPainter(result) as painter:

@@ -29,7 +29,7 @@ def sample_names(samples: Samples, task: str) -> tuple[SampleName, ...]:
     for index, (name, file) in enumerate(samples.names):
         picture = None if file or index >= _THUMBNAILS_KEPT else samples.picture(index)
         small = picture and max(picture.size) <= _THUMBNAIL_SIDE / 2
-        thumbnail = picture and drawing.encoded(picture, "PNG" if small else "JPEG", side)
+        thumbnail = drawing.encoded(picture, "PNG" if small else "JPEG", side) if picture else None
         names.append(SampleName(name, str(file) if file else None, thumbnail))
     return tuple(names)
 

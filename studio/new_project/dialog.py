@@ -161,7 +161,9 @@ class NewProjectDialog(QDialog):
         self.form.load()
         self._enable_buttons()
         self.notice.tell("")
-        self.presets.setCurrentIndex(next((i for i, p in enumerate(PRESETS) if self._is(p)), -1))
+        # Later presets say more, so the last that fits is the closest.
+        fitting = (index for index, preset in enumerate(PRESETS) if self._is(preset))
+        self.presets.setCurrentIndex(max(fitting, default=-1))
         self.command.show_command(draft.command())
         lines = (
             f"{text.dotted(*split_key(key)[1:-1], text.translated(draft.spec(key).title))}: {value}"
@@ -174,18 +176,17 @@ class NewProjectDialog(QDialog):
         draft = self._draft
         if not draft.is_valid(PICTURE_KEYS) or draft.text("mean_image").strip():
             return False
-        color, mean, scale = (
-            parse_value(key, draft.text(key)) or draft.specs[key].default
-            for key in ("color", "mean", "scale")
+        return all(
+            (parse_value(key, draft.text(key)) or draft.specs[key].default) == value
+            for key, value in preset.settings.items()
         )
-        return (mean, scale) == (preset.mean, preset.scale) and preset.color in (None, color)
 
     def _choose_preset(self, index: int) -> None:
         self._apply_preset(PRESETS[index])
 
     def _apply_preset(self, preset: Preset) -> None:
-        values = {key: format_value(key, getattr(preset, key)) for key in ("mean", "scale")}
-        self._set(values | {"mean_image": ""} | ({"color": preset.color} if preset.color else {}))
+        values = {key: format_value(key, value) for key, value in preset.settings.items()}
+        self._set(values | {"mean_image": ""})
 
     def _create(self) -> None:
         try:

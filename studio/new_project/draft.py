@@ -16,7 +16,7 @@ from studio.form import path_problem, resolve
 FOLDER = "folder"
 MODEL_KEYS = ("model", "weights", "shape")
 SAMPLE_KEYS = ("calibration", "samples", "labels")
-PICTURE_KEYS = ("color", "mean", "scale", "resize", "resize_to", "mean_image")
+PICTURE_KEYS = ("color", "mean", "scale", "resize", "resize_like", "resize_to", "mean_image")
 KEYS = (*MODEL_KEYS, "target", *SAMPLE_KEYS, *PICTURE_KEYS)
 INPUT_KEYS = ("calibration", "samples", *PICTURE_KEYS)  # each of several inputs has its own
 BESIDE_CONFIG = ("model", "target", "samples", "labels", FOLDER)  # a config states the rest

@@ -148,5 +148,6 @@ def judge(settings: Settings) -> Judgement:
 
         found = finding(job)
         # A preset is tried on the whole job, where one input's own settings would win over it.
-        better = tuple(filter(passes, PRESETS)) if found.is_warning and not job.inputs else ()
+        ranges = [preset for preset in PRESETS if preset.resize is None]
+        better = tuple(filter(passes, ranges)) if found.is_warning and not job.inputs else ()
     return Judgement(*found, found.is_warning, better)

@@ -13,9 +13,11 @@ from engine.analysis import answers, drawing
 from engine.analysis.palette import class_color
 from engine.config.settings import build_job, model_settings
 from engine.examples import EXAMPLES_FOLDER
+from engine.pipeline.heads import meta_architecture_of
 from engine.plugins.builtin.boxes import overlaps
 from engine.project import Project
 from engine.vision.answers import Detections, Mask, Picture
+from tests.onnx_files import random_array, write_onnx
 
 FOLDER = EXAMPLES_FOLDER / "fashion_detector"
 
@@ -58,6 +60,30 @@ def test_the_compiled_file_knows_its_task_and_takes_a_new_threshold(detected, tm
     assert report.decoded.samples[0].quantized.boxes == tuple(b for b in before if b.score >= 0.7)
     shown = np.asarray(Image.open(io.BytesIO(report.samples[0].thumbnail)), float)
     assert np.abs(shown - scene).mean() < 4
+
+
+def test_the_heads_of_a_decoded_yolo_are_found_and_their_anchors_measured(tmp_path):
+    anchors = {16: [(10, 13), (16, 30), (33, 23)], 32: [(30, 61), (62, 45), (59, 119)]}
+    nodes, weights = "", {"rows": np.int64([1, -1, 7])}
+    for s, pairs in anchors.items():
+        gains = np.ones((3, 1, 7), np.float32)
+        gains[:, 0, 2:4] = np.multiply(pairs, 4)
+        weights |= {
+            f"w{s}": random_array(21, 3, 1, 1),
+            f"g{s}": gains,
+            f"to{s}": np.int64([3, 7, -1]),
+        }
+        nodes += f"""
+            head{s} = Conv<strides=[{s},{s}]>(x, w{s})  a{s} = Reshape(head{s}, to{s})
+            b{s} = Transpose<perm=[0,2,1]>(a{s})  c{s} = Sigmoid(b{s})  d{s} = Mul(c{s}, c{s})
+            e{s} = Mul(d{s}, g{s})  f{s} = Reshape(e{s}, rows)"""
+    graph = f"(float[1,3,64,96] x) => (float[1,90,7] y) {{ {nodes} y = Concat<axis=1>(f16, f32) }}"
+    model = write_onnx(tmp_path / "yolo.onnx", graph, weights=weights)
+    kind, text = meta_architecture_of(build_job(model_settings(model, {}), tmp_path))
+    (tmp_path / "heads.prototxt").write_text(text)
+    job = build_job({"model": model, "meta_architecture": tmp_path / "heads.prototxt"}, tmp_path)
+    assert (kind, job.box_form, job.outputs) == (6, "yolov5", ("head16", "head32"))
+    assert job.anchors == tuple(np.ravel(list(anchors.values())))
 
 
 def test_a_box_pairs_with_at_most_one_of_its_class():

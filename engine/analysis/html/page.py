@@ -13,7 +13,7 @@ from engine.analysis.diagram import Outline
 from engine.analysis.html import formats
 from engine.analysis.html.chart import error_chart, worst_layers
 from engine.analysis.html.graph import graph_parts
-from engine.analysis.html.samples import sample_cards
+from engine.analysis.html.samples import sample_cards, sample_scenes
 from engine.analysis.html.settings import setting_groups
 from engine.analysis.report import Report
 from engine.config.job import Job
@@ -33,6 +33,7 @@ def render_report(report: Report, outline: Outline, job: Job) -> bytes:
         chart=error_chart(report.layers, worst),
         worst=worst,
         cards=sample_cards(report),
+        scenes=sample_scenes(report),
         settings=setting_groups(job),
         style=style,
         script=script,

@@ -1,16 +1,16 @@
 """The samples that the report shows, with their pictures inside it."""
 
 import base64
-import io
-from pathlib import Path
 from typing import NamedTuple
 
+from PIL import Image
+
+from engine.analysis.drawing import drawn, encoded, sample_picture, side_by_side
 from engine.analysis.report import Guess, Report
-from engine.errors import InputError
-from engine.vision.pictures import read_picture
 
 _CARDS_SHOWN = 12
 _THUMBNAIL_PIXELS = 144
+_SCENES_SHOWN, _SCENE_PIXELS = 6, 480
 
 
 class Card(NamedTuple):
@@ -43,19 +43,27 @@ def sample_cards(report: Report) -> list[Card]:
             Card(s.name, s.expected, None, (), s.top) for s in report.simulation.samples if s.top
         ]
     cards.sort(key=lambda card: (not card.changed, not card.wrong))
-    pictures = {sample.name: sample.picture for sample in report.samples}
-    return [c._replace(thumbnail=_thumbnail(pictures.get(c.name))) for c in cards[:_CARDS_SHOWN]]
+    samples, shown = {sample.name: sample for sample in report.samples}, []
+    for card in cards[:_CARDS_SHOWN]:
+        picture = sample_picture(samples[card.name]) if card.name in samples else None
+        shown.append(card._replace(thumbnail=picture and _inline(picture, _THUMBNAIL_PIXELS)))
+    return shown
 
 
-def _thumbnail(file: str | None) -> str | None:
-    if file is None:
-        return None
-    try:
-        picture = read_picture(Path(file))
-    except InputError:  # it may be gone since the run
-        return None
-    picture.thumbnail((_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
-    picture.info.clear()  # a photograph's comments are not the report's to pass on
-    stream = io.BytesIO()
-    picture.save(stream, "JPEG", quality=88)
-    return "data:image/jpeg;base64," + base64.b64encode(stream.getvalue()).decode()
+def sample_scenes(report: Report) -> list[tuple[str, str]]:
+    """Names and drawn answers, first those that agree least with float."""
+    if report.decoded is None or report.decoded.task == "embedding":
+        return []
+    pairs = zip(report.samples, report.decoded.samples, strict=True)
+    scenes = []
+    for sample, found in sorted(pairs, key=lambda pair: pair[1].agreement or 0)[:_SCENES_SHOWN]:
+        if picture := sample_picture(sample):
+            picture.thumbnail((_SCENE_PIXELS, _SCENE_PIXELS))
+            sides = {"Float": found.reference, "Quantized": found.quantized}
+            panels = {title: drawn(picture, found.size, s) for title, s in sides.items() if s}
+            scenes.append((sample.name, _inline(side_by_side(panels))))
+    return scenes
+
+
+def _inline(picture: Image.Image, side: int | None = None) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(encoded(picture, "JPEG", side)).decode()

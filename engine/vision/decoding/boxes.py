@@ -180,7 +180,7 @@ def _in_pixels(decoding: Decoding, fractions: np.ndarray) -> np.ndarray:
 
 
 def _decoded(decoding: Decoding, tensor: np.ndarray) -> _Candidates:
-    rows = tensor.reshape(tensor.shape[-2:])
+    rows = tensor.reshape(-1, tensor.shape[-1])
     rows = rows.T if len(rows) < rows.shape[1] else rows
     boxes, scores = rows[:, :4], rows[:, 4:]
     if boxes[:, :2].max() < _LARGEST_FRACTION:
@@ -196,8 +196,8 @@ def _regions(decoding: Decoding, *tensors: np.ndarray) -> _Candidates:
     wanted[:, 0] = False  # the background
     rows, classes = np.nonzero(wanted)
     # R-FCN has one move for the background, and one for all objects.
-    moves = moves.reshape(len(moves), -1, 4)
-    corners = shifted(regions[rows, 1:], moves[rows, np.minimum(classes, moves.shape[1] - 1)])
+    by_class = moves.reshape(len(moves), -1, 4)
+    corners = shifted(regions[rows, 1:], by_class[rows, np.minimum(classes, by_class.shape[1] - 1)])
     return _Candidates(corners, scores[wanted], classes)
 
 

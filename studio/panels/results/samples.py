@@ -113,6 +113,7 @@ class Samples(QWidget):
         self.scenes.threshold_changed.connect(self._count_boxes)
         document.result_changed.connect(self._refresh)
         self._selection.sample_changed.connect(self._show_sample)
+        self._refresh()  # there may be a result already
 
     def _grid(self) -> QListView:
         grid = QListView()

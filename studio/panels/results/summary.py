@@ -50,7 +50,6 @@ class ResultsPanel(QWidget):
         document.edited.connect(self._mark_stale)
         document.staleness_changed.connect(self._mark_stale)
         self._refresh()
-        self.samples._refresh()  # there may be a result already
 
     def _output_columns(self) -> list[Column]:
         """A row is an output's name and its error."""
@@ -64,7 +63,8 @@ class ResultsPanel(QWidget):
     def _show_outputs(self, report: Report) -> None:
         view = self._output_table
         self.outputs.set_rows(list(report.outputs.items()))
-        view.setVisible(len(report.outputs) > (report.classification is not None))
+        # Drawn answers need the room, and Layers has each output's error too.
+        view.setVisible(not report.answers and len(report.outputs) > bool(report.classification))
         rows = min(len(report.outputs), OUTPUTS_IN_VIEW)
         heading = view.horizontalHeader().sizeHint().height()
         view.setFixedHeight(heading + rows * view.verticalHeader().defaultSectionSize() + 2)
@@ -75,7 +75,8 @@ class ResultsPanel(QWidget):
             advice = self.tr("Click Convert and simulate, or press F5.")
             self.pages.show_advice(self.tr("No results yet"), advice)
             return
-        figures = [*self._class_figures(report), *self._error_figures(report)]
+        figures = [*self._answer_figures(report), *self._class_figures(report)]
+        figures += self._error_figures(report)
         for place, card in enumerate(self.cards):
             card.setVisible(place < len(figures))
         for card, figure in zip(self.cards, figures, strict=False):
@@ -107,6 +108,19 @@ class ResultsPanel(QWidget):
         if result and result.record:
             time = f"{result.record.time.astimezone():%Y-%m-%d %H:%M}"
             self.origin.setText(self.tr("From run {}, made {}").format(result.stored_number, time))
+
+    def _answer_figures(self, report: Report) -> list[Figure]:
+        found = report.answers
+        if found is None or found.agreement is None:
+            return []
+        title, in_words = {
+            "detection": (self.tr("Same boxes as float"), text.percent),
+            "segmentation": (self.tr("Same pixels as float"), text.percent),
+            "embedding": (self.tr("Cosine to float"), text.cosine),
+            "picture": (self.tr("PSNR against float"), text.decibels),
+        }[found.task]
+        count = self.tr("of {} tested").format(len(report.samples))
+        return [Figure(title, in_words(found.agreement), count)]
 
     def _class_figures(self, report: Report) -> list[Figure]:
         found = report.classification
