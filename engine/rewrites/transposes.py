@@ -228,6 +228,7 @@ def fold_transpose_into_dense(editor: Editor, node: ir.Node) -> bool:
         return False
     positions = np.arange(shape_of(flat)[1]).reshape(1, *shape_of(chain[-1].outputs[0])[1:])
     columns = positions.transpose(inverse(order)).reshape(-1)
+    columns = columns[columns < shape_of(weights)[1]]  # the checker keeps only the first
     reordered = editor.constant(weights.const_value.numpy()[:, columns])
     if (stated := editor.stated.get(name_of(weights))) and stated.codes is not None:
         editor.stated[name_of(reordered)] = replace(stated, codes=stated.codes[:, columns])

@@ -157,7 +157,7 @@ class _Scope:
 def _set_aside(step: Step, built_in: bool = False, lacks_shapes: bool = False) -> list[Tensor]:
     """A node in the source's layout: a custom layer's, or one that keeps the graph whole."""
     builder, operator = step.builder, step.operator
-    operands = [tensor and builder.held(tensor) for tensor in step.operands]
+    operands = [builder.held(tensor) if tensor else None for tensor in step.operands]
     node = builder.node(operator.type, operands, len(step.results), {})
     builder.graph.append(node)
     for value, declared in zip(node.outputs, step.results, strict=True):

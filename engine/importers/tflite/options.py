@@ -33,7 +33,7 @@ def options_of(operator: tflite.Operator) -> dict[str, Any]:
     stored = getattr(tflite, _TABLES[kind])()
     stored.Init(table.Bytes, table.Pos)
     options = {}
-    for name, getter in _fields(type(stored)).items():
+    for name, getter in _fields(_TABLES[kind]).items():
         setting = getattr(stored, getter)()
         if getter.endswith("AsNumpy"):
             setting = setting.tolist() if isinstance(setting, np.ndarray) else []
@@ -44,11 +44,11 @@ def options_of(operator: tflite.Operator) -> dict[str, Any]:
 
 
 @functools.cache
-def _fields(table: type) -> dict[str, str]:
+def _fields(table: str) -> dict[str, str]:
     """Each field's name in the schema, and the generated method that reads it whole."""
     getters = [
         name
-        for name, member in vars(table).items()
+        for name, member in vars(getattr(tflite, table)).items()
         if inspect.isfunction(member) and member.__code__.co_argcount == 1
     ]
     return {

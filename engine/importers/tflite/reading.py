@@ -124,8 +124,8 @@ class _File:
         coding = _coding(stored.Quantization(), dtype, shape, name)
         real = np.dtype(np.float32) if coding or dtype.kind == "f" else dtype
         if stored.IsVariable() and math.prod(shape) <= MAX_FOLDED_ELEMENTS:
-            codes = coding and np.full(shape, coding.zero_points[0], dtype)
-            coding = coding and replace(coding, codes=codes)
+            if coding is not None:
+                coding = replace(coding, codes=np.full(shape, coding.zero_points[0], dtype))
             return Declared(shape, real, np.zeros(shape, real), coding)  # as after a reset
         if not data and 0 not in shape:
             if coding is not None and coding.scales.size > 1:

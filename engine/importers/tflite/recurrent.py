@@ -83,7 +83,7 @@ def _stacked(b: Builder, gates: Sequence[Tensor], zeros: bool = False) -> ir.Val
         raise Unsupported("its weights depend on the data")
 
     def stack(arrays: Sequence[np.ndarray | None], filler: Callable = np.zeros_like) -> np.ndarray:
-        whole = np.concatenate(arrays)  # type: ignore[arg-type]
+        whole: np.ndarray = np.concatenate(arrays)  # type: ignore[arg-type]
         return np.concatenate([whole, filler(whole)]) if zeros else whole
 
     array = stack([gate.array for gate in gates])[None]

@@ -148,5 +148,7 @@ def test_open_sizes_are_asked_for_and_any_size_can_be_pinned(tmp_path):
 @pytest.mark.parametrize("target", ["int8", "nvdla-small", "hi3559a", "tda4vm"])
 def test_the_layout_is_no_problem_for_a_chip(target, tmp_path):
     g = Graph()
-    model = load(g.save(tmp_path / "net.tflite", g.conv(g.input((1, 16, 24, 3)), 3, 8)))
+    picture = g.conv(g.input((1, 16, 24, 3)), 3, 2)
+    scores = g.op("FULLY_CONNECTED", [picture, g.weights(4, 16 * 24 * 2), -1], "FullyConnected")
+    model = load(g.save(tmp_path / "net.tflite", g.conv(picture, 2, 8), scores))
     assert [problem for problem in engine.check(model, target) if problem.layer] == []

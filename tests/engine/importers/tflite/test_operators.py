@@ -179,7 +179,7 @@ def pieces(g, x):
         g.op("PADV2", [x, edges, np.float32(-2)]),
         g.op("SLICE", [x, [0, 1, 2, 1], [1, -1, 5, 2]]),
         g.op("STRIDED_SLICE", backwards, "StridedSlice", end_mask=4),
-        g.op("STRIDED_SLICE", backwards[:3] + [[1] * 4], "StridedSlice", shrink_axis_mask=6),
+        g.op("STRIDED_SLICE", [*backwards[:3], [1] * 4], "StridedSlice", shrink_axis_mask=6),
         g.op(
             "STRIDED_SLICE",
             [x, [0, 0, 1], [0, 0, 3], [1] * 3],
