@@ -91,7 +91,7 @@ class _Builder:
         fitting = [
             n
             for n, s in self.shapes.items()
-            if (np.delete(s, axis) == np.delete(shape, axis)).all()
+            if len(s) == 4 and (np.delete(s, axis) == np.delete(shape, axis)).all()
         ]
         parts = [x, *(self.pick(*fitting) for _ in range(self.between(1, 2)))]
         shape[axis] = sum(self.shapes[name][axis] for name in parts)
@@ -111,6 +111,39 @@ class _Builder:
             return self.node("Transpose<perm=[0,1,3,2]>", [x], shape)
         return self.node("Reshape", [x, self.constant(shape)], shape)
 
+    def attention(self, x):
+        batch, channels, height, width = self.shapes[x]
+        keys = self.node("Transpose<perm=[0,1,3,2]>", [x], (batch, channels, width, height))
+        scores = self.node("MatMul", [x, keys], (batch, channels, height, height))
+        shares = self.node("Softmax", [scores], self.shapes[scores])
+        return self.node("MatMul", [shares, x], self.shapes[x])
+
+    def layer_norm(self, x):
+        gain, shift = (self.normal(self.shapes[x][3]) for _ in range(2))
+        return self.node("LayerNormalization", [x, gain, shift], self.shapes[x])
+
+    def silu(self, x):
+        return self.node("Mul", [x, self.node("Sigmoid", [x], self.shapes[x])], self.shapes[x])
+
+    def depth_to_space(self, x):
+        batch, _, height, width = self.shapes[x]
+        deep = self.node("Concat<axis=1>", [x] * 4, (batch, 4 * self.shapes[x][1], height, width))
+        operator = f'DepthToSpace<blocksize=2, mode="{self.pick("DCR", "CRD")}">'
+        return self.node(operator, [deep], (*self.shapes[x][:2], 2 * height, 2 * width))
+
+    def recurrent(self, x):
+        batch, channels, rows, terms = self.shapes[x]
+        operator, gates = self.pick(("LSTM", 4), ("LSTM", 4), ("GRU", 3), ("RNN", 1))
+        direction, size = self.pick("forward", "reverse", "bidirectional"), self.between(2, 9)
+        ways, steps = 1 + (direction == "bidirectional"), (batch * channels, rows, terms)
+        sequence = self.node("Reshape", [x, self.constant(steps)], steps)
+        weights = [self.normal(ways, gates * size, count) for count in (terms, size)]
+        return self.node(
+            f'{operator}<hidden_size={size}, direction="{direction}">',
+            [sequence, *weights, self.normal(ways, 2 * gates * size)],
+            (batch * channels, ways, rows, size),
+        )
+
     def on_cpu(self, x):
         return self.node("Hardmax<axis=1>", [x], self.shapes[x])
 
@@ -124,8 +157,13 @@ def random_network(folder, seed, length=12):
     builder = _Builder(seed)
     kinds = ["convolution"] * 5 + ["activation", "residual", "concat"] * 2
     kinds += ["deconvolution", "pool", "excitation", "offset", "slice", "rearrangement", "on_cpu"]
+    kinds += ["attention", "layer_norm", "silu", "depth_to_space", "recurrent"]
     for _ in range(length):
-        small = [name for name, shape in builder.shapes.items() if np.prod(shape) < 12_000]
+        small = [
+            name
+            for name, shape in builder.shapes.items()
+            if len(shape) == 4 and np.prod(shape) < 12_000
+        ]
         getattr(builder, builder.pick(*kinds))(builder.pick(*small[-3:]))
     builder.dense(min(builder.shapes, key=lambda name: np.prod(builder.shapes[name])))
     outputs = ", ".join(name for name in builder.shapes if name not in builder.read)

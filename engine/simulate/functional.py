@@ -29,9 +29,7 @@ class Simulator:
         kernels.warm_up()
         self.network = network
         self._npu_steps = [
-            []
-            if isinstance(segment, CpuSegment)
-            else [npu_step(layer) for layer in segment.layers]
+            [] if isinstance(segment, CpuSegment) else [npu_step(layer) for layer in segment.layers]
             for segment in network.segments
         ]
 

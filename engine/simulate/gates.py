@@ -14,6 +14,7 @@ from engine.net.finish import shift_half_away, shift_half_up
 
 LOWEST, HIGHEST = -(2**15), 2**15 - 1
 GATE_INTEGER_BITS = 3
+GATE_SCALE = 2.0 ** (GATE_INTEGER_BITS - 15)
 MOST_INTEGER_BITS = 12
 
 _EVERY_CODE = np.arange(LOWEST, HIGHEST + 1)

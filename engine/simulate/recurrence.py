@@ -112,6 +112,8 @@ def recur(
     state_coding, (directions, rows, size) = layer.state.coding, layer.output.shape[1:]
     numbers = _Codes(layer, state_coding) if isinstance(state_coding, Linear) else _Reals(layer)
     given = inputs[0].astype(numbers.dtype, order="C")
+    if isinstance(coding := layer.inputs[0].coding, Linear):
+        given *= round(coding.scale / gates.GATE_SCALE)
     given = given.reshape(-1, rows, directions, given.shape[1] // directions)
     starts = _starts(layer, inputs)
     first_fed = layer.feed.output.coding.encode(starts[0])

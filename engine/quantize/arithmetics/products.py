@@ -1,6 +1,6 @@
 """Matrix products of two tensors, and recurrent layers, for chips whose codes are linear.
 
-LiteRT works their factors out in float32, which decides a code now and then.
+LiteRT works an LSTM's factors out in float32, which decides a code now and then.
 """
 
 from functools import partial
@@ -23,9 +23,13 @@ from engine.quantize.arithmetics.linear import (
 )
 from engine.quantize.demands import Demands
 from engine.quantize.histogram import Span
+from engine.simulate.gates import GATE_SCALE
 from engine.targets.recurrent import RECURRENT
 
 _BIAS_LIMIT = {8: 2.0**30, 16: 2.0**40}
+# LiteRT cuts the inputs' part of a gate off at 8, though the recalled part may bring it back.
+# A model that states no scales of its own gets this many times that range.
+_HEADROOM = 8
 _SMALLEST_FACTOR = 2.0**-31
 
 
@@ -37,7 +41,9 @@ def lower_product(
         case layers.MatMul():
             return [_matmul(arithmetic, layer, demands)]
         case layers.Dense() if layer.kind in RECURRENT.values():
-            return [_into_gates(arithmetic, demands, "int16", layer)]
+            is_stated = demands.stated.weights(layer) is not None
+            gates = Linear(GATE_SCALE * (1 if is_stated else _HEADROOM), 0, "int16")
+            return [_into_gates(arithmetic, demands, gates, layer)]
         case layers.Recurrent():
             return [_recurrent(arithmetic, layer, demands)]
     return []
@@ -52,7 +58,7 @@ def _matmul(arithmetic: LinearArithmetic, layer: layers.MatMul, demands: Demands
             coding = arithmetic.coding(Span.of(values) if values.any() else Span(0, 1), bits)
             constant = Constant(coding.encode(values), coding)
         layer, scales = replace(layer, constant=constant), [*scales, linear(constant).scale]
-    sum_scale = float(np.float32(scales[0]) * np.float32(scales[1]))
+    sum_scale = scales[0] * scales[1]
     return replace(layer, finish=arithmetic.finish(layer, sum_scale))
 
 
@@ -65,15 +71,15 @@ def _recurrent(
     )
     if layer.gives_state:
         layer = replace(layer, output=in_coding(layer.output, state))
-    product = partial(_into_gates, arithmetic, demands, "int32")
+    product = partial(_into_gates, arithmetic, demands, Linear(GATE_SCALE, 0, "int32"))
     return recurrent.lowered_steps(layer, state, fed, product, partial(_recode, arithmetic))
 
 
 def _into_gates(
-    arithmetic: LinearArithmetic, demands: Demands, dtype: str, layer: layers.Dense
+    arithmetic: LinearArithmetic, demands: Demands, gates: Linear, layer: layers.Dense
 ) -> layers.Dense:
     """The inputs' part of a gate saturates by itself, and the recalled part only in the sum."""
-    gates, source = Linear(recurrent.GATE_SCALE, 0, dtype), linear(layer.inputs[0])
+    source = linear(layer.inputs[0])
     weights = demands.stated.weights(layer) or _chosen_weights(layer)
     assert isinstance(weights.coding, PerChannel)
     scales = weights.coding.scales
@@ -91,7 +97,7 @@ def _into_gates(
 def _chosen_weights(layer: layers.Dense) -> Constant:
     weights, source = layer.weights.decode(), layer.inputs[0]
     for_bias = np.abs(layer.bias.astype(np.float64)) / _BIAS_LIMIT[bits_of(source)]
-    least = np.maximum(for_bias, recurrent.GATE_SCALE * _SMALLEST_FACTOR) / linear(source).scale
+    least = np.maximum(for_bias, GATE_SCALE * _HEADROOM * _SMALLEST_FACTOR) / linear(source).scale
     scales = np.maximum(channel_magnitudes(weights) / 127, least)
     return coded_weights(weights, scales.astype(np.float32).astype(np.float64))
 

@@ -14,9 +14,7 @@ from engine.net.coding import Coding, Linear
 from engine.quantize.arithmetics.base import in_coding
 from engine.quantize.demands import Demands
 from engine.quantize.histogram import Span
-from engine.simulate.gates import GATE_INTEGER_BITS, MOST_INTEGER_BITS
-
-GATE_SCALE = 2.0 ** (GATE_INTEGER_BITS - 15)
+from engine.simulate.gates import MOST_INTEGER_BITS
 
 # A cell gains at most 1 in a step, but one range for a long sequence would be too coarse.
 _LARGEST_GAINED = 64
