@@ -111,14 +111,14 @@ def recur(
     """The codes of the layer's output. `inner` gives what runs each of the layers inside it."""
     state_coding, (directions, rows, size) = layer.state.coding, layer.output.shape[1:]
     numbers = _Codes(layer, state_coding) if isinstance(state_coding, Linear) else _Reals(layer)
-    given = inputs[0].astype(numbers.dtype, order="C")
+    given: np.ndarray = inputs[0].astype(numbers.dtype, order="C")
     if isinstance(coding := layer.inputs[0].coding, Linear):
         given *= round(coding.scale / gates.GATE_SCALE)
     given = given.reshape(-1, rows, directions, given.shape[1] // directions)
     starts = _starts(layer, inputs)
     first_fed = layer.feed.output.coding.encode(starts[0])
-    states = state_coding.encode(starts[-1]).astype(numbers.dtype)
-    hidden = np.empty((len(given), directions, rows, size), numbers.dtype)
+    states: np.ndarray = state_coding.encode(starts[-1]).astype(numbers.dtype)
+    hidden: np.ndarray = np.empty((len(given), directions, rows, size), numbers.dtype)
     feed, each = inner(layer.feed), len(layer.products) // directions
     for number, is_reversed in enumerate(layer.reversed):
         products = [inner(product) for product in layer.products[number * each :][:each]]
