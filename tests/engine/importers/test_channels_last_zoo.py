@@ -37,6 +37,8 @@ def test_each_layer_follows_litert(card):
                 real_values(interpreter, tensors[name]),
                 tensors[name]["quantization"][0],
             )
+            if layer.type == "MEAN" and step:  # its codes saturate on noise, and floats do not
+                array = array.clip(expected.min(), expected.max())
             error = np.abs(array - expected)
             if layer.type.endswith("LSTM"):  # it rounds at every step, and its cell saturates
                 assert error.mean() < 2 * step
@@ -67,6 +69,7 @@ def test_frozen_graphs_match_opencv(card):
     cv2.dnn_registerLayer("DepthToSpace", DepthToSpace)
     try:
         net = cv2.dnn.readNetFromTensorflow(str(model.path))
+        net.enableWinograd(False)  # it costs OpenCV a digit
         net.setInput(next(iter(inputs.values())).transpose(0, 3, 1, 2).copy())
         expected = net.forward()
     finally:
