@@ -97,5 +97,7 @@ class DetectionPostProcess(CustomLayer):
             for kind, column in enumerate(scores.T)
             for anchor in self._kept(boxes, column, limit)
         ]
-        best = sorted(found, key=lambda pair: -scores[pair])[: int(self.attributes["max_detections"])]
+        best = sorted(found, key=lambda pair: -scores[pair])[
+            : int(self.attributes["max_detections"])
+        ]
         return dict(enumerate(best)), len(best)
