@@ -180,8 +180,8 @@ def _swept(rows: Sequence[Row]) -> Group:
     headers = ["Job", "Target", "Bits", "Fits", "Measure", ">Float", ">Quantized", ">Points"]
     headers += [">95% interval", ">Agreement", ">Latency", ">Arena", ">Weights"]
     others = [
-        f"{row.status.capitalize()}: {', '.join(filter(None, (row.job, row.target, row.precision)))}"
-        f": {row.reason}"
+        f"{', '.join(filter(None, (row.job, row.target, row.precision)))}: {row.status}: "
+        f"{row.reason}"
         for row in rows
         if row.status != "done"
     ]
