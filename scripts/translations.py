@@ -15,6 +15,7 @@ from engine.config.fields import CONFIG_FIELDS, JOB_FIELDS, FieldSpec
 from engine.config.presets import PRESETS
 from engine.config.vendor import Key
 from engine.config.vendor.recognition import DIALECTS
+from engine.evaluation.wording import AGREEMENT_TITLES, METRIC_TITLES, VERDICTS
 from engine.examples import examples
 from engine.targets.target import builtin_targets
 
@@ -44,6 +45,7 @@ def _stages(file: Path) -> Iterator[str]:
 def engine_texts() -> list[str]:
     """What the window shows of the engine's tables, where lupdate finds nothing."""
     texts = [*MEMORY_TITLES, *(preset.title for preset in PRESETS)]
+    texts += [*METRIC_TITLES.values(), *AGREEMENT_TITLES.values(), *VERDICTS.values()]
     for spec in (*JOB_FIELDS, *CONFIG_FIELDS):
         texts += _field_texts(spec)
     for dialect in DIALECTS.values():

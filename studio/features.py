@@ -9,12 +9,13 @@ An action with a `command_line` property shows it in the status bar: see command
 from typing import TYPE_CHECKING
 
 from studio import utilities
-from studio.panels import accuracy, board, editor, graph, performance, tensors
+from studio.panels import accuracy, bench, board, editor, evaluation, graph, performance, tensors
 
 if TYPE_CHECKING:
     from studio.window import MainWindow
 
 
 def install(window: "MainWindow") -> None:
-    for feature in (graph, tensors, performance, accuracy, board, editor, utilities):
+    views = graph, tensors, performance, accuracy, evaluation, bench, board, editor
+    for feature in (*views, utilities):
         feature.install(window)
