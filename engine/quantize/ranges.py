@@ -40,6 +40,7 @@ def choose_spans(
     demands: Demands,
     held: Mapping[str, Histogram] | None = None,
     picks_calibrators: bool = False,
+    at_least: Mapping[str, Span] = {},
 ) -> dict[str, Span]:
     """`held` is of samples that are kept out of calibration."""
     inputs, results = {tensor.name for tensor in plan.inputs}, _results(demands)
@@ -57,12 +58,14 @@ def choose_spans(
         elif recipe.calibrator == "minmax" and not picks_calibrators:
             spans[name] = histogram.span
         elif name in results or demands.bits(name) > 8:
-            spans[name] = _with_headroom(whole, demands.writers.get(name))
+            spans[name] = _widened(whole, whole.times(OUTPUT_HEADROOM), demands.writers.get(name))
         elif held and picks_calibrators:
             curve = curve_after(name, demands)
             spans[name] = best_span(histogram, held[name], recipe, coding_for, curve)
         else:
             spans[name] = choose_span(histogram, recipe, coding_for, curve_after(name, demands))
+    for name, wider in at_least.items():
+        spans[name] = _widened(spans[name], wider, demands.writers.get(name))
     return arithmetic.share(spans | fixed_spans(recipe), demands)
 
 
@@ -71,9 +74,9 @@ def fixed_spans(recipe: Recipe) -> dict[str, Span]:
     return {name: Span(min(low, 0), max(high, 0)) for name, (low, high) in recipe.ranges.items()}
 
 
-def _with_headroom(span: Span, writer: layers.AnyLayer | None) -> Span:
+def _widened(span: Span, wider: Span, writer: layers.AnyLayer | None) -> Span:
     """No further than the layer's own clip."""
-    low, high = span.times(OUTPUT_HEADROOM)
+    low, high = wider
     if isinstance(writer, layers.Finished) and isinstance(writer.finish, FloatFinish):
         low, high = max(low, writer.finish.low), min(high, writer.finish.high)
     return span.union(Span(low, high))

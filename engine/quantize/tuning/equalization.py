@@ -6,24 +6,24 @@ step, set by the largest channel, times how much the outputs feel it. The total 
 logarithms of the gains, so a few multiplicative steps find its minimum.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 
 import networkx as nx
 import numpy as np
 
 from engine.net import layers
-from engine.net.layers import AnyLayer, Tensor
+from engine.net.layers import AnyLayer
 from engine.quantize.channels import Channels
 from engine.quantize.demands import Demands
 from engine.quantize.tuning.gains import Gains, by_channel, carried_channels, channel_count, clip_of
+from engine.quantize.tuning.importance import importance, power_of
 
 _NORM = 8  # of the smooth stand-in for a maximum
 _STEPS = 120
 _WIDEST_GAIN = 2.0**10
 _ROOM_BELOW_A_CLIP = 1.1
 _LEFT_BY_FITTING = 0.3  # of the weights' rounding noise
-_FAINTEST = 1 / 32  # of the usual channel's range: samples understate a rarely active one's
+_FAINTEST = 1 / 8  # of the usual channel's range: samples understate a rarely active one's
 
 # Adds the slopes of one rounding's noise, by the log of each gain, to what pushes it up and down.
 Term = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
@@ -33,7 +33,7 @@ def equalizing_gains(
     demands: Demands, measured: Mapping[str, Channels], shares_weight_scale: bool
 ) -> Gains:
     classes, lowest, highest = _classes(demands, measured)
-    felt = _importance(demands, measured)
+    felt = importance(demands, measured)
     terms = [
         _activation_term(classes[name], measured[name], felt[name])
         for name, writer in demands.writers.items()
@@ -105,55 +105,12 @@ def _room(layer: AnyLayer, measured: Mapping[str, Channels]) -> np.ndarray | flo
     return 1 / np.maximum(used, 1 / _WIDEST_GAIN)
 
 
-def _importance(demands: Demands, measured: Mapping[str, Channels]) -> dict[str, np.ndarray]:
-    """The outputs' relative noise, for white noise of power 1 in one channel of a tensor."""
-    felt: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(1))
-    for layer in reversed(demands.layers):
-        name, count = layer.output.name, channel_count(layer.output)
-        felt[name] = felt[name] + np.zeros(count)
-        if name in demands.exits:
-            felt[name] += 1 / (_power(layer.output, measured).sum() or 1)
-        # A rectifier passes about half of what reaches it.
-        rectifies = getattr(getattr(layer, "finish", None), "low", None) == 0
-        after = felt[name] / (2 if rectifies else 1)
-        if isinstance(layer, layers.Weighted):
-            squares = np.square(by_channel(layer), dtype=np.float64).sum(axis=3)
-            before = {layer.inputs[0]: (after.reshape(len(squares), 1, -1) @ squares).ravel()}
-        else:
-            before = {
-                t: np.full(channel_count(t), after.sum() / channel_count(t)) for t in layer.inputs
-            }
-            for tensor, origin in carried_channels(layer):
-                passed = after * _attenuation(layer, tensor, measured)
-                kept = origin >= 0
-                before[tensor] = np.bincount(origin[kept], passed[kept], channel_count(tensor))
-        for tensor, share in before.items():
-            felt[tensor.name] = felt[tensor.name] + share
-    return felt
-
-
-def _attenuation(
-    layer: AnyLayer, source: Tensor, measured: Mapping[str, Channels]
-) -> np.ndarray | float:
-    match layer:
-        case layers.Mean():
-            return 1 / float(np.prod(source.shape[2:]))
-        case layers.Pool(operation="average"):
-            return 1 / float(np.prod(layer.window.kernel))
-        case layers.Elementwise(operation="multiply"):
-            before = _power(source, measured)
-            return _power(layer.output, measured) / np.maximum(before, before.mean() * 1e-6 or 1)
-    return 1.0
-
-
-def _power(tensor: Tensor, measured: Mapping[str, Channels]) -> np.ndarray:
-    channels = measured.get(tensor.name)
-    return np.ones(channel_count(tensor)) if channels is None else channels.power
-
-
 def _activation_term(members: np.ndarray, channels: Channels, felt: np.ndarray) -> Term:
-    sizes = channels.magnitude
-    sizes = np.maximum(sizes, np.median(sizes[sizes > 0]) * _FAINTEST if sizes.any() else 1)
+    sizes, usual = channels.magnitude, np.sqrt(channels.power)
+    if (active := usual > 0).any():
+        # A channel whose peaks these samples missed is expected to have them like the others.
+        sizes = np.maximum(sizes, usual * np.median(sizes[active] / usual[active]))
+    sizes = np.maximum(sizes, np.median(sizes[active]) * _FAINTEST if active.any() else 1)
     codes = 127 if channels.low.min() < 0 else 255
 
     def term(gains: np.ndarray, up: np.ndarray, down: np.ndarray) -> None:
@@ -183,7 +140,7 @@ def _weight_term(
         classes[layer.output.name].reshape(groups, -1),
         classes[source.name].reshape(groups, -1),
     )
-    power = _power(source, measured).reshape(groups, -1) * cells * _LEFT_BY_FITTING
+    power = power_of(source, measured).reshape(groups, -1) * cells * _LEFT_BY_FITTING
     power, felt = power * (largest / 127) ** 2, felt.reshape(groups, -1)
 
     def term(gains: np.ndarray, up: np.ndarray, down: np.ndarray) -> None:

@@ -23,6 +23,7 @@ from engine.quantize.tuning.equalization import equalizing_gains
 from engine.quantize.tuning.evidence import Evidence
 from engine.quantize.tuning.fitting import Fitter
 from engine.quantize.tuning.gains import Gains, with_gains
+from engine.quantize.tuning.importance import channels_of, spare_headroom
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Steps:
     held_histograms: Mapping[str, Histogram]
     constants: Mapping[str, Constants] = field(default_factory=dict)
     gains: Gains = field(default_factory=dict)
+    adds_headroom: bool = False
     picks_calibrators: bool = False
     corrects_bias: bool = False
     fits_weights: bool = False
@@ -51,9 +53,15 @@ class Attempt(NamedTuple):
 
 def build(draft: Draft, steps: Steps, evidence: Evidence) -> Network:
     _, plan, arithmetic, demands = steps.conditioned(draft)
-    held = steps.held_histograms
+    spare = spare_headroom(demands, steps.histograms) if steps.adds_headroom else {}
     demands.spans = choose_spans(
-        plan, steps.histograms, arithmetic, demands, held, steps.picks_calibrators
+        plan,
+        steps.histograms,
+        arithmetic,
+        demands,
+        steps.held_histograms,
+        steps.picks_calibrators,
+        spare,
     )
     refiner = MeanCorrection(steps.histograms) if steps.corrects_bias else Refiner()
     if steps.fits_weights:
@@ -76,6 +84,10 @@ class Search:
     def correct_bias(self) -> None:
         self._try("bias correction", replace(self.best.steps, corrects_bias=True))
 
+    def add_headroom(self) -> None:
+        # It guards against rare samples, which the held ones may not include.
+        self._try("headroom", replace(self.best.steps, adds_headroom=True), tolerance_db=0.3)
+
     def remove_constant_channels(self) -> None:
         steps = self.best.steps
         measured = {
@@ -92,9 +104,7 @@ class Search:
     def equalize(self) -> None:
         steps = self.best.steps
         draft = steps.conditioned(self._draft)
-        measured = {
-            n: h.channels for n, h in steps.histograms.items() if h.channels and not h.skipped
-        }
+        measured = channels_of(steps.histograms)
         shares_scale = draft.arithmetic.recipe.scheme != "per_channel"
         if found := equalizing_gains(draft.demands, measured, shares_scale):
             gains = {
@@ -113,10 +123,10 @@ class Search:
         fitted, held = self._evidence.with_gains(gains)
         return replace(self.best.steps, gains=gains, histograms=fitted, held_histograms=held)
 
-    def _try(self, name: str, steps: Steps) -> None:
+    def _try(self, name: str, steps: Steps, tolerance_db: float = 0) -> None:
         announce(f"Trying {name}")
         tried, before = attempt(self._draft, steps, self._evidence), self.best.sqnr_db
-        kept = tried.sqnr_db > before
+        kept = tried.sqnr_db > before - tolerance_db
         self.trials.append(Trial(name, before, tried.sqnr_db, kept))
         verdict = "kept" if kept else "left out"
         log.info(

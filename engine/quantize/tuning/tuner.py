@@ -32,6 +32,7 @@ def tune(
         search = Search(draft, evidence)
         if recipe.effort == "best":
             search.correct_bias()
+            search.add_headroom()
             search.remove_constant_channels()
             search.equalize()
             if recipe.calibrator is None:
