@@ -93,6 +93,7 @@ class Task(Settings):
     nms_candidates: PositiveInt | None = setting(
         None, RESULTS, "Candidate limit", "Compare no more than this many boxes of each class."
     )
+    clip_boxes: bool = setting(True, RESULTS, "Clip boxes", "Cut boxes at the picture's edges.")
     anchors: tuple[Positive, ...] = setting(
         (),
         RESULTS,

@@ -37,6 +37,7 @@ class Decoding(Record, frozen=True):
     nms_threshold: float = 0.45
     max_detections: int = 100
     nms_candidates: int | None = None
+    clip_boxes: bool = True
     # Of an output picture, for each channel.
     black: np.ndarray | None = None
     white: np.ndarray | None = None

@@ -24,11 +24,12 @@ class Placement(NamedTuple):
         """Of a picture that is the input itself."""
         return cls(height, width, height, width, transposed=transposed)
 
-    def in_picture(self, boxes: np.ndarray) -> np.ndarray:
-        """Corners in input pixels as corners within the picture."""
+    def in_picture(self, boxes: np.ndarray, clip: bool = True) -> np.ndarray:
+        """Corners in input pixels as corners in the picture's."""
         size = np.array([self.width, self.height] * 2)
         zoom = size / ([self.resized_width, self.resized_height] * 2)
-        return np.clip((boxes - [self.left, self.top] * 2) * zoom, 0, size)
+        corners = (boxes - [self.left, self.top] * 2) * zoom
+        return np.asarray(np.clip(corners, 0, size) if clip else corners)
 
 
 def place(picture: tuple[int, int], size: tuple[int, int], steps: Preprocessing) -> Placement:

@@ -37,7 +37,8 @@ def detections(decoding: Decoding, tensors: Tensors, placement: Placement) -> De
     overlap = np.inf if form in _FINAL else decoding.nms_threshold
     corners = corners[kept].astype(np.float64)
     best = suppress(corners, scores[kept], overlap, decoding.max_detections, classes=classes[kept])
-    return Detections(placement.in_picture(corners[best]), scores[kept][best], classes[kept][best])
+    boxes = placement.in_picture(corners[best], decoding.clip_boxes)
+    return Detections(boxes, scores[kept][best], classes[kept][best])
 
 
 def _ranks(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
