@@ -113,8 +113,15 @@ def _leaky(net: Assembly, layer: CpuLayer, node: ir.Node) -> None:
     slopes = None if given is None else per_channel(given, source.shape)
     if slopes is None or len(source.shape) != 4:
         raise Unfit("Tengine's PReLU needs 4 axes")
-    operand = net.constant(f"{layer.name}/slopes", slopes.astype(np.float16))
+    operand = net.constant(f"{layer.name}/slopes", _as_halves(slopes))
     net.add(layer.name, "PReLU", [source, operand], [_result(net, node)])
+
+
+def _as_halves(values: np.ndarray) -> np.ndarray:
+    """Tengine's float16 reader gives junk for a power of two, and misreads a subnormal number."""
+    halves = np.where(np.abs(values) < np.finfo(np.float16).tiny, 0, values).astype(np.float16)
+    is_power = np.abs(np.frexp(halves)[0]) == 0.5
+    return np.where(is_power, np.nextafter(halves, 2 * halves), halves)
 
 
 def _softmax(net: Assembly, layer: CpuLayer, node: ir.Node) -> None:

@@ -24,8 +24,8 @@ from engine.net.coding import Linear
 from engine.net.network import CpuLayer, CpuSegment, Network, NpuSegment
 from engine.net.nvdla.sdp import Sdp
 from engine.net.nvdla.windows import Pdp
+from engine.quantize.arithmetics.nvdla_registers import FAINTEST_WEIGHT
 
-_ZEROED_BELOW = 1e-4  # by the back end, in a convolution's weights
 _LAYERS_NAMED = 3  # in a warning
 
 
@@ -121,13 +121,13 @@ def _warn_of_weights(on_npu: list[layers.AnyLayer]) -> None:
         if isinstance(layer, layers.Weighted):
             codes = layer.weights.codes.reshape(len(layer.weights.codes), -1)
             sizes = np.abs(layer.weights.decode()).reshape(codes.shape)
-            is_zeroed = (sizes < _ZEROED_BELOW) & isinstance(layer, layers.Convolution)
+            is_zeroed = (sizes < FAINTEST_WEIGHT) & isinstance(layer, layers.Convolution)
             if (is_zeroed & (codes != 0)).any():
                 zeroed.append(layer.name)
             if (is_zeroed.all(axis=1) | (np.abs(codes).max(axis=1) < STEPS)).any():
                 dead.append(layer.name)
     for names, trouble in (
-        (zeroed, f"Tengine's back end zeroes weights below {_ZEROED_BELOW:g}, which are in"),
+        (zeroed, f"Tengine's back end zeroes weights below {FAINTEST_WEIGHT:g}, which are in"),
         (dead, "NVIDIA's compiler can divide by zero on an all but empty filter, as there is in"),
     ):
         if names:

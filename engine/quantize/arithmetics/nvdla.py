@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.errors import InputError
-from engine.events import log
+from engine.events import counted, log
 from engine.net import layers
 from engine.net.coding import Coding, Linear, PerChannel
 from engine.net.finish import Rescale
@@ -87,9 +87,9 @@ class Nvdla(Arithmetic):
         match layer:
             case layers.Convolution(kind="scale"):
                 return [_scale(layer)]
-            case layers.Convolution():
-                return [_weighted(layer, per_filter)]
-            case layers.Dense():
+            case layers.Convolution() | layers.Dense():
+                if per_filter and not demands.stated.states_weights(layer):
+                    layer = _without_faint_filters(layer)
                 return [_weighted(layer, per_filter)]
             case layers.Elementwise():
                 return [_elementwise(layer)]
@@ -158,13 +158,33 @@ def _program(layer: layers.Finished, factors: np.ndarray, alu: Alu | None, in_bs
     return Sdp(Unit(alu, Multiplier(Operand(scales), shift), _has_relu(layer)), cap)
 
 
-def _weighted(layer: Weighted, per_filter: bool) -> Weighted:
-    source, result = _scale_of(layer.inputs[0]), _scale_of(layer.output)
+def _without_faint_filters(layer: Weighted) -> Weighted:
+    """Pruned and dead filters would cost the layer its biases, or be zeroed and divided by."""
     weights = layer.weights.decode()
-    scales = registers.weight_scales(weights, layer.bias, source, result, per_filter)
-    codes = registers.nearest(weights * (1 / scales).reshape(-1, *[1] * (weights.ndim - 1)))
+    faintest = np.abs(weights).reshape(len(weights), -1).max(axis=1).min()
+    _, bias, factors = _registers(layer, per_filter=True)
+    is_sound = _bias_error(layer, bias, factors) <= _TOLERATED_BIAS_ERROR
+    if is_sound and faintest >= registers.FAINTEST_WEIGHT:
+        return layer
+    firm = registers.with_firm_filters(weights, layer.bias / linear(layer.output).scale)
+    if raised := np.count_nonzero(firm != weights):
+        message = "%s: raised %s for NVDLA. A board gets this only from an exported tmfile"
+        log.warning(message, layer.name, counted(int(raised), "faint filter"))
+    return replace(layer, weights=replace(layer.weights, codes=firm))
+
+
+def _registers(layer: Weighted, per_filter: bool) -> tuple[np.ndarray, Operand, np.ndarray]:
+    """The weights' scales, the bias, and the factors from sums to output codes."""
+    source, result = _scale_of(layer.inputs[0]), _scale_of(layer.output)
+    scales = registers.weight_scales(layer.weights.decode(), layer.bias, source, result, per_filter)
     bias = registers.shifted_operand(registers.nearest(layer.bias / (source * scales)))
-    factors = source / result * scales
+    return scales, bias, source / result * scales
+
+
+def _weighted(layer: Weighted, per_filter: bool) -> Weighted:
+    weights = layer.weights.decode()
+    scales, bias, factors = _registers(layer, per_filter)
+    codes = registers.nearest(weights * (1 / scales).reshape(-1, *[1] * (weights.ndim - 1)))
     _warn_of_lost_bias(layer, bias, factors)
     coding = PerChannel(np.broadcast_to(scales, len(codes)).astype(np.float64))
     return replace(
@@ -175,13 +195,16 @@ def _weighted(layer: Weighted, per_filter: bool) -> Weighted:
     )
 
 
-def _warn_of_lost_bias(layer: Weighted, bias: Operand, factors: np.ndarray) -> None:
+def _bias_error(layer: Weighted, bias: Operand, factors: np.ndarray) -> float:
     """Filters share both shifts, so one with tiny weights can cost itself or others the bias."""
     scales, shift = registers.multipliers(factors)
     wanted = layer.bias / linear(layer.output).scale
     kept = np.ldexp(bias.read(2) * scales, -shift)
-    error = np.abs(np.clip(kept, *clamp_of(layer)) - np.clip(wanted, *clamp_of(layer))).max()
-    if error > _TOLERATED_BIAS_ERROR:
+    return float(np.abs(np.clip(kept, *clamp_of(layer)) - np.clip(wanted, *clamp_of(layer))).max())
+
+
+def _warn_of_lost_bias(layer: Weighted, bias: Operand, factors: np.ndarray) -> None:
+    if (error := _bias_error(layer, bias, factors)) > _TOLERATED_BIAS_ERROR:
         log.warning(
             "%s: NVDLA's 16-bit operands put a bias off by %d output steps%s",
             layer.name,

@@ -13,6 +13,7 @@ from engine.net.nvdla.windows import RECIPROCAL_BITS
 LARGEST_OPERAND = 2**15 - 1
 LARGEST_BIAS = LARGEST_OPERAND << 16
 LARGEST_POOL = 8
+FAINTEST_WEIGHT = 1e-4  # Tengine's back end zeroes a convolution's weights below this
 _LARGEST_SHIFT = 62
 _SMALLEST_SCALE = 1e-30
 
@@ -58,6 +59,21 @@ def weight_scales(
     if (is_empty | (own < needed)).any():
         own = np.where(is_empty, common, np.maximum(own, np.minimum(needed * 2**16, common)))
     return own.astype(np.float32)
+
+
+def with_firm_filters(weights: np.ndarray, bias_steps: np.ndarray) -> np.ndarray:
+    """The weights, with the largest of each faint filter raised to a floor.
+
+    A toolchain takes a filter's scale from its largest weight, so nothing else can raise that
+    scale. At the floor, the filter's bias costs the others two output steps at most.
+    """
+    rows = weights.reshape(len(weights), -1).copy()
+    largest = np.arange(len(rows)), np.abs(rows).argmax(axis=1)
+    sizes = np.abs(rows[largest])
+    floors = np.maximum(sizes.max() * np.abs(bias_steps) / LARGEST_OPERAND, 2 * FAINTEST_WEIGHT)
+    floors = np.minimum(floors, sizes.max() / 127)  # one step of a scale for the whole layer
+    rows[largest] = np.copysign(np.maximum(sizes, floors), rows[largest])
+    return rows.reshape(weights.shape)
 
 
 def pooling_passes(size: int) -> list[tuple[int, int]]:

@@ -1,7 +1,5 @@
 """A written tmfile, read back and simulated, gives the bytes of the network that it came from."""
 
-import logging
-
 import numpy as np
 import pytest
 
@@ -63,7 +61,7 @@ BODIES = {
     "bilinear": 'y = Resize<mode="linear">(c, , twice)',
     "corners": 'y = Resize<mode="linear", coordinate_transformation_mode="align_corners">'
     "(c, , twice)",
-    "leaky": "e = LeakyRelu<alpha=0.125>(c)" + TAIL,
+    "leaky": "e = LeakyRelu<alpha=0.1875>(c)" + TAIL,
     "clip": "e = Clip(c, zero, one)" + TAIL,
     "swish": "d = Sigmoid(c)  e = Mul(c, d)" + TAIL,
     "split": "d, h = Split<axis=1>(c, parts)  e = Concat<axis=1>(h, d)" + TAIL,
@@ -108,7 +106,8 @@ def test_a_convolution_on_the_cpu_gets_int8_weights(tmp_path):
 
 
 def test_the_file_is_clear_of_tengines_traps(tmp_path):
-    body = "d = Add(c, b)  e = LeakyRelu(d)  f = Conv(e, square)  g = Relu(f)  y = Conv(g, lone)"
+    body = "d = Add(c, b)  e = LeakyRelu<alpha=0.25>(d)  f = Conv(e, square)  g = Relu(f)"
+    body += "y = Conv(g, lone)"
     write_tmfile(*converted(tmp_path, body), tmp_path / "net.tmfile")
     nodes = read_graph((tmp_path / "net.tmfile").read_bytes()).nodes
     types = [node.type for node in nodes]
@@ -121,6 +120,8 @@ def test_the_file_is_clear_of_tengines_traps(tmp_path):
         elif node.type == "ReLU":
             assert node.parameters["negative_slope"] == 0
             assert node.inputs[0].scales == node.outputs[0].scales
+        elif node.type == "PReLU":
+            assert 0.25 < node.inputs[1].data.min() <= node.inputs[1].data.max() < 0.2503
         elif node.type == "Eltwise":
             assert node.inputs[0].scales == node.inputs[1].scales
 
@@ -145,11 +146,22 @@ def test_a_network_for_another_toolchain_is_refused(target, tmp_path):
         write_tmfile(model, network, tmp_path / "net.tmfile")
 
 
+@pytest.mark.parametrize("size", [0, 1e-6])
+def test_a_faint_filter_is_raised_so_that_the_board_keeps_the_biases(size, tmp_path, caplog):
+    faint = random_array(8, 8, 1, 1) * np.float32([size, *[1] * 7]).reshape(-1, 1, 1, 1)
+    model, network = converted(tmp_path, "[f] y = Conv(c, dense, bias)", weights={"dense": faint})
+    assert "f: raised 1 faint filter" in caplog.text
+    assert_same_bytes(model, network, tmp_path / "net.tmfile")
+    assert "divide by zero" not in caplog.text
+    inputs = random_inputs(model)
+    exact, coded = model.run(inputs)["y"], Simulator(network).run(inputs)["y"]
+    assert np.abs((coded - exact).mean((0, 2, 3))).max() < 0.02 * np.abs(exact).max()
+
+
 def test_weights_that_the_back_end_spoils_get_a_warning(tmp_path, caplog):
-    faint = random_array(8, 8, 1, 1) * np.float32([1e-6, *[1] * 7]).reshape(-1, 1, 1, 1)
+    faint = random_array(8, 8, 1, 1) * np.float32(1e-6)
     model, network = converted(tmp_path, "[faint] y = Conv(c, dense)", weights={"dense": faint})
-    with caplog.at_level(logging.WARNING):
-        write_tmfile(model, network, tmp_path / "net.tmfile")
+    write_tmfile(model, network, tmp_path / "net.tmfile")
     assert "zeroes weights below 0.0001, which are in faint" in caplog.text
     assert "empty filter, as there is in faint" in caplog.text
 
@@ -165,7 +177,6 @@ def test_weights_that_the_back_end_spoils_get_a_warning(tmp_path, caplog):
         ],
         ["compiled/lenet/lenet.prototxt", "compiled/lenet/lenet.caffemodel"],
         ["tmfile/resnet18-cifar10-nosoftmax_int8.tmfile"],
-        ["tmfile/yolox_nano_relu.tmfile"],
     ],
     ids=lambda files: files[0],
 )

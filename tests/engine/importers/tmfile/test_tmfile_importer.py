@@ -37,7 +37,8 @@ def quantized(activation=-1, slope=0.0):
 def test_an_int8_file_is_a_float_graph_that_states_its_scales(tmp_path):
     model = engine.load(quantized().save(tmp_path))
     x = random_array(*SHAPE)
-    mixed = np.einsum("kc,nchw->nkhw", [[1.27, -0.03], [0.8, -2.54]], x) + [[[0.04]], [[-0.04]]]
+    mixed = np.einsum("kc,nchw->nkhw", [[1.27, -0.03], [0.8, -2.54]], x)
+    mixed += np.reshape([0.04, -0.04], (2, 1, 1))
     pooled = (mixed.clip(0) + x).reshape(2, 2, 2, 3, 2).max((2, 4))
     np.testing.assert_allclose(model.run({"x": x})["reshape1:0"], [[pooled.sum() / 10] * 3], 1e-5)
     assert model.stated["x"].scales == model.stated["relu1:0"].scales == 0.5
@@ -51,6 +52,17 @@ def test_it_converts_without_samples_and_a_relu_joins_its_dense_layer(tmp_path):
     (dense,) = (layer for layer in network.layers() if layer.kind == "dense")
     assert dense.sources[-1] == "relu2"
     assert dense.output.coding.scale == 0.5
+
+
+def test_a_stated_faint_filter_stands_and_the_bias_that_it_spoils_gets_a_warning(tmp_path, caplog):
+    file = Tmfile(SHAPE, scale=0.5)
+    weights, bias = (
+        file.constant(CODES, [1e-7, 0.5]),
+        file.constant(np.int32([1e9, 50]), [5e-8, 0.25]),
+    )
+    file.add("Convolution", [file.x, weights, bias], convolution(2, (1, 1)))
+    engine.convert(engine.load(file.save(tmp_path)), "nvdla-small", [])
+    assert "put a bias off" in caplog.text
 
 
 def test_uint8_has_zero_points(tmp_path):

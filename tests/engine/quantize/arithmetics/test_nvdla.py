@@ -170,13 +170,14 @@ def test_a_filter_of_zeros_or_next_to_it_keeps_its_bias(gains, scheme, tmp_path)
     assert sqnr(model, converted(model, [sample], scheme=scheme), sample) > 30
 
 
-def test_a_bias_that_the_common_shift_spoils_gets_a_warning(tmp_path):
+def test_a_filter_that_would_spoil_the_common_shift_is_raised(tmp_path):
     weights = WEIGHTS["w"] * np.array([1e-5, 1, 1, 1, 1, 1], np.float32).reshape(-1, 1, 1, 1)
     model = model_of(tmp_path, f"y = {CONV}", w=weights)
     for scheme, count in (("per_tensor", 0), ("per_channel", 1)):
         with collecting_warnings() as warnings:
             converted(model, [sample_for(model)], scheme=scheme)
-        assert sum("put a bias off" in warning for warning in warnings) == count
+        assert sum("raised 1 faint filter" in warning for warning in warnings) == count
+        assert not any("put a bias off" in warning for warning in warnings)
 
 
 @pytest.mark.parametrize(
