@@ -23,6 +23,7 @@ THRESHOLDS = (
     "nms_candidates",
     "max_detections",
     "label_offset",
+    "clip_boxes",
 )
 
 

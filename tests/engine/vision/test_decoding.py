@@ -104,6 +104,7 @@ def test_ssd_heads_apart_or_joined():
 def test_boxes_that_the_model_has_chosen():
     rows = filled((1, 1, 20, 7), np.s_[0, 0, 0], [0, 3, 0.9, 0.25, 0.25, 0.5, 1.5], ground=0)
     assert_one(answer({"y": rows}), (24, 16, 48, 64), 0.9, 3)
+    assert_one(answer({"y": rows}, clip_boxes=False), (24, 16, 48, 96), 0.9, 3)
     boxes = np.float32([[[0.25, 0.5, 1, 0.75]] * 3])
     four = {"b": boxes, "c": np.float32([[3, 1, 1]]), "s": np.full((1, 3), 0.9), "n": np.ones(1)}
     assert_one(answer(four), (48, 16, 72, 64), 0.9, 3)
