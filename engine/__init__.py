@@ -10,14 +10,26 @@ if TYPE_CHECKING:
     from engine.api import Net, check, convert, read
     from engine.graph.model import Model
     from engine.importers import load
+    from engine.plugins import CustomLayer
     from engine.targets.problem import Problem
 
-__all__ = ["InputError", "Model", "Net", "Problem", "check", "convert", "load", "read"]
+__all__ = [
+    "CustomLayer",
+    "InputError",
+    "Model",
+    "Net",
+    "Problem",
+    "check",
+    "convert",
+    "load",
+    "read",
+]
 
 # ONNX Runtime reports usage unless this is set before it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 _HOMES = {
+    "CustomLayer": "engine.plugins",
     "Model": "engine.graph.model",
     "Problem": "engine.targets.problem",
     "load": "engine.importers",

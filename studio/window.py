@@ -21,7 +21,7 @@ from engine.downloads import Download, missing_download
 from engine.examples import copy_example, projects_home
 from engine.project import Project
 from engine.targets.target import builtin_targets
-from studio import appearance, features, theme
+from studio import appearance, features, plugins, theme
 from studio.command_bar import COMMAND_LINE, CommandBar
 from studio.document import Document
 from studio.job_commands import JobCommands
@@ -67,6 +67,7 @@ class MainWindow(QMainWindow):
         self.menus: Menus = Menus(self)
         self._build_tool_bar()
         features.install(self)
+        plugins.install(self)
         self.workspace.complete()
         self.menus.complete()
         self._connect()
@@ -283,6 +284,8 @@ class MainWindow(QMainWindow):
         run = self.runner.run_all if every_job else self.runner.run
         with self.document.reporting():
             self.document.follow_disk()
+            if not plugins.may_run(self, every_job):
+                return
             download = missing_download(self.document.folder)
             if download is None:
                 run()

@@ -61,7 +61,7 @@ def _opened(settings: Settings, model_only: bool = False) -> Iterator[tuple[Job,
         files = [path for path in (job.model, job.weights) if path and path.is_file()]
         key = [(path.resolve(), path.stat().st_mtime_ns) for path in files], job.shape
         if _loaded is None or _loaded[0] != key:
-            _loaded = key, load_model(job)
+            _loaded = key, load_model(job, run_plugin=False)
         yield job, _loaded[1]
 
 

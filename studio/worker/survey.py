@@ -70,7 +70,7 @@ def survey_model(job: Job, unsaved: str | None) -> Survey | None:
     target = target_of(job)
     with with_prototxt(job.model_copy(update={"weights": None}), unsaved) as current:
         try:
-            model = load_model(current)
+            model = load_model(current, run_plugin=False)
         except InputError as error:
             if (outline := bare_outline(current.model)) is None:
                 raise
