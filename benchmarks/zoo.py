@@ -3,7 +3,8 @@
     python benchmarks/zoo.py FOLDER [MODEL ...] [--target NAME] [--workers N]
 
 FOLDER holds `zoo/` and `data/`. This sets our float scores beside the cards' own, and exits with 1
-if a top-1 or an AP50 is more than half a point off.
+if a top-1 or an AP50 is more than half a point off. The card of a model that is quantized already
+gives its integer score, so that is set beside our int8 simulation.
 """
 
 import argparse
@@ -81,6 +82,7 @@ def job_of(card: Card, data: Path, scratch: Path, **settings: Any) -> Job:
         "task": TASKS.get(card["task"], "tensors"),
         "label_offset": card.get("label_offset") or 0,
         "nms_threshold": 0.65,
+        "clip_boxes": False,  # as the cards were scored
     }
     values |= {role: card["folder"] / name for role, name in card["files"].items()}
     if card["dataset"]:
@@ -136,15 +138,15 @@ def stated_scores(card: Card) -> dict[str, float]:
 def report(card: Card, job: Job, workers: Workers) -> bool:
     """Prints a line for each stated score, and says whether those that are checked agree."""
     model = load_model(job)
-    compiled = compile_model(job, model) if job.target else None
+    compiled = compile_model(job, model) if job.target or model.stated else None
     metrics, agrees = evaluate(job, model, compiled, workers).metrics, True
     for name, stated in stated_scores(card).items():
         found = metrics[name]
-        gap = (found.reference or 0) - stated
+        is_as_stated = model.stated and job.target in (None, "int8")
+        gap = ((found.quantized if is_as_stated else found.reference) or 0) - stated
         agrees &= name not in CHECKED or abs(gap) <= TOLERANCE + 1e-9
-        cells = [job.name, METRIC_TITLES[name], score(stated), score(found.reference), points(gap)]
-        if compiled:
-            cells += [score(found.quantized), points_between(found.interval)]
+        cells = [job.name, METRIC_TITLES[name], score(stated), score(found.reference)]
+        cells += [score(found.quantized), points_between(found.interval), points(gap)]
         print(f"| {' | '.join(cells)} |", flush=True)
     return agrees
 
@@ -158,8 +160,15 @@ def main() -> None:
     options = parser.parse_args()
     logging.disable(logging.INFO)
 
-    headers = ["Model", "Measure", "Card", "Our float", "Points off"]
-    headers += [options.target, "Difference from float"] if options.target else []
+    headers = [
+        "Model",
+        "Measure",
+        "Card",
+        "Float",
+        options.target or "int8",
+        "Interval",
+        "Points off",
+    ]
     print(f"| {' | '.join(headers)} |\n{'|---' * len(headers)}|")
     wrong = []
     with open_workers(options.workers) as workers, tempfile.TemporaryDirectory() as scratch:
