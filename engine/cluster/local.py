@@ -61,6 +61,9 @@ class LocalWorkers(Workers):
 
 
 class _Feeder(threading.Thread):
+    _pipe: Connection
+    _setup_key: str | None  # of the setup that the process holds
+
     def __init__(self, calls: queue.SimpleQueue[_Call | None]) -> None:
         super().__init__(daemon=True)
         self._calls = calls
@@ -109,7 +112,7 @@ class _Feeder(threading.Thread):
         with _starting, _worker_environment():
             if self._stopped:
                 raise WorkerCrashed
-            self._setup_key: str | None = None
+            self._setup_key = None
             self._pipe, far_end = context.Pipe()
             self._process = context.Process(target=_serve, args=(far_end,), daemon=True)
             self._process.start()

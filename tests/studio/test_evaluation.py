@@ -54,11 +54,11 @@ def test_a_sweep_shows_every_job_and_is_there_next_time(document, in_this_proces
         tick.setChecked(name == "nvdla-small")
     panel.precisions.ticks["16"].setChecked(True)
     panel.bar.start_button.click()
-    assert [cells(panel.rows.model, row)[:4] for row in range(4)] == [
-        [job, "nvdla-small", *rest]
-        for job in ("first", "second")
-        for rest in (("8", "Yes"), ("16", "Skipped"))
+    assert [cells(panel.rows.model, row)[:3] for row in range(4)] == [
+        [job, "nvdla-small", bits] for job in ("first", "second") for bits in ("8", "16")
     ]
+    assert cells(panel.rows.model, 0)[4].endswith("%")
+    assert cells(panel.rows.model, 1)[3:5] == ["Skipped", "–"]
     panel.rows.table.selectRow(1)
     assert "no 16-bit mode" in panel.rows.details.text()
     qtbot.addWidget(later := SweepPanel(document))
