@@ -87,10 +87,10 @@ class Nvdla(Arithmetic):
         match layer:
             case layers.Convolution(kind="scale"):
                 return [_scale(layer)]
-            case layers.Convolution() | layers.Dense():
-                if per_filter and not demands.stated.states_weights(layer):
-                    layer = _without_faint_filters(layer)
-                return [_weighted(layer, per_filter)]
+            case layers.Convolution():
+                return [_weighted(layer, per_filter, demands)]
+            case layers.Dense():
+                return [_weighted(layer, per_filter, demands)]
             case layers.Elementwise():
                 return [_elementwise(layer)]
             case layers.Recode():
@@ -181,7 +181,9 @@ def _registers(layer: Weighted, per_filter: bool) -> tuple[np.ndarray, Operand, 
     return scales, bias, source / result * scales
 
 
-def _weighted(layer: Weighted, per_filter: bool) -> Weighted:
+def _weighted(layer: Weighted, per_filter: bool, demands: Demands) -> Weighted:
+    if per_filter and not demands.stated.states_weights(layer):
+        layer = _without_faint_filters(layer)
     weights = layer.weights.decode()
     scales, bias, factors = _registers(layer, per_filter)
     codes = registers.nearest(weights * (1 / scales).reshape(-1, *[1] * (weights.ndim - 1)))

@@ -111,7 +111,11 @@ def pooling(b: Builder) -> ir.Value:
     for size, k, first, last in zip(sizes, kernel, before, after, strict=True):
         if max(first, last) >= k or size + first + last < k:
             raise b.error(f"kernel {kernel} does not fit {sizes} with padding {[*before, *after]}")
-    window = {"kernel_shape": kernel, "strides": strides, "pads": [*before, *after]}
+    window: dict[str, object] = {
+        "kernel_shape": kernel,
+        "strides": strides,
+        "pads": [*before, *after],
+    }
     if op_type == "AveragePool" and flavor != records.FLOOR and any(before):
         # The divisor counts as much padding after as there is before, and no more.
         window |= {"count_include_pad": 1}

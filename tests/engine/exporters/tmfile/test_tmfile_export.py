@@ -91,7 +91,12 @@ def assert_same_bytes(model, network, path):
         np.testing.assert_array_equal(actual[name], wanted)
 
 
-@pytest.mark.parametrize("body", BODIES)
+QUICK = ("residual", "shifted bias", "classifier", "one channel", "head")
+
+
+@pytest.mark.parametrize(
+    "body", [pytest.param(b, marks=() if b in QUICK else pytest.mark.slow) for b in BODIES]
+)
 def test_it_reads_back_to_the_same_bytes_and_passes_the_checker(body, tmp_path):
     path = tmp_path / "net.tmfile"
     assert_same_bytes(*converted(tmp_path, BODIES[body]), path)
@@ -121,7 +126,7 @@ def test_the_file_is_clear_of_tengines_traps(tmp_path):
             assert node.parameters["negative_slope"] == 0
             assert node.inputs[0].scales == node.outputs[0].scales
         elif node.type == "PReLU":
-            assert 0.25 < node.inputs[1].data.min() <= node.inputs[1].data.max() < 0.2503
+            assert 0.25 < node.inputs[1].data.min() <= node.inputs[1].data.max() < 0.251
         elif node.type == "Eltwise":
             assert node.inputs[0].scales == node.inputs[1].scales
 

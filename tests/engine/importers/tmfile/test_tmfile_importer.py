@@ -60,7 +60,8 @@ def test_a_stated_faint_filter_stands_and_the_bias_that_it_spoils_gets_a_warning
         file.constant(CODES, [1e-7, 0.5]),
         file.constant(np.int32([1e9, 50]), [5e-8, 0.25]),
     )
-    file.add("Convolution", [file.x, weights, bias], convolution(2, (1, 1)))
+    x = file.add("Convolution", [file.x, weights, bias], convolution(2, (1, 1)))
+    file.add("Pooling", [file.add("ReLU", [x])], window((2, 2)))
     engine.convert(engine.load(file.save(tmp_path)), "nvdla-small", [])
     assert "put a bias off" in caplog.text
 
