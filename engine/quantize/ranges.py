@@ -16,6 +16,7 @@ from engine.quantize.recipe import Recipe
 
 # A few dozen samples understate a result's range, and a clipped score costs more than any noise.
 OUTPUT_HEADROOM = 1.15
+_SCANT = 256
 
 
 def measured_tensors(demands: Demands) -> list[str]:
@@ -40,7 +41,7 @@ def choose_spans(
     demands: Demands,
     held: Mapping[str, Histogram] | None = None,
     picks_calibrators: bool = False,
-    at_least: Mapping[str, Span] = {},
+    more_headroom: bool = False,
 ) -> dict[str, Span]:
     """`held` is of samples that are kept out of calibration."""
     inputs, results = {tensor.name for tensor in plan.inputs}, _results(demands)
@@ -57,16 +58,20 @@ def choose_spans(
             spans[name] = whole
         elif recipe.calibrator == "minmax" and not picks_calibrators:
             spans[name] = histogram.span
-        elif name in results or demands.bits(name) > 8:
-            spans[name] = _widened(whole, whole.times(OUTPUT_HEADROOM), demands.writers.get(name))
+        elif name in results or demands.bits(name) > 8 or (more_headroom and _is_scant(histogram)):
+            room = OUTPUT_HEADROOM ** (2 if more_headroom and name in results else 1)
+            spans[name] = _widened(whole, whole.times(room), demands.writers.get(name))
         elif held and picks_calibrators:
             curve = curve_after(name, demands)
             spans[name] = best_span(histogram, held[name], recipe, coding_for, curve)
         else:
             spans[name] = choose_span(histogram, recipe, coding_for, curve_after(name, demands))
-    for name, wider in at_least.items():
-        spans[name] = _widened(spans[name], wider, demands.writers.get(name))
     return arithmetic.share(spans | fixed_spans(recipe), demands)
+
+
+def _is_scant(histogram: Histogram) -> bool:
+    """Whether each channel has shown too few values to tell its range, as after global pooling."""
+    return histogram.channels is not None and histogram.channels.count <= _SCANT
 
 
 def fixed_spans(recipe: Recipe) -> dict[str, Span]:

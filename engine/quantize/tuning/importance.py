@@ -1,4 +1,4 @@
-"""An estimate, from the weights alone, of how much the outputs feel noise in each tensor."""
+"""An estimate, of how much the outputs feel noise in each tensor."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -9,11 +9,8 @@ from engine.net import layers
 from engine.net.layers import AnyLayer, Tensor
 from engine.quantize.channels import Channels
 from engine.quantize.demands import Demands
-from engine.quantize.histogram import Histogram, Span
+from engine.quantize.histogram import Histogram
 from engine.quantize.tuning.gains import by_channel, carried_channels, channel_count
-
-_SPARE_SHARE = 0.1  # of all rounding noise, which headroom may add
-_MOST_HEADROOM = 1.5
 
 
 def importance(demands: Demands, measured: Mapping[str, Channels]) -> dict[str, np.ndarray]:
@@ -29,7 +26,12 @@ def importance(demands: Demands, measured: Mapping[str, Channels]) -> dict[str, 
         after = felt[name] / (2 if rectifies else 1)
         if isinstance(layer, layers.Weighted):
             squares = np.square(by_channel(layer), dtype=np.float64).sum(axis=3)
-            before = {layer.inputs[0]: (after.reshape(len(squares), 1, -1) @ squares).ravel()}
+            shares = (after.reshape(len(squares), 1, -1) @ squares).ravel()
+            # Squared weights miss that trained filters are aligned with the signal, and the lack
+            # would compound with depth. So a layer is taken to keep the ratio of noise to signal.
+            signal = shares @ _variance(layer.inputs[0], measured)
+            wanted = felt[name] @ _variance(layer.output, measured)
+            before = {layer.inputs[0]: shares * (wanted / signal if signal and wanted else 1)}
         else:
             before = {
                 t: np.full(channel_count(t), after.sum() / channel_count(t)) for t in layer.inputs
@@ -62,22 +64,10 @@ def power_of(tensor: Tensor, measured: Mapping[str, Channels]) -> np.ndarray:
     return np.ones(channel_count(tensor)) if channels is None else channels.power
 
 
+def _variance(tensor: Tensor, measured: Mapping[str, Channels]) -> np.ndarray:
+    channels = measured.get(tensor.name)
+    return np.ones(channel_count(tensor)) if channels is None else channels.variance
+
+
 def channels_of(histograms: Mapping[str, Histogram]) -> dict[str, Channels]:
     return {name: h.channels for name, h in histograms.items() if h.channels and not h.skipped}
-
-
-def spare_headroom(demands: Demands, histograms: Mapping[str, Histogram]) -> dict[str, Span]:
-    """The ranges that tensors can have for nothing, since their rounding is hardly felt.
-
-    These are mostly late ones, where few values were seen and one clipped value costs much.
-    """
-    measured = channels_of(histograms)
-    felt = importance(demands, measured)
-    spans = {name: histograms[name].span for name in measured if name in demands.writers}
-    noise = {name: felt[name].sum() * (s.high - s.low) ** 2 for name, s in spans.items()}
-    allowed = _SPARE_SHARE * sum(noise.values()) / max(len(noise), 1)
-    return {
-        name: span.times(min(float(np.sqrt(1 + allowed / noise[name])), _MOST_HEADROOM))
-        for name, span in spans.items()
-        if 0 < noise[name] < 5 * allowed
-    }

@@ -23,7 +23,7 @@ from engine.quantize.tuning.equalization import equalizing_gains
 from engine.quantize.tuning.evidence import Evidence
 from engine.quantize.tuning.fitting import Fitter
 from engine.quantize.tuning.gains import Gains, with_gains
-from engine.quantize.tuning.importance import channels_of, spare_headroom
+from engine.quantize.tuning.importance import channels_of
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,6 @@ class Attempt(NamedTuple):
 
 def build(draft: Draft, steps: Steps, evidence: Evidence) -> Network:
     _, plan, arithmetic, demands = steps.conditioned(draft)
-    spare = spare_headroom(demands, steps.histograms) if steps.adds_headroom else {}
     demands.spans = choose_spans(
         plan,
         steps.histograms,
@@ -61,7 +60,7 @@ def build(draft: Draft, steps: Steps, evidence: Evidence) -> Network:
         demands,
         steps.held_histograms,
         steps.picks_calibrators,
-        spare,
+        steps.adds_headroom,
     )
     refiner = MeanCorrection(steps.histograms) if steps.corrects_bias else Refiner()
     if steps.fits_weights:
