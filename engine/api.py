@@ -1,7 +1,7 @@
 """The functions and the class that `engine` makes public."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -9,6 +9,9 @@ import numpy as np
 
 from engine.compiler import program_of
 from engine.errors import InputError
+from engine.exporters.names import safe_name
+from engine.exporters.source import TEST_SAMPLES, Source
+from engine.exporters.writing import export
 from engine.graph.model import Model
 from engine.net.compiled_file import Compiled, read_compiled, write_compiled
 from engine.net.program import Program
@@ -21,14 +24,16 @@ from engine.simulate.functional import Simulator
 from engine.targets.checker import examine
 from engine.targets.defaults import target_for
 from engine.targets.problem import Problem
-from engine.targets.target import Target
+from engine.targets.target import Target, builtin_targets
+from engine.vision.samples import Sample
 
 
 class Net:
     """A quantized network. `convert` and `read` make one."""
 
-    def __init__(self, compiled: Compiled) -> None:
-        self._compiled = compiled
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._compiled = source.compiled
 
     @property
     def target(self) -> str:
@@ -58,6 +63,13 @@ class Net:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_compiled(self._compiled, Path(path))
+
+    def export(self, format: str, path: str | os.PathLike[str]) -> list[Path]:
+        """Write a bundle folder for a toolchain, and give its files. docs/export.md lists formats.
+
+        A path that ends in .tflite, .onnx or .tmfile gets that one file.
+        """
+        return export(self._source, format, Path(path))
 
     @cached_property
     def _simulator(self) -> Simulator:
@@ -101,13 +113,27 @@ def convert(
         chooses_widths=precision == "auto",
         effort="best" if effort == "best" else "fast",
     )
-    network = convert_model(model, chip, calibration, recipe)
-    return Net(Compiled(network, hardware=chip.hardware))
+    samples: list[Sample] = []
+    network = convert_model(model, chip, _noting(calibration, model, samples), recipe)
+    compiled = Compiled(network, hardware=chip.hardware)
+    return Net(Source(safe_name(model.path.stem), compiled, chip, model, recipe, samples=samples))
 
 
 def read(path: str | os.PathLike[str]) -> Net:
     """Open a compiled file."""
-    return Net(read_compiled(Path(path)))
+    compiled = read_compiled(Path(path))
+    target = builtin_targets().get(compiled.network.target)
+    return Net(Source(safe_name(Path(path).stem), compiled, target))
+
+
+def _noting(
+    calibration: Iterable[Mapping[str, np.ndarray]], model: Model, first: list[Sample]
+) -> Iterator[Mapping[str, np.ndarray]]:
+    """The samples as they come. Copies of the first few are kept as an export's test data."""
+    for inputs in calibration:
+        yield inputs
+        if len(first) < TEST_SAMPLES:
+            first.append(Sample((), {n: np.array(v) for n, v in model.checked(inputs).items()}))
 
 
 def _target(model: Model, name: object, toolchain: str | None = None) -> Target:
