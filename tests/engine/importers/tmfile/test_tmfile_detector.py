@@ -22,6 +22,7 @@ def detector_job():
         model=SHARED / "corpus/nvdla/tmfile/yolox_nano_relu.tmfile",
         calibration=SHARED / "data/coco128/images",
         calibration_count=16,
+        calibrator="percentile",
         samples=SHARED / "data/samples/dog.jpg",
         resize="letterbox_top_left",
         fill=114,
