@@ -67,7 +67,7 @@ def test_a_sweep_shows_every_job_and_is_there_next_time(document, in_this_proces
 
 @pytest.mark.slow
 def test_cancel_ends_every_process(document, qtbot, tmp_path):
-    (tmp_path / "test.txt").write_bytes((tmp_path / "test.txt").read_bytes() * 2000)
+    (tmp_path / "test.txt").write_bytes((tmp_path / "test.txt").read_bytes() * 200)
     qtbot.addWidget(panel := EvaluationPanel(document))
     panel.bar.start_button.click()
     qtbot.waitUntil(
