@@ -13,12 +13,22 @@ OpenWindow = Callable[[Path | None], int]
 
 
 def _commands() -> list[click.Command]:
-    from engine.cli import commands, evaluating, history, jobs, profiling, stub, utilities
+    from engine.cli import (
+        commands,
+        evaluating,
+        exporting,
+        history,
+        jobs,
+        profiling,
+        stub,
+        utilities,
+    )
 
     return [
         *commands.COMMANDS,
         profiling.profile,
         *evaluating.COMMANDS,
+        exporting.export,
         *history.COMMANDS,
         jobs.job,
         stub.stub,

@@ -1,9 +1,11 @@
 """The formats, and what each suits and needs. Light, so that a window can import it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from engine.config.fields import did_you_mean
 from engine.errors import InputError
+from engine.exporters.names import safe_name
 from engine.targets.target import Target
 
 
@@ -113,3 +115,12 @@ def find_format(name: object) -> Format:
 def formats_for(target: Target) -> list[Format]:
     """The chip's own route first."""
     return [each for each in _ALL if each.objection(target) is None]
+
+
+def format_of_file(path: Path) -> str | None:
+    """The format that is written as a lone file with this suffix."""
+    return next((each.name for each in _ALL if each.suffix == path.suffix.lower()), None)
+
+
+def bundle_name(job: str, format: Format) -> str:
+    return f"{safe_name(job)}-{format.name}"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine.config.job import Job
 from engine.errors import InputError
-from engine.exporters.formats import Format, find_format, formats_for
+from engine.exporters.formats import Format, bundle_name, find_format, format_of_file, formats_for
 from engine.exporters.names import safe_name
 from engine.exporters.source import TEST_SAMPLES, Source
 from engine.exporters.writing import check_destination, export
@@ -14,6 +14,7 @@ from engine.net.compiled_file import Compiled
 from engine.pipeline.checking import check_model
 from engine.pipeline.converting import compile_model
 from engine.pipeline.feeding import calibration_samples, evaluation_samples, feeds_of
+from engine.pipeline.journal import journal
 from engine.pipeline.loading import load_model, recipe_of, target_of
 from engine.pipeline.stored import open_stored, runs_compiled_file
 from engine.targets.target import builtin_targets
@@ -27,23 +28,23 @@ class Exported:
     files: list[str]
 
 
-def export_job(job: Job, format: str | None, path: Path | None = None) -> Exported:
+def export_job(
+    job: Job, format: str | None, path: Path | None = None, out: Path | None = None
+) -> Exported:
     """The job is converted anew, so what is written is what its settings say now.
 
-    With no format, that is the chip's own route. With no path, it is beside the compiled file.
+    With no format, that is the one of the path's suffix, or else the chip's own route. With no
+    path, the bundle goes into `out`, or beside the compiled file.
     """
     stored = source_of(job) if runs_compiled_file(job) else None
-    chosen = _chosen(job, format, stored)
-    path = path or usual_path(job, chosen)
+    chosen = _chosen(job, format or (path and format_of_file(path)), stored)
+    path = path or (out or (job.output or job.model).parent) / bundle_name(job.name, chosen)
     if path.resolve() == job.model.resolve():
         raise InputError("this is the job's own model: export under another name", path)
     check_destination(chosen, path)
-    files = export(stored or source_of(job), chosen.name, path)
+    with journal(job):
+        files = export(stored or source_of(job), chosen.name, path)
     return Exported(chosen.name, str(path), [str(file) for file in files])
-
-
-def usual_path(job: Job, format: Format) -> Path:
-    return (job.output or job.model).parent / f"{safe_name(job.name)}-{format.name}"
 
 
 def source_of(job: Job) -> Source:

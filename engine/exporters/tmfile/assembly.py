@@ -5,13 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from engine.exporters.refusals import Unfit
 from engine.graph.values import Shape
 from engine.importers.caffe.wiring import Names
 from engine.importers.tmfile.records import Graph, Kind, Node, Tensor
-
-
-class Unfit(Exception):
-    """Why a layer cannot be written."""
 
 
 class Assembly:

@@ -6,8 +6,9 @@ import numpy as np
 import onnx_ir as ir
 from msgspec.structs import replace
 
+from engine.exporters.refusals import Unfit
 from engine.exporters.tmfile import windows
-from engine.exporters.tmfile.assembly import Assembly, Unfit
+from engine.exporters.tmfile.assembly import Assembly
 from engine.exporters.tmfile.cpu_scales import RESHAPES, STEPS, limits_of, slopes_of
 from engine.exporters.tmfile.npu_layers import ELTWISE_TYPES
 from engine.graph.affine import per_channel

@@ -1,9 +1,7 @@
 """Walking a quantized network, and writing it only if every layer fits."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -11,12 +9,12 @@ import onnx_ir as ir
 
 from engine.errors import InputError
 from engine.events import log
-from engine.exporters.tmfile.assembly import Assembly, Unfit
+from engine.exporters.refusals import Refusals
+from engine.exporters.tmfile.assembly import Assembly
 from engine.exporters.tmfile.cpu_layers import add_cpu_layer
 from engine.exporters.tmfile.cpu_scales import STEPS, with_cpu_scales
 from engine.exporters.tmfile.npu_layers import add_npu_layer
 from engine.exporters.tmfile.serializing import serialize
-from engine.files import write_atomically
 from engine.graph.model import Model
 from engine.graph.values import name_of
 from engine.net import layers
@@ -29,7 +27,7 @@ from engine.quantize.arithmetics.nvdla_registers import FAINTEST_WEIGHT
 _LAYERS_NAMED = 3  # in a warning
 
 
-def write_tmfile(model: Model, network: Network, path: Path) -> None:
+def tmfile_of(model: Model, network: Network) -> bytes:
     """`network` is the model as quantized for an NVDLA target with the tengine toolchain."""
     on_npu = [layer for layer in network.layers() if not isinstance(layer, CpuLayer)]
     _require_per_filter_nvdla(network, on_npu)
@@ -44,17 +42,13 @@ def write_tmfile(model: Model, network: Network, path: Path) -> None:
     scales = with_cpu_scales(known, [node for graph in graphs.values() for node in graph], outputs)
     net = Assembly({tensor.name: tensor.shape for tensor in _tensors(network)}, scales)
 
-    refused: dict[str, dict[str, None]] = defaultdict(dict)
+    refusals = Refusals("tmfile")
     for name, step in _steps(net, network, graphs):
-        try:
+        with refusals.at(name):
             step()
-        except Unfit as reason:
-            refused[str(reason)][f"'{name}'"] = None
-    if refused:
-        listed = "; ".join(f"{', '.join(names)}: {reason}" for reason, names in refused.items())
-        raise InputError(f"a tmfile cannot hold these layers. {listed}", model.path)
+    refusals.raise_if_any(model.path)
     _warn_of_weights(on_npu)
-    write_atomically(path, serialize(net.graph(outputs), model.path.stem))
+    return serialize(net.graph(outputs), model.path.stem)
 
 
 def _require_per_filter_nvdla(network: Network, on_npu: list[layers.AnyLayer]) -> None:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from engine.exporters.refusals import Unfit
 from engine.exporters.tmfile import windows
-from engine.exporters.tmfile.assembly import Assembly, Unfit
+from engine.exporters.tmfile.assembly import Assembly
 from engine.importers.tmfile import records
 from engine.net import layers
 from engine.net.coding import PerChannel

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.exporters.tmfile.assembly import Assembly, Unfit
+from engine.exporters.refusals import Unfit
+from engine.exporters.tmfile.assembly import Assembly
 from engine.graph.values import Shape
 from engine.importers.tmfile import records
 from engine.importers.tmfile.lowering.windows import pool_pads

@@ -5,7 +5,7 @@ import pytest
 
 import engine
 from engine.errors import InputError
-from engine.exporters.tmfile import write_tmfile
+from engine.exporters.tmfile import tmfile_of
 from engine.importers.tmfile import load_tmfile
 from engine.importers.tmfile.reading import read_graph
 from engine.quantize.conversion import convert_model
@@ -40,7 +40,6 @@ CONSTANTS = {
     "rows": np.int64([1, 8, -1]),
     "zero": np.float32(0),
     "one": np.float32(1),
-    "pads": np.int64([0, 0, 1, 1] * 2),
     "parts": np.int64([3, 5]),
 }
 BODIES = {
@@ -77,6 +76,10 @@ def converted(folder, body, target=TARGET, weights=None):
     return model, convert_model(model, target, [random_inputs(model)], Recipe())
 
 
+def write_tmfile(model, network, path):
+    path.write_bytes(tmfile_of(model, network))
+
+
 def both_results(model, network, path):
     write_tmfile(model, network, path)
     again = convert_model(load_tmfile(path, {}), TARGET, [], Recipe())
@@ -111,8 +114,8 @@ def test_a_convolution_on_the_cpu_gets_int8_weights(tmp_path):
 
 
 def test_the_file_is_clear_of_tengines_traps(tmp_path):
-    body = "d = Add(c, b)  e = LeakyRelu<alpha=0.25>(d)  f = Conv(e, square)  g = Relu(f)"
-    body += "y = Conv(g, lone)"
+    body = "d = Add(c, b)  f = Conv(d, square)  g = Relu(f)  h = Conv(g, lone)  e = Sigmoid(h)"
+    body += "y = LeakyRelu<alpha=0.25>(e)"
     write_tmfile(*converted(tmp_path, body), tmp_path / "net.tmfile")
     nodes = read_graph((tmp_path / "net.tmfile").read_bytes()).nodes
     types = [node.type for node in nodes]
@@ -132,8 +135,8 @@ def test_the_file_is_clear_of_tengines_traps(tmp_path):
 
 
 def test_every_layer_that_does_not_fit_is_named_and_nothing_is_written(tmp_path):
-    body = '[curve] d = Tanh(c)  [edge] h = Pad<mode="edge">(d, pads)  [less] e = Sub(h, h)' + TAIL
-    with pytest.raises(InputError, match=r"'curve': .*Tanh; 'edge': .*Pad; 'less': .*NPU"):
+    body = "[curve] d = Tanh(c)  [wave] h = Sin(d)  [ratio] e = Div(h, d)" + TAIL
+    with pytest.raises(InputError, match=r"'curve': .*Tanh; 'wave': .*Sin; 'ratio': .*NPU"):
         write_tmfile(*converted(tmp_path, body), tmp_path / "net.tmfile")
     assert not (tmp_path / "net.tmfile").exists()
 
