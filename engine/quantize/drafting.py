@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from engine.compiler.fitting import misfit
+from engine.fitting import fit
 from engine.graph.model import Model
 from engine.net.hardware import Hardware
 from engine.net.layers import Finished, Recode, Weighted
@@ -32,12 +33,24 @@ class Draft(NamedTuple):
         return self._replace(plan=plan, demands=demands)
 
 
-def draft(model: Model, target: Target, recipe: Recipe, hardware: Hardware) -> Draft:
+def draft(
+    model: Model, target: Target, recipe: Recipe, hardware: Hardware, reports: bool = False
+) -> Draft:
+    """With `reports`, the rewrites that make the model fit are logged."""
     arithmetic = arithmetic_for(target, recipe)
     on_cpu = recipe.on_cpu
     if target.reads_marks:
         model, on_cpu = with_reported_outputs(model), on_cpu | marked_layers(model, CPU)
-    simplified = rewrite(model, apart=on_cpu)
+    fitting = fit(
+        rewrite(model, apart=on_cpu),
+        target,
+        on_cpu,
+        expands_groups=False,
+        can_calibrate=recipe.scale_table is None,
+    )
+    if reports:
+        fitting.report(target)
+    simplified, parts = fitting.model, fitting.partition
 
     def fuses(layer: Finished, activation: Recode) -> bool:
         """A tensor with a stated coding is rounded, so it has to exist."""
@@ -46,7 +59,6 @@ def draft(model: Model, target: Target, recipe: Recipe, hardware: Hardware) -> D
 
     too_large: dict[str, str] = {}
     while True:
-        parts = partition(simplified, target, on_cpu, too_large)
         plan = plan_network(simplified, parts, target.name, fuses)
         demands = Demands(plan, arithmetic.recipe, arithmetic.tied)
         if recipe.scale_table is None:
@@ -54,6 +66,7 @@ def draft(model: Model, target: Target, recipe: Recipe, hardware: Hardware) -> D
         if not (found := _too_large(demands, hardware)):
             return Draft(simplified, plan, arithmetic, demands)
         too_large |= found
+        parts = partition(simplified, target, on_cpu, too_large)
 
 
 def _too_large(demands: Demands, hardware: Hardware) -> dict[str, str]:

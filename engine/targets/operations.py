@@ -84,11 +84,11 @@ def operations_of(
     for node in model.graph:
         kind, nodes = groups.get(node, (None, (node,)))
         if node is nodes[-1]:
-            operations.append(_operation(model, kind, nodes))
+            operations.append(operation_of(model, kind, nodes))
     return operations
 
 
-def _operation(model: Model, kind: str | None, nodes: tuple[ir.Node, ...]) -> Operation:
+def operation_of(model: Model, kind: str | None, nodes: tuple[ir.Node, ...]) -> Operation:
     inputs, outputs = inputs_of(nodes), outputs_of(nodes)
     layers = [model.layers[n] for node in nodes for n in sources_of(node) if n in model.layers]
     # A Pad that was merged into a convolution comes first, and is not what the user looks for.
@@ -161,7 +161,7 @@ def _written_out(model: Model, taken: set[ir.Node], takes: Callable[[Operation],
         is_rounded = any(node.outputs[0].name in model.stated for node in nodes[:-1])
         if not is_closed or is_rounded or not taken.isdisjoint(nodes):
             continue
-        if takes(_operation(model, kind, nodes)):
+        if takes(operation_of(model, kind, nodes)):
             taken.update(nodes)
             groups |= dict.fromkeys(nodes, (kind, nodes))
     return groups

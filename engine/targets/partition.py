@@ -11,7 +11,7 @@ from engine.targets.operations import Operation, operations_of
 from engine.targets.rules import operation_violations
 from engine.targets.schema import Target
 
-_WORTH_A_CROSSING = {
+WORTH_A_CROSSING = {
     *("convolution", "depthwise", "deconvolution", "dense", "matmul"),
     *("lstm", "gru", "rnn", "roi_pool", "psroi_pool"),
 }
@@ -43,13 +43,13 @@ def partition(
     reasons = {op: reason for op in operations if (reason := _refusal(op, target, model.format))}
     reasons |= {op: "it is set to run there" for op in operations if set(op.sources) & set(on_cpu)}
     reasons |= {op: too_large[op.name] for op in operations if op.name in too_large}
-    reasons |= _stranded(_data_flow(operations), reasons, target)
+    reasons |= _stranded(data_flow(operations), reasons, target)
     return Partition(arrange(operations, reasons), reasons)
 
 
 def arrange(operations: list[Operation], on_cpu: Collection[Operation]) -> tuple[Part, ...]:
     """The fewest parts in which operations, given in an order that can run, keep their sides."""
-    flow = _data_flow(operations)
+    flow = data_flow(operations)
     return min((_parts(operations, flow, on_cpu, first) for first in (True, False)), key=len)
 
 
@@ -69,7 +69,7 @@ def _refusal(operation: Operation, target: Target, format: str) -> str | None:
     return lack_of(operation, target) or broken or None
 
 
-def _data_flow(operations: list[Operation]) -> nx.DiGraph:
+def data_flow(operations: list[Operation]) -> nx.DiGraph:
     writers = {value: operation for operation in operations for value in operation.outputs}
     flow: nx.DiGraph = nx.DiGraph()
     flow.add_nodes_from(operations)
@@ -86,7 +86,7 @@ def _stranded(
         kinds = [op.kind for op in island if not op.is_range and op.kind not in ("reshape", LAYOUT)]
         fed_by_cpu = any(before in on_cpu for op in island for before in flow.predecessors(op))
         is_idle = all(op.kind == LAYOUT for op in island)
-        if (fed_by_cpu or is_idle) and _WORTH_A_CROSSING.isdisjoint(kinds):
+        if (fed_by_cpu or is_idle) and WORTH_A_CROSSING.isdisjoint(kinds):
             reasons |= dict.fromkeys(island, _LIGHT_WORK)
         elif target.shortest_run > max(len(kinds), 1) and "dense" not in kinds:
             reason = f"the toolchain offloads no run of fewer than {target.shortest_run} layers"
