@@ -63,7 +63,7 @@ class Nnie(Arithmetic):
         is_boxes = reader.kind in ROI_POOLS.values() and tensor == reader.inputs[1].name
         if is_boxes or isinstance(reader, layers.Recurrent):
             return EXIT
-        return self.coding(demands.spans[tensor], _read_bits(reader, demands))
+        return self.coding(demands.spans[tensor], read_bits(reader, demands))
 
     def output_coding(self, layer: AnyLayer, demands: Demands) -> Coding:
         name = layer.output.name
@@ -86,7 +86,7 @@ class Nnie(Arithmetic):
             return [replace(layer, weights=self._coded(layer.weights, source.bits))]
         if isinstance(layer, layers.MatMul) and layer.constant is not None:
             return [
-                replace(layer, constant=self._coded(layer.constant, _read_bits(layer, demands)))
+                replace(layer, constant=self._coded(layer.constant, read_bits(layer, demands)))
             ]
         return [layer]
 
@@ -97,7 +97,7 @@ class Nnie(Arithmetic):
 
     def _recurrent(self, layer: layers.Recurrent, demands: Demands) -> layers.Recurrent:
         """Assumed: each step's product is a dense layer's, and gives the gates 20.12."""
-        bits = _read_bits(layer, demands)
+        bits = read_bits(layer, demands)
 
         def product(dense: layers.Dense) -> layers.Dense:
             weights = self._coded(dense.weights, bits)
@@ -124,7 +124,7 @@ def _passes_values(layer: AnyLayer, demands: Demands) -> bool:
     return isinstance(layer, Rearranging)
 
 
-def _read_bits(layer: AnyLayer, demands: Demands) -> int:
+def read_bits(layer: AnyLayer, demands: Demands) -> int:
     is_wide = any(_is_kept_wide(tensor.name, demands) for tensor in layer.inputs)
     return 16 if is_wide else demands.read_bits(layer)
 
