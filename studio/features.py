@@ -9,13 +9,23 @@ An action with a `command_line` property shows it in the status bar: see command
 from typing import TYPE_CHECKING
 
 from studio import utilities
-from studio.panels import accuracy, bench, board, editor, evaluation, graph, performance, tensors
+from studio.panels import (
+    accuracy,
+    bench,
+    board,
+    diagnosis,
+    editor,
+    evaluation,
+    graph,
+    performance,
+    tensors,
+)
 
 if TYPE_CHECKING:
     from studio.window import MainWindow
 
 
 def install(window: "MainWindow") -> None:
-    views = graph, tensors, performance, accuracy, evaluation, bench, board, editor
+    views = graph, diagnosis, tensors, performance, accuracy, evaluation, bench, board, editor
     for feature in (*views, utilities):
         feature.install(window)

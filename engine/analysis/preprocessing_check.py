@@ -23,11 +23,13 @@ Evidence = Literal["batch_norm", "first_layer", "outputs"]
 
 WEIGHTED = ("Conv", "ConvTranspose", "Gemm", "MatMul")
 SLIP = 255  # the usual mistake: dividing by it once too often, or not at all
+HUSHES = (64, SLIP)  # too small: by a standard deviation of the pixels, or by their whole range
 SPREAD_RATIO, CENTRE_DEVIATIONS = 6.0, 2.5  # how far from a batch norm's statistics is too far
 # Of a first layer's standard deviation. Nets that were trained on raw pixels pass STRONG.
 FAINT, STRONG, ABSURD = 0.02, 20.0, 500.0
 LOUD = 30.0  # root mean square of a last layer; a softmax or a sigmoid saturates long before
-DEAF, AWAKENING = 0.15, 5.0  # the share of the outputs that depends on the sample, and its growth
+DEAF, AWAKENING = 0.25, 3.0  # the share of the outputs that depends on the sample, and its growth
+PINNED = 0.3  # the share of a first ReLU6's values that lie far past its top
 SAME_ANSWERS = 0.995  # cosine
 
 
@@ -149,12 +151,24 @@ class PreprocessingCheck:
         except InputError:
             return None  # the first layer alone must do
 
+    def _pinned_share(self, samples: Sequence[Arrays]) -> float:
+        """A clip behind the first layer hides too large an input from all that follow."""
+        clip = next((node for node in self._model.graph if node.op_type == "Clip"), None)
+        if clip is None or sum(each.op_type in WEIGHTED for each in _upstream([clip])) != 1:
+            return 0.0
+        source, top = clip.inputs[0], constant_input(clip, 2)
+        if source is None or top is None or top <= 0:
+            return 0.0
+        return float(np.mean(np.abs(_Tap(self._model, [source]).read(samples)[0]) > 3 * top))
+
     def _by_size(self, spread: float, samples: Sequence[Arrays]) -> Finding:
         def found(verdict: Verdict, evidence: Evidence, figure: float = spread) -> Finding:
             return Finding(verdict, evidence, self._layer, figure)
 
         if not FAINT <= spread <= ABSURD:
             return found("too_large" if spread > 1 else "too_small", "first_layer")
+        if spread > STRONG and self._pinned_share(samples) > PINNED:
+            return found("too_large", "first_layer")
         if self._last is None or not (outputs := self._last.read(samples)):
             return found("plausible", "first_layer")
         loudest = max(map(_size, outputs))
@@ -162,10 +176,11 @@ class PreprocessingCheck:
             if _same_scores(outputs, self._last.read(samples, 1 / SLIP)):
                 return found("indifferent", "outputs", loudest)
             return found("too_large", "outputs", loudest)
-        if spread * SLIP <= ABSURD and (share := _liveliness(outputs)) < DEAF:
-            louder = self._last.read(samples, SLIP)
-            if _liveliness(louder) > AWAKENING * share and max(map(_size, louder)) <= LOUD:
-                return found("too_small", "outputs", share)
+        if (share := _liveliness(outputs)) < DEAF and len(outputs[0]) > 1:
+            for factor in (each for each in HUSHES if spread * each <= ABSURD):
+                louder = self._last.read(samples, factor)
+                if _liveliness(louder) > AWAKENING * share and max(map(_size, louder)) <= LOUD:
+                    return found("too_small", "outputs", share)
         return found("plausible", "first_layer")
 
 

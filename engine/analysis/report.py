@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from engine.analysis.diagnosis.finding import Finding
 from engine.profile.result import Profile
 from engine.targets.problem import Problem
 
@@ -158,6 +159,7 @@ class Report(msgspec.Struct, frozen=True):
     mode: Literal["functional", "chip"] = "functional"
     profile: Profile | None = None  # None if nothing was converted
     answers: Answers | None = None  # of a task other than classification, compared with float
+    findings: tuple[Finding, ...] = ()  # of the diagnosis
 
     @property
     def decoded(self) -> Answers | None:

@@ -1,12 +1,14 @@
 """The commands. Each imports the pipeline when it runs, so that `--help` is quick."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from engine.cli import tables
+from engine.cli.diagnosis import run_fixed
 from engine.cli.options import Invocation, as_json, command, key_values, source_command
 from engine.errors import InputError
 from engine.events import log
@@ -21,7 +23,8 @@ Shown = tuple[Any, Callable[[Any], Any]]  # a result, and how to lay it out for 
 
 @source_command
 @click.option("--download", is_flag=True, help="First fetch the model that the project asks for.")
-def run(call: Invocation, source: Path, rest: Rest, download: bool) -> None:
+@click.option("--fix", is_flag=True, help="Apply the fixes of the diagnosis, and run again.")
+def run(call: Invocation, source: Path, rest: Rest, download: bool, fix: bool) -> None:
     """Convert, simulate and report: the one click, without a window.
 
     SOURCE is a project folder, an NNIE or TIDL config, a config_list.txt or a model file.
@@ -31,7 +34,8 @@ def run(call: Invocation, source: Path, rest: Rest, download: bool) -> None:
     from engine.analysis.outline import outline_network
 
     def run_one(job: "Job") -> Shown:
-        result = pipeline.run_job(job, draw=True)
+        once = partial(pipeline.run_job, draw=True)
+        job, result = run_fixed(job, once) if fix else (job, once(job))
         report = result.report
         if job.output is not None and report.compiled_file is not None:
             write_atomically(job.output.with_suffix(".report.json"), as_json(report))

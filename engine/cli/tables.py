@@ -22,6 +22,7 @@ from engine.analysis.report import (
     Simulation,
 )
 from engine.analysis.verdicts import grouped, layers_in_words, verdicts_in_words
+from engine.cli.diagnosis import findings_in_words
 from engine.events import counted
 from engine.profile.figures import latency
 
@@ -87,6 +88,8 @@ def summary(report: Report) -> Group:
         parts += _classes(report.classification)
     if report.answers:
         parts += _answers(report.answers)
+    if report.findings:
+        parts.append(findings_in_words(report.findings))
     if report.profile:
         parts.append(f"Estimated latency: {latency(report.profile.latency_range_ms)}.")
     if report.verdicts:

@@ -1,6 +1,8 @@
 """The one click: convert, simulate, and compare with float."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from engine.config.job import Job
 from engine.errors import InputError
 from engine.events import collecting_warnings, counted, log, track
 from engine.graph.model import Model
+from engine.graph.runtime import Arrays
 from engine.history import record_run
 from engine.net.compiled_file import Compiled
 from engine.net.decoding import Decoding
@@ -24,6 +27,7 @@ from engine.net.program import Program
 from engine.pipeline.answering import Answering, guesses, sample_names
 from engine.pipeline.checking import check_model
 from engine.pipeline.converting import compile_model, end_import, save_compiled
+from engine.pipeline.diagnosing import Diagnosing
 from engine.pipeline.feeding import (
     evaluation_samples,
     has_samples,
@@ -37,6 +41,7 @@ from engine.pipeline.stored import open_stored, runs_compiled_file
 from engine.pipeline.traces import write_traces
 from engine.profile.estimation import estimate_in_detail
 from engine.profile.result import Estimate
+from engine.quantize.histogram import Histogram
 from engine.simulate import kernels
 from engine.simulate.functional import Simulator
 from engine.vision import Samples
@@ -98,16 +103,24 @@ def _converted(job: Job, save: bool, pictures: Path | None) -> Run:
         log.info("The config asks only for a check, so nothing is converted")
         run = _run_of(job, Network(check.target, (), (), ()))
     else:
-        compiled = compile_model(job, model)
+        measured: dict[str, Histogram] = {}
+        compiled = compile_model(job, model, measured=measured)
         saved = save_compiled(job, compiled) if save else None
-        run = _compared(job, model, compiled, pictures)
+        run = _compared(job, model, compiled, pictures, measured)
         run = _amended(run, compiled_file=saved and str(saved))
         if saved:
             end_import(job, check)
     return _amended(run, problems=check.problems, verdicts=check.verdicts)
 
 
-def _compared(job: Job, model: Model, compiled: Compiled, pictures: Path | None) -> Run:
+def _compared(
+    job: Job,
+    model: Model,
+    compiled: Compiled,
+    pictures: Path | None,
+    measured: dict[str, Histogram] | None = None,
+) -> Run:
+    """`measured` comes with a new conversion, which is diagnosed too."""
     network = compiled.network
     require_same_interface(model, network)
     comparison = Comparison(model, Simulator(network), THREADS, chip_for(job, compiled))
@@ -118,10 +131,15 @@ def _compared(job: Job, model: Model, compiled: Compiled, pictures: Path | None)
     samples = evaluation_samples(job, model.inputs, steps)
     decoding = compiled.decoding or stored_decoding(job, compiled)
     answering = Answering(decoding, compiled.labels, samples, pictures)
-    predictions = _compare(comparison, samples, answering, decoding, compiled.labels, job.top_k)
+    diagnosing = None if measured is None else Diagnosing(job, model, compiled, measured)
+    add = partial(comparison.add, observe=diagnosing.observe if diagnosing else None)
+    predictions = _compare(add, samples, answering, decoding, compiled.labels, job.top_k)
+    findings = diagnosing.findings(samples, decoding) if diagnosing else ()
     run = _estimated(_run_of(job, network, comparison, samples, decoding.task), compiled)
     classification = summarize(predictions) if predictions else None
-    return _amended(run, classification=classification, answers=answering.result())
+    return _amended(
+        run, classification=classification, answers=answering.result(), findings=findings
+    )
 
 
 def _simulated(job: Job, compiled: Compiled, pictures: Path | None) -> Run:
@@ -180,7 +198,7 @@ def require_same_interface(model: Model, network: Network) -> None:
 
 
 def _compare(
-    comparison: Comparison,
+    add: Callable[[Arrays], tuple[Arrays, Arrays]],
     samples: Samples,
     answering: Answering,
     decoding: Decoding,
@@ -189,7 +207,7 @@ def _compare(
 ) -> list[Prediction]:
     predictions = []
     for sample in track(samples, "Simulating"):
-        reference, quantized = comparison.add(sample.inputs)
+        reference, quantized = add(sample.inputs)
         answering.add(sample, quantized, reference)
         best = (guesses(decoding, side, sample, labels, top_k) for side in (reference, quantized))
         for item, in_float, in_codes in zip(sample.items, *best, strict=False):
