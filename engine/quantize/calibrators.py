@@ -18,7 +18,7 @@ CodingFor = Callable[[Span], Coding]
 _FRACTIONS = np.geomspace(1, 1 / 128, 89).tolist()
 _COARSE = 8
 # Rounding errors cancel in later sums. Clipping errs to one side, and on the strongest features.
-_CLIPPING_WEIGHT = 8
+_CLIPPING_WEIGHT = 3
 
 
 def choose_span(
