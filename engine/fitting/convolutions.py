@@ -133,10 +133,14 @@ def with_subsampling(node: ir.Node) -> Proposals:
             yield pooled("MaxPool", dense, (1, 1), stride // own)
 
 
+def can_expand(node: ir.Node) -> bool:
+    return 1 < attribute(node, "group", 1) <= MOST_WEIGHTS / weights_of(node).size
+
+
 def without_groups(node: ir.Node) -> Proposals:
     """Zeros between the groups."""
     groups, weights = attribute(node, "group", 1), weights_of(node)
-    if groups == 1 or weights.size * groups > MOST_WEIGHTS:
+    if not can_expand(node):
         return
     blocks = weights.reshape(groups, -1, *weights.shape[1:])
     full = np.zeros((groups, blocks.shape[1], groups, *weights.shape[1:]), np.float32)

@@ -8,13 +8,15 @@ import networkx as nx
 import onnx_ir as ir
 
 from engine.events import DETAILS, STEPS, counted, log
+from engine.fitting.catalogue import EXPANSION
+from engine.fitting.convolutions import can_expand
 from engine.fitting.search import OPERATORS, Cure, Fault, Search, discard, fault_of
 from engine.fitting.selections import MOVES
 from engine.graph.ancestry import sources_of
 from engine.graph.editing import drop_unused
 from engine.graph.model import Model
 from engine.graph.values import name_of, variable_inputs
-from engine.rewrites import folding, rewrite
+from engine.rewrites import folding
 from engine.rewrites.editor import Editor
 from engine.targets.operations import Operation
 from engine.targets.partition import WORTH_A_CROSSING, Partition, data_flow, partition
@@ -38,7 +40,7 @@ class Fit(NamedTuple):
     # The model as it was given:
     before: Partition
     violations: Mapping[Operation, list[Violation]]
-    cured: Mapping[Operation, Change]
+    cured: Mapping[Operation, Change]  # also by an expansion of groups that is left to the export
 
     def report(self, target: Target) -> None:
         alike: dict[str, list[str]] = {}
@@ -53,14 +55,6 @@ class Fit(NamedTuple):
         if lost := [change.layers[0] for change in self.changes if change.loses_scales]:
             message = "The model's own scales are not all kept in these rewritten layers: %s"
             log.warning(message, ", ".join(lost))
-
-
-def fitted(model: Model, target: Target, apart: Collection[str] = ()) -> Model:
-    """An imported model, simplified and then fitted: what an exporter writes.
-
-    The source layers in `apart` run on the CPU, and are left as they are.
-    """
-    return fit(rewrite(model, apart), target, apart).model
 
 
 def fit(
@@ -82,10 +76,14 @@ def fit(
     faults = {
         op: fault
         for op in operations
-        if len(op.nodes) == 1 and op.nodes[0].op_type in OPERATORS | set(MOVES)
+        if len(op.nodes) == 1 and op.nodes[0].op_type in OPERATORS
         if (fault := fault_of(op, violations[op], target)) and set(op.sources).isdisjoint(apart)
-        if expands_groups or fault != Fault.GROUPS
     }
+    deferred = {}
+    for op in [op for op in faults if faults[op] == Fault.GROUPS and not expands_groups]:
+        del faults[op]
+        if can_expand(op.nodes[0]):
+            deferred[op] = Change(op.sources, EXPANSION.words, name_of(op.outputs[0]), False)
     barred: set[str] = set()
     while faults:
         fitter = _Fitter(simplified, target, apart, expands_groups, can_calibrate)
@@ -94,9 +92,10 @@ def fit(
             break
         after = partition(fitter.model, target, apart)
         if not (useless := fitter.useless(before, after)):
-            return Fit(fitter.model, after, fitter.changes, before, violations, fitter.cured)
+            cured = deferred | fitter.cured
+            return Fit(fitter.model, after, fitter.changes, before, violations, cured)
         barred |= useless
-    return Fit(simplified, before, [], before, violations, {})
+    return Fit(simplified, before, [], before, violations, deferred)
 
 
 class _Fitter:

@@ -70,9 +70,10 @@ class Search:
         ):
             return
         rewrites = [rewrite for rewrite in REWRITES if node.op_type in rewrite.operators]
-        if fault == Fault.DOUBT and not path:
+        # A convolution that a rewrite made is not taken apart again: each step costs accuracy.
+        if node.op_type == "Conv" if path else fault == Fault.DOUBT:
             rewrites = [rewrite for rewrite in rewrites if rewrite.is_free]
-        elif fault == Fault.GROUPS:
+        if fault == Fault.GROUPS:
             rewrites.sort(key=lambda rewrite: rewrite is not EXPANSION)
         for rewrite in rewrites:
             self._trials = self._trials if path else 0
@@ -110,10 +111,11 @@ class Search:
         return True
 
     def _fault(self, node: ir.Node) -> Fault:
-        reader = ir.node("Identity", node.outputs)  # an operation's outputs are those in use
+        # An operation's outputs are those that something reads.
+        readers = [] if node.outputs[0].uses() else [ir.node("Identity", node.outputs)]
         operation = operation_of(self._model, None, (node,))
         violations = operation_violations(operation, self._target, self._model.format)
-        discard([reader])
+        discard(readers)
         return fault_of(operation, violations, self._target)
 
 

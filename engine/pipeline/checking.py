@@ -6,10 +6,10 @@ from engine.analysis.report import Check, Verdict
 from engine.analysis.verdicts import grouped, problems_in_words, verdicts_in_words
 from engine.config.job import Job
 from engine.events import DETAILS, announce, log
+from engine.fitting.checker import examine
 from engine.graph.model import Model
 from engine.pipeline.journal import journal
 from engine.pipeline.loading import cpu_layers_of, load_model, target_of
-from engine.targets.checker import examine
 
 
 def check_job(job: Job) -> Check:

@@ -79,8 +79,8 @@ def study(settings: Settings) -> Facts:
 
 
 def fit(settings: Settings, target: str) -> Verdicts:
+    from engine.fitting.checker import examine
     from engine.pipeline.loading import cpu_layers_of
-    from engine.targets.checker import examine
     from engine.targets.target import find_target
 
     with _opened(settings, model_only=True) as (job, model):

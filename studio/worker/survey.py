@@ -10,14 +10,12 @@ from engine.analysis.diagram import Outline
 from engine.config.job import Job
 from engine.config.prototxt_marks import Toggle
 from engine.errors import InputError
-from engine.events import quietly
 from engine.files import read_typed_file, write_atomically
 from engine.targets.problem import Problem, Verdicts
 from studio.collection import uncollected
 from studio.worker.layout import Drawing, Note, lay_out
 
 if TYPE_CHECKING:
-    from engine.graph.model import Model
     from engine.targets.schema import Target
 
 
@@ -59,11 +57,11 @@ def with_prototxt(job: Job, text: str | None) -> Iterator[Job]:
 def survey_model(job: Job, unsaved: str | None) -> Survey | None:
     """None for a compiled network, which has no source layers."""
     from engine.analysis.bare_outline import bare_outline
-    from engine.analysis.outline import outline_model
+    from engine.analysis.outline import outline_model, outline_partition
+    from engine.fitting.checker import Examination
     from engine.importers.caffe.marking import find_toggles
     from engine.pipeline.loading import cpu_layers_of, load_model, target_of
     from engine.pipeline.stored import runs_compiled_file
-    from engine.targets.checker import examine
 
     if runs_compiled_file(job):
         return None
@@ -75,14 +73,14 @@ def survey_model(job: Job, unsaved: str | None) -> Survey | None:
             if (outline := bare_outline(current.model)) is None:
                 raise
             return _broken(job, target, outline, error)
-        on_cpu = cpu_layers_of(job, model)
-        verdicts = examine(model, target, on_cpu)
+        examination = Examination(model, target, cpu_layers_of(job, model))
+        verdicts = examination.verdicts()
     text = None
     if target.reads_marks and model.format == "caffe":
         text = unsaved or read_typed_file(job.model).content
     read = {tensor for layer in model.layers.values() for tensor in layer.inputs}
     notes = _notes(verdicts)
-    optimized = _optimized(model, target, on_cpu)
+    optimized = outline_partition(examination.fit.model, examination.fit.partition)
     return Survey(
         job,
         lay_out(outline_model(model), notes),
@@ -95,19 +93,6 @@ def survey_model(job: Job, unsaved: str | None) -> Survey | None:
         find_toggles(text, job.model) if text else {},
         lay_out(optimized, _inherited(notes, optimized)),
     )
-
-
-def _optimized(model: "Model", target: "Target", on_cpu: frozenset[str]) -> Outline:
-    from engine.analysis.outline import outline_partition
-    from engine.rewrites import rewrite
-    from engine.targets.marks import CPU, marked_layers
-    from engine.targets.partition import partition
-
-    if target.reads_marks:
-        on_cpu |= marked_layers(model, CPU)
-    with quietly():
-        rewritten = rewrite(model, apart=on_cpu)
-        return outline_partition(rewritten, partition(rewritten, target, on_cpu))
 
 
 def _inherited(notes: dict[str, Note], outline: Outline) -> dict[str, Note]:

@@ -13,12 +13,12 @@ from engine.config.job import Job
 from engine.errors import InputError
 from engine.examples import EXAMPLES_FOLDER
 from engine.files import read_text
+from engine.fitting.checker import examine
 from engine.pipeline.loading import load_model
 from engine.pipeline.stubs import stub_for
 from engine.plugins import trust
 from engine.plugins.files import use_plugin
 from engine.plugins.layer import IMPORTED_LAYERS
-from engine.targets.checker import examine
 from engine.targets.target import find_target
 from tests.caffe_files import input_layer, layer, write_caffe
 

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 import engine
-from engine.targets.checker import examine
+from engine.fitting.checker import examine
 from engine.targets.target import builtin_targets, find_target
 from tests.shared_data import SHARED, needs_shared, zoo
 
