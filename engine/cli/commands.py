@@ -20,11 +20,20 @@ if TYPE_CHECKING:
 Rest = tuple[str, ...]
 Shown = tuple[Any, Callable[[Any], Any]]  # a result, and how to lay it out for people
 
+_WRITE_BACK = click.option(
+    "--write-back",
+    is_flag=True,
+    help="Save what precision auto chooses, as _hp marks or TIDL's 16-bit lists, in your own files.",
+)
+
 
 @source_command
 @click.option("--download", is_flag=True, help="First fetch the model that the project asks for.")
 @click.option("--fix", is_flag=True, help="Apply the fixes of the diagnosis, and run again.")
-def run(call: Invocation, source: Path, rest: Rest, download: bool, fix: bool) -> None:
+@_WRITE_BACK
+def run(
+    call: Invocation, source: Path, rest: Rest, download: bool, fix: bool, write_back: bool
+) -> None:
     """Convert, simulate and report: the one click, without a window.
 
     SOURCE is a project folder, an NNIE or TIDL config, a config_list.txt or a model file.
@@ -32,8 +41,11 @@ def run(call: Invocation, source: Path, rest: Rest, download: bool, fix: bool) -
     from engine import downloads, pipeline
     from engine.analysis.html import render_report
     from engine.analysis.outline import outline_network
+    from engine.pipeline.writing_back import require_choice, write_back_chosen
 
     def run_one(job: "Job") -> Shown:
+        if write_back:
+            require_choice(job)
         once = partial(pipeline.run_job, draw=True)
         job, result = run_fixed(job, once) if fix else (job, once(job))
         report = result.report
@@ -42,6 +54,8 @@ def run(call: Invocation, source: Path, rest: Rest, download: bool, fix: bool) -
             page = render_report(report, outline_network(result.network), job)
             write_atomically(job.output.with_suffix(".report.html"), page)
             log.info("Wrote %s", job.output.with_suffix(".report.html"))
+        if write_back:
+            write_back_chosen(job, result.network)
         return report, tables.summary
 
     if download:
@@ -100,12 +114,21 @@ def new(call: Invocation, folder: Path, model: Path | None, example: str | None)
 
 
 @source_command
-def convert(call: Invocation, source: Path, rest: Rest) -> None:
+@_WRITE_BACK
+def convert(call: Invocation, source: Path, rest: Rest, write_back: bool) -> None:
     """Quantize the network and write the compiled file."""
     from engine import pipeline
+    from engine.pipeline.writing_back import require_choice, write_back_chosen
 
-    jobs = call.jobs(source, rest)
-    _each(call, source, jobs, lambda job: (pipeline.convert_job(job), tables.conversion))
+    def convert_one(job: "Job") -> Shown:
+        if write_back:
+            require_choice(job)
+        conversion = pipeline.convert_job(job)
+        if write_back and conversion.compiled_file is not None:
+            write_back_chosen(job, Path(conversion.compiled_file))
+        return conversion, tables.conversion
+
+    _each(call, source, call.jobs(source, rest), convert_one)
 
 
 @source_command

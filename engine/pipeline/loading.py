@@ -94,6 +94,8 @@ def recipe_of(job: Job, model: Model) -> Recipe:
 
 def _tensor_of(model: Model, name: str) -> str:
     """A tensor's own name, or that of the tensor that a layer writes."""
+    if name in model.inputs:
+        return name
     (layer,) = layers_named(model, [name])
     outputs = model.layers[layer].outputs
     return name if name in outputs else outputs[0]
