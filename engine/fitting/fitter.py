@@ -19,7 +19,7 @@ from engine.graph.values import name_of, variable_inputs
 from engine.rewrites import folding
 from engine.rewrites.editor import Editor
 from engine.targets.operations import Operation
-from engine.targets.partition import WORTH_A_CROSSING, Partition, data_flow, partition
+from engine.targets.partition import WORTH_A_CROSSING, Partition, data_flow, lack_of, partition
 from engine.targets.rules import Violation, operation_violations
 from engine.targets.schema import Target
 
@@ -112,6 +112,8 @@ class _Fitter:
         self.cured: dict[Operation, Change] = {}
         self._twins = dict(zip(simplified.graph, self.model.graph, strict=True))
         self._apart, self._can_calibrate = frozenset(apart), can_calibrate
+        self._target = target
+        self._costly: set[str] = set()  # the results of changes that add roundings
         self._search = Search(self.model, target, expands_groups)
         self._made: dict[str | None, Change] = {}  # by the names of the values that they give
         graph = self.model.graph
@@ -173,6 +175,8 @@ class _Fitter:
             if not any(value.uses() or value.is_graph_output() for value in node.outputs):
                 graph.remove(node, safe=True)
         self.changes.append(change)
+        if not cure.rewrite.is_free:
+            self._costly.add(name)
         self._made |= {node.outputs[0].name: change for node in cure.new}
         return change
 
@@ -189,21 +193,32 @@ class _Fitter:
                 self._made.setdefault(name, change)
 
     def useless(self, before: Partition, after: Partition) -> set[str]:
-        """The changes that stay on the CPU, or that bring only light work back from it."""
-        heavy = {
-            operation.name
-            for part in before.parts
-            for operation in part.operations
-            if operation.kind in WORTH_A_CROSSING
-        }
+        """The changes that stay on the CPU, or that would add roundings and save no crossing."""
         flow = data_flow([operation for part in after.parts for operation in part.operations])
-        idle = set(after.reasons)
-        for island in nx.weakly_connected_components(flow.subgraph(set(flow) - idle)):
-            fed_by_cpu = any(p in after.reasons for op in island for p in flow.predecessors(op))
-            if fed_by_cpu and all(heavy.isdisjoint(operation.sources) for operation in island):
-                idle |= island
+        idle = {*after.reasons, *_light_islands(flow, before, after)}
         names = {node.outputs[0].name for operation in idle for node in operation.nodes}
-        return {change.result for name, change in self._made.items() if name in names}
+        useless = {change.result for name, change in self._made.items() if name in names}
+        moved = self._costly & {name_of(value) for op in before.reasons for value in op.outputs}
+        for operation in flow:
+            readers = list(flow.successors(operation))
+            if readers and all(map(self._is_lacking, readers)):
+                useless |= moved.intersection(map(name_of, operation.outputs))
+        return useless
+
+    def _is_lacking(self, operation: Operation) -> bool:
+        """On the CPU for want of its kind, and not as a part of the vendor's own flow."""
+        is_hosted = operation.obstacle or operation.kind in self._target.host_layers
+        return not is_hosted and bool(lack_of(operation, self._target))
+
+
+def _light_islands(flow: nx.DiGraph, before: Partition, after: Partition) -> Iterator[Operation]:
+    """What follows a CPU layer, and has no heavy layer but those that rewrites made."""
+    operations = (operation for part in before.parts for operation in part.operations)
+    heavy = {operation.name for operation in operations if operation.kind in WORTH_A_CROSSING}
+    for island in nx.weakly_connected_components(flow.subgraph(set(flow) - set(after.reasons))):
+        fed_by_cpu = any(p in after.reasons for op in island for p in flow.predecessors(op))
+        if fed_by_cpu and all(heavy.isdisjoint(operation.sources) for operation in island):
+            yield from island
 
 
 def _with_later_moves(graph: ir.Graph, faulty: Mapping[ir.Node, Fault]) -> dict[ir.Node, Fault]:

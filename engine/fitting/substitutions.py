@@ -4,27 +4,19 @@ Values keep their names here, so that a comparison with the user's model shows t
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
-from itertools import islice
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
-import numpy as np
 import onnx_ir as ir
 
 from engine.errors import InputError
-from engine.events import counted, log, quietly
-from engine.fitting.fitter import Fit, fit
+from engine.events import counted, log
 from engine.graph.ancestry import sources_of
 from engine.graph.editing import drop_unused
 from engine.graph.model import Model
-from engine.graph.runtime import Arrays
 from engine.graph.values import attribute, constant_input, is_static_float
-from engine.rewrites import rewrite
 from engine.rewrites.editor import Editor
-from engine.targets.schema import Target
 
-_SAMPLES = 8
-_LEAST_SQNR = 20.0  # in dB: below this, the network needs retraining instead
 _GELU_SLOPE = 1.702
 
 
@@ -127,75 +119,3 @@ def report(changed: Mapping[str, list[str]]) -> None:
             log.info("%s in %s, as the job asks: %s", SUBSTITUTIONS[name].words, count, layers[0])
         else:
             log.warning("The substitution %s finds no layer to change", name)
-
-
-class Offer(NamedTuple):
-    name: str  # for the job's `substitutions`
-    words: str
-    layers: tuple[str, ...]
-    benefit: str
-    sqnr_db: float  # of the worst output, in float, against the model without it
-
-
-def offers(
-    model: Model,
-    target: Target,
-    samples: Iterable[Arrays],
-    apart: Collection[str] = (),
-    chosen: Collection[str] = (),
-) -> list[Offer]:
-    """The substitutions that would help on this target and cost little on these samples."""
-    found, stream = [], iter(samples)
-    with quietly():
-        present, _ = substituted(rewrite(model, apart), chosen, apart)
-        placed, batch = None, list[Arrays]()
-        for name, substitution in SUBSTITUTIONS.items():
-            other, changed = substituted(present, [name], apart)
-            if not changed[name]:
-                continue
-            placed = placed or fit(present, target, apart, expands_groups=False)
-            benefit = _benefit(placed, fit(other, target, apart, expands_groups=False))
-            if (
-                not benefit
-                and substitution.frees_equalization
-                and _needs_equalizing(placed, target)
-            ):
-                benefit = "Effort best can then equalize the channels of these layers."
-            if benefit and (batch := batch or list(islice(stream, _SAMPLES))):
-                sqnr = _sqnr(present, other, batch)
-                if sqnr >= _LEAST_SQNR:
-                    layers = tuple(changed[name])
-                    found.append(Offer(name, substitution.words, layers, benefit, sqnr))
-    return found
-
-
-def _benefit(without: Fit, with_it: Fit) -> str:
-    if (freed := _on_cpu(without) - _on_cpu(with_it)) > 0:
-        return f"The NPU then takes {counted(freed, 'more layer')}."
-    if (spared := len(without.model.graph) - len(with_it.model.graph)) > 0 and freed == 0:
-        return f"The NPU then needs {counted(spared, 'layer')} fewer."
-    return ""
-
-
-def _on_cpu(placed: Fit) -> int:
-    return len({operation.name for operation in placed.partition.reasons})
-
-
-def _needs_equalizing(placed: Fit, target: Target) -> bool:
-    """Depthwise weights differ most between channels, and suffer most from a single scale."""
-    kinds = {operation.kind for part in placed.partition.parts for operation in part.operations}
-    return "depthwise" in kinds and target.schemes[0] != "per_channel"
-
-
-def _sqnr(reference: Model, other: Model, samples: list[Arrays]) -> float:
-    energies = {name: np.zeros(2) for name in reference.outputs}
-    for sample in samples:
-        wanted, actual = reference.run(sample), other.run(sample)
-        for name, energy in energies.items():
-            if wanted[name].shape != actual[name].shape:
-                return -math.inf
-            signal = wanted[name].astype(np.float64)
-            energy += np.square(signal).sum(), np.square(signal - actual[name]).sum()
-    with np.errstate(all="ignore"):
-        ratios = [10 * np.log10(s / noise) if noise else math.inf for s, noise in energies.values()]
-    return float(np.min(ratios))

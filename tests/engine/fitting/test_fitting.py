@@ -211,6 +211,7 @@ def test_silu_as_one_operator_becomes_a_sigmoid_and_a_product(tmp_path):
         (TIDL, "y = AveragePool<kernel_shape=[4,4],strides=[4,4]>(x)"),  # only an assumed limit
         (NVDLA, "s = Softmax(x) y = Clip(s, s_0, s_6)"),  # it would stay on the CPU
         (NVDLA, "s = Softmax(x) y = SpaceToDepth<blocksize=2>(s)"),  # not worth a crossing
+        (NVDLA, "k = Clip(x, s_0, s_6) y = Sigmoid(k)"),  # it would save no crossing
     ],
 )
 def test_nothing_changes_without_need_or_without_a_cure(tmp_path, target, body):
