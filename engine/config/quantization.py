@@ -132,6 +132,13 @@ class Quantization(Settings):
     cpu_types: tuple[str, ...] = setting(
         (), QUANTIZATION, "CPU layer types", "Types of layer to keep on the CPU: MaxPool, Softmax."
     )
+    substitutions: tuple[str, ...] = setting(
+        (),
+        QUANTIZATION,
+        "Substitutions",
+        "Replacements that change what the network computes, such as relu6_to_relu. "
+        "The diagnosis offers those that help, with their cost.",
+    )
 
     @field_validator("ranges")
     @classmethod

@@ -24,7 +24,7 @@ def check_model(job: Job, model: Model) -> Check:
     if job.target is None:
         log.info("No target is named, so %s is used", target.name)
     announce("Checking")
-    found = examine(model, target, cpu_layers_of(job, model))
+    found = examine(model, target, cpu_layers_of(job, model), job.substitutions)
     verdicts = Verdict(
         found.simulates, found.vendor_accepts, found.npu_segments, found.cpu_segments
     )

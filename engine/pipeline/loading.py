@@ -81,6 +81,7 @@ def recipe_of(job: Job, model: Model) -> Recipe:
         wide_outputs=layers_named(model, job.wide_outputs),
         wide_weights=layers_named(model, job.wide_weights),
         on_cpu=cpu_layers_of(job, model),
+        substitutions=frozenset(job.substitutions),
         ranges={
             _tensor_of(model, name): (low, high) for name, low, high in map(parse_range, job.ranges)
         },

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from engine.compiler.fitting import misfit
-from engine.fitting import fit
+from engine.fitting import fit, substitutions
 from engine.graph.model import Model
 from engine.net.hardware import Hardware
 from engine.net.layers import Finished, Recode, Weighted
@@ -36,19 +36,17 @@ class Draft(NamedTuple):
 def draft(
     model: Model, target: Target, recipe: Recipe, hardware: Hardware, reports: bool = False
 ) -> Draft:
-    """With `reports`, the rewrites that make the model fit are logged."""
+    """With `reports`, substitutions and the rewrites that make the model fit are logged."""
     arithmetic = arithmetic_for(target, recipe)
     on_cpu = recipe.on_cpu
     if target.reads_marks:
         model, on_cpu = with_reported_outputs(model), on_cpu | marked_layers(model, CPU)
-    fitting = fit(
-        rewrite(model, apart=on_cpu),
-        target,
-        on_cpu,
-        expands_groups=False,
-        can_calibrate=recipe.scale_table is None,
-    )
+    simplified = rewrite(model, apart=on_cpu)
+    simplified, changed = substitutions.substituted(simplified, recipe.substitutions, on_cpu)
+    can_calibrate = recipe.scale_table is None
+    fitting = fit(simplified, target, on_cpu, expands_groups=False, can_calibrate=can_calibrate)
     if reports:
+        substitutions.report(changed)
         fitting.report(target)
     simplified, parts = fitting.model, fitting.partition
 

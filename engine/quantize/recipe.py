@@ -22,6 +22,7 @@ class Recipe:
     wide_outputs: frozenset[str] = frozenset()  # layers that write 16 bits
     wide_weights: frozenset[str] = frozenset()  # layers whose weights have 16 bits
     on_cpu: frozenset[str] = frozenset()
+    substitutions: frozenset[str] = frozenset()  # of those in fitting/substitutions.py
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # by tensor
     effort: Effort = "fast"
     chooses_widths: bool = False

@@ -73,7 +73,7 @@ def survey_model(job: Job, unsaved: str | None) -> Survey | None:
             if (outline := bare_outline(current.model)) is None:
                 raise
             return _broken(job, target, outline, error)
-        examination = Examination(model, target, cpu_layers_of(job, model))
+        examination = Examination(model, target, cpu_layers_of(job, model), job.substitutions)
         verdicts = examination.verdicts()
     text = None
     if target.reads_marks and model.format == "caffe":
