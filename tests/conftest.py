@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,9 @@ import pytest
 import engine  # noqa: F401  (turns ONNX Runtime's telemetry off before any test imports it)
 
 WINDOW_TESTS = Path(__file__).parent / "studio"
+
+# No test sees another's statistics, or the user's. Tests of the cache name a folder of their own.
+os.environ["NPU_STUDIO_STATISTICS"] = "off"
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -91,8 +91,8 @@ class Model:
             message = f"these layers need inputs whose shapes do not depend on the data: {unshaped}"
             raise InputError(message, self.path)
 
-    def session(self, tensors: Iterable[str] = ()) -> FloatSession:
-        """A float session that gives these inner tensors too."""
+    def session(self, tensors: Iterable[str] = (), threads: int = 0) -> FloatSession:
+        """A float session that gives these inner tensors too. 0 threads means all."""
         self.require_runnable()
         proto = ir.to_proto(self.onnx_model)
         listed = {output.name for output in proto.graph.output}
@@ -100,7 +100,7 @@ class Model:
         proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in extra)
         # Optimized kernels sum in another order, and a rounding that this flips spreads widely.
         rounds = any(node.op_type == "QuantizeLinear" for node in self.graph)
-        return FloatSession(proto.SerializeToString(), optimize=not rounds)
+        return FloatSession(proto.SerializeToString(), threads, optimize=not rounds)
 
     def _layers_in(self, domain: str) -> str:
         """Such as "Warp ('left', 'right'), Swirl ('last')"."""

@@ -1,5 +1,7 @@
 """What was tried for accuracy while a network was quantized, and what it gave."""
 
+import math
+
 from engine.net.record import Record
 
 
@@ -11,6 +13,10 @@ class Trial(Record, frozen=True):
     after_db: float
     kept: bool
 
+    @property
+    def gain_db(self) -> float:
+        return self.after_db - self.before_db
+
 
 class Point(Record, frozen=True):
     """One choice of 16-bit layers, as the settings of the same names would state it."""
@@ -21,6 +27,15 @@ class Point(Record, frozen=True):
     latency_ratio: float  # to the network in 8 bits
     sqnr_db: float
     chosen: bool = False
+
+    @property
+    def layers(self) -> list[str]:
+        return sorted({*self.wide_inputs, *self.wide_outputs})
+
+    @property
+    def budget(self) -> float:
+        """The least `latency_budget`, in hundredths, that admits it."""
+        return max(math.ceil(round(self.latency_ratio * 100, 9)) / 100, 1)
 
 
 class Tuning(Record, frozen=True):

@@ -26,6 +26,7 @@ from engine.pipeline.tidl_files import write_import_files
 from engine.pipeline.traces import write_traces
 from engine.quantize.conversion import convert_model
 from engine.quantize.histogram import Histogram
+from engine.quantize.statistics import StoredSamples
 from engine.targets.marks import HIGH_PRECISION, marked_layers
 from engine.vision import read_labels
 
@@ -56,7 +57,8 @@ def compile_model(
     needs_none = bool(model.stated) and not has_calibration(job, model.inputs)
     if inputs is None and not job.scale_table and not needs_none:
         samples = calibration_samples(job, model.inputs, preprocessing)
-        inputs = (sample.inputs for sample in track(samples, "Calibrating"))
+        decoded = (sample.inputs for sample in track(samples, "Calibrating"))
+        inputs = StoredSamples(decoded, samples.contents)
     target, recipe = target_of(job), recipe_of(job, model)
     if target.reads_marks and job.precision == "8" and marked_layers(model, HIGH_PRECISION):
         log.info("The _hp marks are not used: that takes compile_mode 2, or precision 'marked'")

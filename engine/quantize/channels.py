@@ -12,12 +12,22 @@ class Channels:
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Channels":
-        shape = values.shape if values.ndim > 1 else (1, 1)
-        rows = values.reshape(shape[0], shape[1], -1)
-        with np.errstate(all="ignore"):
-            sums = np.stack([np.einsum("ncp->nc", rows), np.einsum("ncp,ncp->nc", rows, rows)])
-        count = rows.shape[0] * rows.shape[2]
-        return cls(rows.min((0, 2)), rows.max((0, 2)), sums.sum(1, np.float64), count)
+        from engine.quantize.counting import summarize_rows
+
+        rows = values.swapaxes(0, 1) if values.ndim > 1 else values.reshape(1, -1)
+        rows = np.ascontiguousarray(rows, np.float32).reshape(len(rows), -1)
+        summary = np.empty((4, len(rows)))
+        summarize_rows(rows, summary)
+        return cls.of_summary(summary, rows.shape[1])
+
+    @classmethod
+    def of_summary(cls, summary: np.ndarray, count: int) -> "Channels":
+        low, high = summary[:2].astype(np.float32)
+        return cls(low, high, summary[2:], count)
+
+    @property
+    def summary(self) -> np.ndarray:
+        return np.vstack([self.low, self.high, self._sums])
 
     def joined(self, other: "Channels") -> "Channels":
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)

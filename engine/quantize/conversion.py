@@ -1,22 +1,24 @@
 """The whole way from an imported model to a quantized network."""
 
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
-from engine.events import DETAILS, LAYERS, STEPS, announce, counted, log
+from engine.events import DETAILS, LAYERS, STEPS, announce, counted, log, quietly
 from engine.graph.model import Model
 from engine.net.hardware import Hardware
 from engine.net.network import CpuLayer, Network
 from engine.quantize.bias import MeanCorrection
-from engine.quantize.calibration import Samples, measure
+from engine.quantize.calibration import Samples
 from engine.quantize.drafting import Draft, draft
 from engine.quantize.histogram import Histogram
 from engine.quantize.lowering import lower_network
-from engine.quantize.ranges import choose_spans, fixed_spans, measured_tensors
+from engine.quantize.ranges import choose_spans, fixed_spans, measured_tensors, placed_ranges
 from engine.quantize.recipe import Recipe
 from engine.quantize.scale_table import table_spans
 from engine.quantize.stated import report_changes
+from engine.quantize.statistics import histograms_of
 from engine.quantize.tuning.tuner import tune
 from engine.targets.target import Target
 
@@ -40,6 +42,10 @@ def convert_model(
     announce("Rewriting")
     hardware = hardware or target.hardware
     drafted = draft(model, target, recipe, hardware)
+    if (ranges := placed_ranges(model, drafted.demands)) != recipe.ranges:
+        recipe = replace(recipe, ranges=ranges)
+        with quietly():
+            drafted = draft(model, target, recipe, hardware)
     simplified, plan, _, demands = drafted
     log.log(DETAILS, "Rewrites left %d of %d nodes", len(simplified.graph), len(model.graph))
     _log_placement(plan)
@@ -83,14 +89,14 @@ def _quantized(
     if recipe.scale_table is not None:
         announce("Quantizing")
         spans = table_spans(recipe.scale_table, model, tensors, demands)
-        demands.spans = arithmetic.share(spans | fixed_spans(recipe), demands)
+        demands.spans = arithmetic.share(spans | fixed_spans(demands), demands)
         return lower_network(plan, arithmetic, demands)
     lacking = [name for name in tensors if name not in measured]
     if model.stated and lacking:
         unstated = counted(len(lacking), "tensor")
         log.info("Samples are needed for %s with no stated scale, such as %s", unstated, lacking[0])
     if lacking or not (measured or model.stated):
-        measured |= measure(simplified, lacking, samples)
+        measured |= histograms_of(model, simplified, lacking, samples)
     histograms = {name: measured[name] for name in tensors}
     announce("Quantizing")
     demands.spans = choose_spans(plan, histograms, arithmetic, demands)

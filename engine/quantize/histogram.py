@@ -33,6 +33,20 @@ class Span(NamedTuple):
         return cls(float(values.min(initial=0)), float(values.max(initial=0)))
 
 
+class Packed(NamedTuple):
+    """A histogram as plain data."""
+
+    low: float
+    high: float
+    zeros: int
+    skipped: int
+    exponent: int
+    first_bin: int
+    counts: bytes
+    channels: bytes
+    per_channel: int  # values
+
+
 class Histogram:
     """Equal bins from -2**exponent to 2**exponent.
 
@@ -50,12 +64,17 @@ class Histogram:
         self._counts = np.zeros(BINS, np.int64)
 
     def add(self, values: np.ndarray) -> None:
+        self.join(self.count(values))
+
+    def count(self, values: np.ndarray) -> Channels | None:
+        """The part of `add` in which the order of the samples does not matter."""
+        from engine.quantize.counting import count_into_bins
+
         if not values.size:
-            return
+            return None
         channels = Channels.of(values)
-        self.channels = self.channels.joined(channels) if self.channels else channels
-        values = values.ravel()
-        span = Span.of(np.concatenate([channels.low, channels.high]))
+        values = np.ascontiguousarray(values, np.float32).ravel()
+        span = Span(float(channels.low.min(initial=0)), float(channels.high.max(initial=0)))
         if not span.magnitude < 2.0**_WIDEST:
             usable = np.abs(values) < 2.0**_WIDEST
             self.skipped += values.size - int(np.count_nonzero(usable))
@@ -64,18 +83,49 @@ class Histogram:
         self.span = self.span.union(span)
         if span.magnitude:
             self._widen(math.frexp(span.magnitude)[1])
-        bins = np.floor(values * np.float32(BINS / 2 / 2.0**self._exponent)).astype(np.intp)
-        bins += BINS // 2
-        self._counts += np.bincount(bins, minlength=BINS)
-        zeros = values.size - int(np.count_nonzero(values != 0))
-        self._counts[BINS // 2] -= zeros
-        self.zeros += zeros
+        zeros = np.zeros(1, np.int64)
+        count_into_bins(values, 1 / self.bin_width, self._counts, zeros)
+        self.zeros += int(zeros[0])
+        return channels
+
+    def join(self, channels: Channels | None) -> None:
+        """The rest of `add`. Sums of floats depend on their order."""
+        if channels:
+            self.channels = self.channels.joined(channels) if self.channels else channels
 
     def _widen(self, exponent: int) -> None:
-        # After this many merges everything lies in the two middle bins, and stays there.
-        for _ in range(min(exponent - self._exponent, BINS.bit_length())):
-            self._counts = np.pad(self._counts.reshape(-1, 2).sum(axis=1), BINS // 4)
-        self._exponent = max(self._exponent, exponent)
+        if exponent > self._exponent:
+            # Once everything lies in the two middle bins, it stays there.
+            merged = min(2 ** (exponent - self._exponent), BINS // 2)
+            counts = self._counts.reshape(-1, merged).sum(axis=1)
+            self._counts = np.zeros(BINS, np.int64)
+            self._counts[(BINS - len(counts)) // 2 :][: len(counts)] = counts
+            self._exponent = exponent
+
+    def packed(self) -> Packed:
+        bins, channels = np.flatnonzero(self._counts), self.channels
+        first, end = (int(bins[0]), int(bins[-1]) + 1) if len(bins) else (0, 0)
+        return Packed(
+            *self.span,
+            self.zeros,
+            self.skipped,
+            self._exponent,
+            first,
+            self._counts[first:end].astype("<i8").tobytes(),
+            channels.summary.astype("<f8").tobytes() if channels else b"",
+            channels.count if channels else 0,
+        )
+
+    @classmethod
+    def unpacked(cls, packed: Packed) -> "Histogram":
+        histogram, counts = cls(), np.frombuffer(packed.counts, "<i8")
+        histogram.span, histogram._exponent = Span(packed.low, packed.high), packed.exponent
+        histogram.zeros, histogram.skipped = packed.zeros, packed.skipped
+        histogram._counts[packed.first_bin :][: len(counts)] = counts
+        if packed.channels:
+            summary = np.frombuffer(packed.channels, "<f8").reshape(4, -1)
+            histogram.channels = Channels.of_summary(summary, packed.per_channel)
+        return histogram
 
     def occupied(self) -> tuple[np.ndarray, np.ndarray]:
         """The centres and counts of the bins that hold anything, in ascending order."""

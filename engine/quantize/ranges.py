@@ -1,8 +1,10 @@
 """Choosing the range of every tensor on the NPU."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import partial, reduce
 
+from engine.events import log
+from engine.graph.model import Model
 from engine.net import layers
 from engine.net.coding import Unrounded
 from engine.net.finish import FloatFinish
@@ -12,7 +14,6 @@ from engine.quantize.calibrators import best_span, choose_span
 from engine.quantize.curves import curve_after
 from engine.quantize.demands import Demands
 from engine.quantize.histogram import Histogram, Span
-from engine.quantize.recipe import Recipe
 
 # A few dozen samples understate a result's range, and a clipped score costs more than any noise.
 OUTPUT_HEADROOM = 1.15
@@ -66,7 +67,7 @@ def choose_spans(
             spans[name] = best_span(histogram, held[name], recipe, coding_for, curve)
         else:
             spans[name] = choose_span(histogram, recipe, coding_for, curve_after(name, demands))
-    return arithmetic.share(spans | fixed_spans(recipe), demands)
+    return arithmetic.share(spans | fixed_spans(demands), demands)
 
 
 def _is_scant(histogram: Histogram) -> bool:
@@ -74,9 +75,28 @@ def _is_scant(histogram: Histogram) -> bool:
     return histogram.channels is not None and histogram.channels.count <= _SCANT
 
 
-def fixed_spans(recipe: Recipe) -> dict[str, Span]:
-    """The user's own. A range always holds zero."""
-    return {name: Span(min(low, 0), max(high, 0)) for name, (low, high) in recipe.ranges.items()}
+def placed_ranges(model: Model, demands: Demands) -> dict[str, tuple[float, float]]:
+    """The user's ranges. That of a tensor which was fused away goes to the fused layer's output."""
+    placed = {}
+    for name, ends in demands.recipe.ranges.items():
+        sources = {layer.name for layer in model.layers.values() if name in layer.outputs}
+        fused = [layer for layer in demands.layers if not sources.isdisjoint(layer.sources)]
+        if name in demands.writers or name in demands.readers:
+            placed[name] = ends
+        elif fused:
+            placed.setdefault(fused[-1].output.name, ends)
+        else:
+            log.warning("The range of '%s' has no effect: the NPU does not hold that tensor", name)
+    return placed
+
+
+def fixed_spans(demands: Demands) -> dict[str, Span]:
+    """The user's own. A range always holds zero, and holds for all tensors that share a coding."""
+    ranges, fixed = demands.recipe.ranges, dict[str, Span]()
+    for group in demands.groups:
+        if given := [Span(*ranges[name]) for name in group if name in ranges]:
+            fixed |= dict.fromkeys(group, reduce(Span.union, given, Span(0.0, 0.0)))
+    return fixed
 
 
 def _widened(span: Span, wider: Span, writer: layers.AnyLayer | None) -> Span:

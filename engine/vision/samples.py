@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from PIL import Image
 
@@ -78,6 +79,15 @@ class Samples(Sequence[Sample]):
         if self._seen is None:
             return None
         return self._seen.picture(item if self._seen in self._batched else item // self.batch)
+
+    def contents(self) -> Iterator[bytes]:
+        """All that decides the inputs' values: the preprocessing, and the items as stored."""
+        # One sample in full, so that another version of a decoder or a resizer shows.
+        yield from (values.tobytes() for values in self[0].inputs.values())
+        for source in self.sources:
+            count = self._count if source in self._batched else len(source)
+            yield msgspec.json.encode((source.input, len(self)), enc_hook=np.ndarray.tolist)
+            yield from map(source.content, range(min(count, len(self) * source.input.batch)))
 
     def _item(self, row: int) -> Item:
         items = [source.item(row) for source in self._batched]

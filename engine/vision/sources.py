@@ -13,6 +13,7 @@ from PIL import Image
 from engine.config.feed import PICTURE_SUFFIXES, TENSOR_SUFFIXES
 from engine.errors import InputError
 from engine.events import log
+from engine.files import read_bytes
 from engine.graph.values import Shape
 from engine.net.preprocessing import Preprocessing
 from engine.vision.arrays import Array, open_npy, open_npz, open_raw
@@ -239,6 +240,16 @@ class Source:
         if isinstance(stored, Image.Image):
             return stored if stored.mode == "L" else stored.convert("RGB")
         return restored(stored, self.input.steps) if self.input.steps.layout else None
+
+    def content(self, index: int) -> bytes:
+        """What decides an item's values, with no picture file decoded."""
+        number, place = self._locate(index)
+        path = self._files[number].path
+        if _container(path, self.input) == "picture":
+            return read_bytes(path)
+        stored = self._stored(number, place)
+        values = np.asarray(stored)
+        return f"{type(stored).__name__} {values.dtype} {values.shape}".encode() + values.tobytes()
 
     def _stored(self, number: int, place: int) -> np.ndarray | Image.Image:
         with self._lock:
