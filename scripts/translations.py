@@ -23,7 +23,7 @@ ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "resources" / "translations"
 ENGINE_CONTEXT = "Engine"
 MEMORY_TITLES = ("DRAM arena", "DRAM constants")  # the other memories go by the chip's names
-STAGE_ARGUMENT = {"announce": 0, "track": 1}
+STAGE_ARGUMENT = {"announce": 0, "track": 1, "self._try": 0}
 
 
 def _field_texts(spec: FieldSpec) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The editable half of the document: the current job's settings, config and prototxt."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -91,6 +92,14 @@ class CurrentJob(QObject):
         self.project.set_value(self.job_name, key, value)
         self.edits.refused.pop(key, None)
         self.edits.commit(translated(field_spec(key).title), key)
+
+    def set_values(self, values: Mapping[str, Any], title: str) -> None:
+        """One step of undo, with this title."""
+        assert self.project
+        for key, value in values.items():
+            self.project.set_value(self.job_name, key, value)
+            self.edits.refused.pop(key, None)
+        self.edits.commit(title)
 
     def applies(self, key: str) -> bool:
         return True

@@ -1,7 +1,8 @@
 """The quantized network beside the user's float model, tensor by tensor."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,10 @@ from engine.net.layers import AnyLayer, Tensor
 from engine.net.network import CpuLayer
 from engine.simulate.chip import ChipSimulator
 from engine.simulate.functional import Simulator
+
+Codes = Mapping[Tensor, np.ndarray]
+# Gets one sample's float values, its codes, and each layer's codes alone.
+Observer = Callable[[Arrays, Codes, Codes], None]
 
 
 def shown_tensor(layer: AnyLayer | CpuLayer) -> Tensor:
@@ -45,12 +50,17 @@ class Comparison:
         self._accumulated: dict[Tensor, ErrorMeter] = defaultdict(ErrorMeter)
         self._alone: dict[Tensor, ErrorMeter] = defaultdict(ErrorMeter)
 
-    def add(self, inputs: Mapping[str, np.ndarray]) -> tuple[Arrays, Arrays]:
+    def add(
+        self, inputs: Mapping[str, np.ndarray], observe: Observer | None = None
+    ) -> tuple[Arrays, Arrays]:
         """Measure one sample, and return its float and its quantized outputs."""
         reference = self._reference(inputs)
         codes = self._trace(inputs, self._threads)
         self._measure(self._accumulated, codes, reference)
-        self._measure(self._alone, self._each_alone(reference), reference)
+        alone = self._each_alone(reference)
+        self._measure(self._alone, alone, reference)
+        if observe:
+            observe(reference, codes, alone)
         outputs = self._simulator.network.outputs
         return {t.name: reference[t.name] for t in outputs}, {t.name: codes[t] for t in outputs}
 
@@ -63,7 +73,8 @@ class Comparison:
             reference = None
         if codes.ndim and codes.shape[:1] == self._simulator.network.inputs[0].shape[:1]:
             codes, reference = codes[rows], None if reference is None else reference[rows]
-        return inspect(tensor, np.asarray(codes, order="C"), reference)
+        gains = self._simulator.network.gains.get(tensor.name)
+        return replace(inspect(tensor, np.asarray(codes, order="C"), reference), gains=gains)
 
     def outputs(self) -> dict[str, Error]:
         errors = {t.name: self._accumulated[t].result() for t in self._simulator.network.outputs}

@@ -45,6 +45,7 @@ class Inspection:
     reference_counts: np.ndarray | None
     quantized_counts: np.ndarray
     scatter: np.ndarray  # the flat indices of the elements worth plotting
+    gains: np.ndarray | None = None  # what tuning multiplied the channels by, on both sides
 
     @property
     def limits(self) -> tuple[float, float]:

@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from engine.analysis.diagnosis.finding import Finding
+from engine.net.tuning import Tuning
 from engine.profile.result import Profile
 from engine.targets.problem import Problem
 
@@ -160,6 +161,7 @@ class Report(msgspec.Struct, frozen=True):
     profile: Profile | None = None  # None if nothing was converted
     answers: Answers | None = None  # of a task other than classification, compared with float
     findings: tuple[Finding, ...] = ()  # of the diagnosis
+    tuning: Tuning | None = None  # with effort best or precision auto
 
     @property
     def decoded(self) -> Answers | None:

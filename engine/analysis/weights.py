@@ -9,14 +9,21 @@ from engine.net.network import CpuLayer
 from engine.quantize.bias import stored_bias
 from engine.quantize.drafting import draft
 from engine.quantize.recipe import Recipe
+from engine.quantize.tuning.gains import Gains, with_gains
 from engine.targets.target import Target
 
 Planned = dict[str, AnyLayer]  # float layers, by the name of their output
 
 
-def float_layers(model: Model, target: Target, recipe: Recipe, hardware: Hardware) -> Planned:
-    """The layers from which a network was lowered: folded, and not yet pruned or rounded."""
-    return draft(model, target, recipe, hardware).demands.writers
+def float_layers(
+    model: Model, target: Target, recipe: Recipe, hardware: Hardware, gains: Gains
+) -> Planned:
+    """The layers from which a network was lowered: folded, and not yet pruned or rounded.
+
+    `gains` are the network's. Its weights carry them by design, which is no error.
+    """
+    drafted = draft(model, target, recipe, hardware)
+    return drafted.with_plan(with_gains(drafted.plan, gains)).demands.writers
 
 
 def stored_constant(layer: AnyLayer | CpuLayer | None, part: Part) -> Constant | None:

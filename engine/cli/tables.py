@@ -24,7 +24,8 @@ from engine.analysis.report import (
 from engine.analysis.verdicts import grouped, layers_in_words, verdicts_in_words
 from engine.cli.diagnosis import findings_in_words
 from engine.events import counted
-from engine.profile.figures import latency
+from engine.net.tuning import Tuning
+from engine.profile.figures import duration, latency
 
 _SAMPLES_SHOWN = 10
 _WORST_SHOWN = 5
@@ -88,6 +89,8 @@ def summary(report: Report) -> Group:
         parts += _classes(report.classification)
     if report.answers:
         parts += _answers(report.answers)
+    if report.tuning:
+        parts += [*_steps(report.tuning), *_points(report.tuning)]
     if report.findings:
         parts.append(findings_in_words(report.findings))
     if report.profile:
@@ -147,6 +150,31 @@ def _outputs(report: Report) -> Table:
     title = f"Outputs on {report.target}, {counted(len(report.samples), 'sample')}"
     rows = [[name, *_error(error)] for name, error in report.outputs.items()]
     return table(title, ["Output", ">Cosine", ">SQNR dB", ">Largest error"], rows)
+
+
+def _steps(tuning: Tuning) -> list[RenderableType]:
+    rows = [
+        (t.step, f"{t.after_db:.1f}", f"{t.gain_db:+.1f}", "kept" if t.kept else "left out")
+        for t in tuning.trials
+    ]
+    title = f"Steps tried, judged on {counted(tuning.held_out, 'sample')}"
+    return [table(title, ["Step", ">SQNR dB", ">Gain dB", "Verdict"], rows)] if rows else []
+
+
+def _points(tuning: Tuning) -> list[RenderableType]:
+    headers = [">16-bit layers", ">Latency", ">Budget", ">SQNR dB", "Verdict"]
+    rows = [
+        (
+            str(len(p.layers)),
+            duration(p.latency_ms),
+            f"{p.budget:.2f}",
+            f"{p.sqnr_db:.1f}",
+            "chosen" * p.chosen,
+        )
+        for p in tuning.points
+    ]
+    hint = "For another point, give its budget: --set latency_budget=BUDGET."
+    return [table("Accuracy against latency", headers, rows), hint] if rows else []
 
 
 def _guesses(guesses: Sequence[Guess | Box]) -> str:

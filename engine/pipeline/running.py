@@ -177,6 +177,7 @@ def _run_of(
         classification=None,
         warnings=(),
         mode=job.mode,
+        tuning=network.tuning,
     )
     return Run(report, network, comparison, samples)
 

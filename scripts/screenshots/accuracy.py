@@ -17,3 +17,9 @@ def photograph(window: MainWindow, out: Path) -> None:
     window.document.selection.select_layer(panel.worst_model.rows[0].index)
     wait(lambda: window.runner.is_idle)
     window.grab().save(str(out / "accuracy.png"))
+
+    window.document.set_text("target", "hi3559a")
+    panel.part.buttons[1].click()
+    panel.tuning.tune.click()
+    wait(lambda: not window.runner.running and window.runner.is_idle)
+    window.grab().save(str(out / "tuning.png"))

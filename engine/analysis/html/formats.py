@@ -47,6 +47,7 @@ def fitted(name: str, columns: int) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     **{f.__name__: f for f in (decibels, percent, number, amount, shape, grade, fitted)},
+    "duration": figures.duration,
     "size": figures.size,
     "file_name": lambda path: Path(path).name,
 }

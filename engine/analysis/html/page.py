@@ -15,6 +15,7 @@ from engine.analysis.html.chart import error_chart, worst_layers
 from engine.analysis.html.graph import graph_parts
 from engine.analysis.html.samples import sample_cards, sample_scenes
 from engine.analysis.html.settings import setting_groups
+from engine.analysis.html.tradeoff import tradeoff_chart
 from engine.analysis.report import Report
 from engine.config.job import Job
 
@@ -23,6 +24,7 @@ def render_report(report: Report, outline: Outline, job: Job) -> bytes:
     style, script = _asset("report.css"), _asset("sorting.js")
     page = _templates().get_template("report.html")
     worst = worst_layers(report.layers)
+    points = report.tuning.points if report.tuning else ()
     return page.render(
         report=report,
         profile=report.profile,
@@ -32,6 +34,7 @@ def render_report(report: Report, outline: Outline, job: Job) -> bytes:
         boxes=outline.boxes,
         chart=error_chart(report.layers, worst),
         worst=worst,
+        tradeoff=tradeoff_chart(points) if points else None,
         cards=sample_cards(report),
         scenes=sample_scenes(report),
         settings=setting_groups(job),

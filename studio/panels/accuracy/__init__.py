@@ -17,10 +17,10 @@ def install(window: "MainWindow") -> None:
     def build() -> QWidget:
         from studio.panels.accuracy.panel import AccuracyPanel
 
-        return AccuracyPanel(window.document)
+        return AccuracyPanel(window.document, window.runner)
 
     workspace, title = window.workspace, QCoreApplication.translate("AccuracyPanel", "Accuracy")
-    purpose = QCoreApplication.translate("features", "Error along the network, and earlier runs")
+    purpose = QCoreApplication.translate("features", "Error along the network, runs and tuning")
     view = workspace.add_view("accuracy", title, build, after=workspace.layers_view)
     workspace.describe(view, purpose, "history {job}", SHOWS_RESULTS, SHOWS_TENSORS)
     window.menus.add_export(ExportReportAction(window, window.document, window.runner.drawer))

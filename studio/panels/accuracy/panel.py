@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHeaderView, QSplitter, QWidget
+from PySide6.QtWidgets import QHeaderView, QSplitter, QStackedWidget, QWidget
 
 from engine.analysis.report import LayerReport
 from engine.history import RunRecord, diff_runs
@@ -15,6 +15,8 @@ from studio.panels.accuracy.measures import MEASURES, Measure
 from studio.panels.accuracy.plot import ErrorPlot, Row
 from studio.panels.accuracy.reading import HistoryReader
 from studio.panels.accuracy.runs import RunList
+from studio.panels.accuracy.tuning import TuningPanel
+from studio.runner import Runner
 from studio.tables import Column, Index, Role, TableModel
 from studio.widgets import Line, Pages, Segments, bar, column, frame, label, row, table
 
@@ -22,7 +24,7 @@ WORST_NAMED = 5
 
 
 class AccuracyPanel(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, runner: Runner) -> None:
         super().__init__()
         self._document, self._selection = document, document.selection
         self._layers: Sequence[LayerReport] = ()  # of the run on the plot
@@ -41,7 +43,8 @@ class AccuracyPanel(QWidget):
         lower = _split(Qt.Orientation.Horizontal, (self.runs, 370), (self.changes, 400))
         whole = _split(Qt.Orientation.Vertical, (self.errors, 280), (lower, 210))
         self.pages = Pages("accuracy", whole)
-        self.setLayout(column(self.pages))
+        self.tuning = TuningPanel(document, runner)
+        self._arrange_parts()
 
         self.measures.chosen.connect(self._draw)
         self.runs.picked.connect(self._follow_runs)
@@ -53,6 +56,17 @@ class AccuracyPanel(QWidget):
         self._reader.begun.connect(self._show_first)
         self._reader.finished.connect(self._show_runs)
         document.result_changed.connect(self._follow_result)
+
+    def _arrange_parts(self) -> None:
+        self.part = Segments(
+            (self.tr("Errors"), self.tr("Along the network, and from run to run")),
+            (self.tr("Tuning"), self.tr("The steps tried, and accuracy against latency")),
+        )
+        parts = QStackedWidget()
+        parts.addWidget(self.pages)
+        parts.addWidget(self.tuning)
+        self.part.chosen.connect(parts.setCurrentIndex)
+        self.setLayout(column(bar(self.part, None), parts, gap=0))
 
     def _arrange_errors(self) -> QWidget:
         self.worst.setModel(self.worst_model)
@@ -103,6 +117,7 @@ class AccuracyPanel(QWidget):
         self._is_outdated, report = False, self._document.report
         same = (run for run in runs if report is None or run.report.layers == report.layers)
         self.runs.show_runs(runs, next(same, None))
+        self.tuning.show_runs(runs)
         self._follow_runs()
         if runs or report:
             self.pages.show_content()

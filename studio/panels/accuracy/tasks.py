@@ -8,6 +8,7 @@ from engine.config.job import Job
 from engine.errors import InputError
 from engine.files import write_atomically
 from engine.history import runs_of
+from engine.net.tuning import Point
 
 
 def write_report(report: Report, outline: Outline | None, job: Job, path: Path) -> Path:
@@ -19,3 +20,9 @@ def write_report(report: Report, outline: Outline | None, job: Job, path: Path) 
         raise InputError("the report needs the graph: export it when the graph is shown")
     write_atomically(path, render_report(report, outline, job))
     return path
+
+
+def written_back(job: Job, point: Point) -> dict[Path, str]:
+    from engine.pipeline import writing_back
+
+    return writing_back.written_back(job, point)

@@ -8,8 +8,19 @@ from engine.config.prototxt_marks import CPU, HIGH_PRECISION, REPORT
 from engine.errors import InputError
 from studio import text
 from studio.document import Document
-from studio.marks import Mark, heed_precision_marks, ignores_precision_marks, mark_of
+from studio.marks import (
+    WIDE_OUTPUT,
+    Mark,
+    heed_precision_marks,
+    ignores_precision_marks,
+    mark_of,
+    range_of,
+    set_range,
+    width_marks,
+)
+from studio.panels.graph.range_dialog import RangeDialog
 from studio.widgets import ask
+from studio.worker.survey import Survey
 
 Button = QMessageBox.StandardButton
 
@@ -31,18 +42,39 @@ class LayerMenu(QMenu):
         if layer not in survey.tensors:
             self.addAction(self.tr("Mark this layer in the Source graph")).setEnabled(False)
             return
-        for name, title in (
-            (REPORT, self.tr("Report its output")),
-            (HIGH_PRECISION, self.tr("High precision (16 bits)")),
-            (CPU, self.tr("Run on the CPU")),
-        ):
-            mark = mark_of(document, survey, layer, name)
+        self._add_marks(survey, layer)
+        self.addSeparator()
+        self._add_range(survey, layer)
+
+    def _add_marks(self, survey: Survey, layer: str) -> None:
+        titles = {
+            REPORT: self.tr("Report its output"),
+            HIGH_PRECISION: self.tr("High precision: read 16 bits"),
+            WIDE_OUTPUT: self.tr("High precision: write 16 bits"),
+            CPU: self.tr("Run on the CPU"),
+        }
+        for name in (REPORT, *width_marks(self._document, survey, layer), CPU):
+            title, mark = titles[name], mark_of(self._document, survey, layer, name)
             action = self.addAction(text.menu_text(": ".join(filter(None, (title, mark.obstacle)))))
             action.setCheckable(True)
             action.setChecked(mark.on)
             action.setEnabled(not mark.obstacle)
             idle = name == HIGH_PRECISION and not mark.on and ignores_precision_marks(survey)
             action.triggered.connect(partial(self._toggle, mark, idle))
+
+    def _add_range(self, survey: Survey, layer: str) -> None:
+        ask_for_range = self.addAction(self.tr("Set the range of its output…"))
+        ask_for_range.triggered.connect(lambda: self._ask_for_range(survey, layer))
+        if range_of(survey, layer):
+            clear = self.addAction(self.tr("Leave its range to calibration"))
+            clear.triggered.connect(lambda: set_range(self._document, survey, layer, None))
+
+    def _ask_for_range(self, survey: Survey, layer: str) -> None:
+        dialog = RangeDialog(layer, range_of(survey, layer), self._owner)
+        if dialog.exec():
+            with self._document.reporting():
+                set_range(self._document, survey, layer, dialog.range)
+        dialog.deleteLater()
 
     def _toggle(self, mark: Mark, idle: bool, _checked: bool = False) -> None:
         document, owner = self._document, self._owner

@@ -49,6 +49,7 @@ class TensorPanel(QWidget):
         self.views = views = Views()
         self.details, self.channel, self.values = views.tabs, views.channel, views.values
         self.pages = Pages("tensor", views, look="")
+        self.gains = label(look="hint", wrap=True)
         self._header = self._make_header()
         self._body = frame(column(self._header, self.pages, gap=0))
         self._stand_in = self._make_stand_in()
@@ -80,7 +81,7 @@ class TensorPanel(QWidget):
         choices.setStretchFactor(self.sample, 1)
         choices.addStretch(0)
         choices.addStrut(28)
-        heading = column(title, self._facts, gap=0)
+        heading = column(title, self._facts, self.gains, gap=0)
         return frame(column(heading, self.reason, choices, margins=(12, 6, 12, 8)))
 
     def _make_stand_in(self) -> QWidget:
@@ -142,6 +143,8 @@ class TensorPanel(QWidget):
             self.name.setText(layer.name)
             self._facts.setText(layer.kind)
             self.reason.tell(self.tr("On the CPU: {}").format(layer.reason) if layer.reason else "")
+        self.gains.setText(self._gains_in_words(tensor) if isinstance(tensor, Inspection) else "")
+        self.gains.setVisible(bool(self.gains.text()))
         if isinstance(tensor, Inspection):
             self._facts.setText(self._describe(tensor))
             self.save_button.offer(tensor)
@@ -157,6 +160,19 @@ class TensorPanel(QWidget):
         if isinstance(inspection.coding, PerChannel) and PARTS[self.part.index] == "bias":
             coding = self.tr("integers, in the input's scale × each filter's")
         return text.dotted(text.shape(inspection.planes.shape), coding)
+
+    def _gains_in_words(self, inspection: Inspection) -> str:
+        if inspection.gains is None:
+            return ""
+        kept, sentences = inspection.gains[inspection.gains != 0], []
+        if (kept != 1).any():
+            scaled = self.tr("Tuning gave the channels gains of {:.3g} to {:.3g}, in float too.")
+            sentences.append(scaled.format(kept.min(), kept.max()))
+        if removed := inspection.gains.size - kept.size:
+            sentences.append(
+                self.tr("Constant channels that tuning set to zero: {}.").format(removed)
+            )
+        return " ".join(sentences)
 
     def _enlarge(self) -> None:
         self.large_window = window = QDialog(self, Qt.WindowType.Window)

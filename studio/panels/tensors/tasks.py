@@ -41,7 +41,7 @@ def _planned(job: Job, run: "Run") -> "Planned":
         return {}
     if id(run) not in _plans:
         _plans[id(run)] = float_layers(
-            model, target_of(job), recipe_of(job, model), run.program.hardware
+            model, target_of(job), recipe_of(job, model), run.program.hardware, run.network.gains
         )
         weakref.finalize(run, _plans.pop, id(run))
     return _plans[id(run)]

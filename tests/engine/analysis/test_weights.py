@@ -23,7 +23,7 @@ def converted(folder, target, **settings):
     target, recipe = find_target(target), Recipe(**settings)
     network = convert_model(model, target, [{"x": random_array(1, 4, 8, 8)}], recipe)
     layers = [layer for layer in network.layers() if stored_constant(layer, "weights")]
-    return layers, float_layers(model, target, recipe, target.hardware)
+    return layers, float_layers(model, target, recipe, target.hardware, {})
 
 
 @pytest.mark.parametrize("target", ["int8", "tda4vm", "nvdla-small", "hi3559a"])
