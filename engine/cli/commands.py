@@ -23,7 +23,7 @@ Shown = tuple[Any, Callable[[Any], Any]]  # a result, and how to lay it out for 
 _WRITE_BACK = click.option(
     "--write-back",
     is_flag=True,
-    help="Save what precision auto chooses, as _hp marks or TIDL's 16-bit lists, in your own files.",
+    help="Save what precision auto chooses, as _hp marks or TIDL's 16-bit lists, in your files.",
 )
 
 
