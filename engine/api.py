@@ -1,5 +1,6 @@
 """The functions and the class that `engine` makes public."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -10,8 +11,9 @@ import numpy as np
 from engine.compiler import program_of
 from engine.errors import InputError
 from engine.exporters.names import safe_name
-from engine.exporters.source import TEST_SAMPLES, Source
+from engine.exporters.source import Source
 from engine.exporters.writing import export
+from engine.fitting.checker import examine
 from engine.graph.model import Model
 from engine.net.compiled_file import Compiled, read_compiled, write_compiled
 from engine.net.program import Program
@@ -21,11 +23,12 @@ from engine.quantize.conversion import convert_model
 from engine.quantize.recipe import Recipe
 from engine.simulate.chip import ChipSimulator
 from engine.simulate.functional import Simulator
-from engine.targets.checker import examine
 from engine.targets.defaults import target_for
 from engine.targets.problem import Problem
 from engine.targets.target import Target, builtin_targets
 from engine.vision.samples import Sample
+
+_KEPT_SAMPLES, _KEPT_BYTES = 50, 32 * 2**20
 
 
 class Net:
@@ -116,7 +119,9 @@ def convert(
     samples: list[Sample] = []
     network = convert_model(model, chip, _noting(calibration, model, samples), recipe)
     compiled = Compiled(network, hardware=chip.hardware)
-    return Net(Source(safe_name(model.path.stem), compiled, chip, model, recipe, samples=samples))
+    return Net(
+        Source(safe_name(model.path.stem), compiled, chip, model, recipe, None, samples, samples)
+    )
 
 
 def read(path: str | os.PathLike[str]) -> Net:
@@ -129,10 +134,12 @@ def read(path: str | os.PathLike[str]) -> Net:
 def _noting(
     calibration: Iterable[Mapping[str, np.ndarray]], model: Model, first: list[Sample]
 ) -> Iterator[Mapping[str, np.ndarray]]:
-    """The samples as they come. Copies of the first few are kept as an export's test data."""
+    """The samples as they come. Copies of the first few are kept, for exports to pass on."""
+    sample_bytes = sum(4 * math.prod(shape) for shape in model.inputs.values())
+    most = min(max(_KEPT_BYTES // max(sample_bytes, 1), 1), _KEPT_SAMPLES)
     for inputs in calibration:
         yield inputs
-        if len(first) < TEST_SAMPLES:
+        if len(first) < most:
             first.append(Sample((), {n: np.array(v) for n, v in model.checked(inputs).items()}))
 
 

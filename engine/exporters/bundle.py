@@ -49,7 +49,7 @@ def _test_files(source: Source, outputs: Sequence[str]) -> dict[str, bytes]:
         return {}
     simulator, files = Simulator(source.network), {}
     for number, sample in enumerate(source.samples):
-        inputs = sample.inputs
+        inputs = {tensor.name: sample.inputs[tensor.name] for tensor in source.network.inputs}
         expected = _inner_values(simulator, inputs, outputs) if outputs else simulator.run(inputs)
         for side, arrays in (("inputs", inputs), ("expected", expected)):
             for name, stem in safe_names(arrays).items():
@@ -67,10 +67,10 @@ def _inner_values(
             real = tensor.coding.decode(codes)
             has_gain = tensor.name in gains
             values[tensor.name] = with_gain(real, 1 / gains[tensor.name]) if has_gain else real
-    return values
+    return {name: values[name] for name in names if name in values}
 
 
 def _npy(array: np.ndarray) -> bytes:
     stream = io.BytesIO()
-    np.save(stream, array)
+    np.save(stream, np.asarray(array, order="C"))
     return stream.getvalue()

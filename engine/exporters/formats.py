@@ -93,6 +93,7 @@ _ALL = (
         "openvx",
         "OpenVX application",
         "A C application that builds the graph: preprocess, network, post-process.",
+        _LINEAR,
     ),
     Format(
         "caffe",

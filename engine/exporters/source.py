@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from engine.config.job import Job
 from engine.errors import InputError
@@ -10,9 +11,9 @@ from engine.net.compiled_file import Compiled
 from engine.net.network import Network
 from engine.quantize.recipe import Recipe
 from engine.targets.target import Target
-from engine.vision.samples import Sample, Samples
+from engine.vision.samples import Sample
 
-TEST_SAMPLES = 2  # in a bundle
+_TEST_SAMPLES = 2  # in a bundle
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,18 @@ class Source:
     model: Model | None = None  # as imported
     recipe: Recipe = field(default_factory=Recipe)
     job: Job | None = None
-    calibration: Samples | None = None  # a job's, with the pictures that they come from
-    samples: Sequence[Sample] = ()  # a few, to test a board with
+    # A job's are `Samples`, read when asked for. `engine.convert` keeps the first of its own.
+    calibration: Sequence[Sample] = ()
+    evaluation: Sequence[Sample] = ()
 
     @property
     def network(self) -> Network:
         return self.compiled.network
+
+    @property
+    def samples(self) -> list[Sample]:
+        """A few, to test a board with."""
+        return list(islice(self.evaluation, _TEST_SAMPLES))
 
     def float_model(self, format: str) -> tuple[Model, Target]:
         """For the formats that are written from the model, and not from the network alone."""

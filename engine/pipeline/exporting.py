@@ -1,14 +1,14 @@
 """From a job to the files that a vendor's toolchain takes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from engine.config.job import Job
 from engine.errors import InputError
 from engine.exporters.formats import Format, bundle_name, find_format, format_of_file, formats_for
 from engine.exporters.names import safe_name
-from engine.exporters.source import TEST_SAMPLES, Source
+from engine.exporters.source import Source
 from engine.exporters.writing import check_destination, export
 from engine.net.compiled_file import Compiled
 from engine.pipeline.checking import check_model
@@ -18,7 +18,7 @@ from engine.pipeline.journal import journal
 from engine.pipeline.loading import load_model, recipe_of, target_of
 from engine.pipeline.stored import open_stored, runs_compiled_file
 from engine.targets.target import builtin_targets
-from engine.vision.samples import Sample, Samples
+from engine.vision.samples import Sample
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def source_of(job: Job) -> Source:
     if runs_compiled_file(job):
         job, compiled = open_stored(job)
         target = builtin_targets().get(compiled.network.target)
-        return Source(name, compiled, target, job=job, samples=_test_samples(job, compiled))
+        return Source(name, compiled, target, job=job, evaluation=_test_samples(job, compiled))
     model = load_model(job)
     check_model(job, model)
     silent = job.vendor.model_copy(update={"trace_format": None})
@@ -82,15 +82,15 @@ def _chosen(job: Job, format: str | None, stored: Source | None) -> Format:
     return chosen
 
 
-def _calibration(job: Job, compiled: Compiled) -> Samples | None:
+def _calibration(job: Job, compiled: Compiled) -> Sequence[Sample]:
     shapes = {tensor.name: tensor.shape for tensor in compiled.network.inputs}
     if not any(feed.calibration for feed in feeds_of(job, shapes).values()):
-        return None
+        return ()
     return calibration_samples(job, shapes, compiled.preprocessing)
 
 
-def _test_samples(job: Job, compiled: Compiled) -> list[Sample]:
+def _test_samples(job: Job, compiled: Compiled) -> Sequence[Sample]:
     shapes = {tensor.name: tensor.shape for tensor in compiled.network.inputs}
     if not any(feed.samples or feed.calibration for feed in feeds_of(job, shapes).values()):
-        return []
-    return list(islice(evaluation_samples(job, shapes, compiled.preprocessing), TEST_SAMPLES))
+        return ()
+    return evaluation_samples(job, shapes, compiled.preprocessing)

@@ -32,6 +32,7 @@ from engine.quantize.arithmetics.linear import (
     resized_in_fixed_point,
 )
 from engine.quantize.arithmetics.litert_curves import (
+    FIXED_CODINGS,
     TABLES,
     concatenation_table,
     softmax_exponentials,
@@ -44,7 +45,7 @@ from engine.quantize.histogram import Span
 
 _SMALLEST_SCALE = 1e-30
 _BIAS_LIMIT = {8: 2.0**30, 16: 2.0**40}  # leaves room in the sum for the products
-_PROBABILITIES = (Linear(1 / 256, -128), Linear(1 / 256, 0, "uint8"))
+_PROBABILITIES = (FIXED_CODINGS["softmax"], Linear(1 / 256, 0, "uint8"))
 
 
 def _float32(scale: float) -> float:
@@ -79,8 +80,8 @@ class LiteRt(LinearArithmetic):
 
     def output_coding(self, layer: AnyLayer, demands: Demands) -> Coding:
         is_narrow = bits_of(layer.inputs[0]) == demands.bits(layer.output.name) == 8
-        if layer.kind == "softmax" and is_narrow:
-            return self.kept_coding(layer.output, demands) or _PROBABILITIES[0]
+        if layer.kind in FIXED_CODINGS and is_narrow:
+            return self.kept_coding(layer.output, demands) or FIXED_CODINGS[layer.kind]
         return super().output_coding(layer, demands)
 
     def lower(self, layer: AnyLayer, demands: Demands) -> list[AnyLayer]:

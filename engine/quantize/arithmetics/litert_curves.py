@@ -13,6 +13,13 @@ from engine.quantize.arithmetics.litert_fixed_point import scalar_fixed_point, s
 _F32 = np.float32
 _EXPONENT_BITS = 26  # after the point, in the argument of e**x
 
+# The kernels for these take no other coding for their 8-bit results.
+FIXED_CODINGS = {
+    "softmax": Linear(1 / 256, -128),
+    "sigmoid": Linear(1 / 256, -128),
+    "tanh": Linear(1 / 128, 0),
+}
+
 
 def _every_code(coding: Linear) -> np.ndarray:
     return np.arange(coding.code_range[0], coding.code_range[1] + 1)
