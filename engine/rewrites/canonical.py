@@ -98,14 +98,14 @@ def matmul_to_gemm(editor: Editor, node: ir.Node) -> bool:
         if addend is not None and addend.shape == (outputs,):
             old, bias = [node, adder], addend
     rows = math.prod(shape[:-1])
-    flat = editor.node("Reshape", [source, editor.constant([rows, terms])], shape=(rows, terms))
-    operands = [flat.outputs[0], editor.constant(weights.T), editor.constant(bias)]
-    dense = editor.node("Gemm", operands, {"transB": 1}, (rows, outputs))
-    restored = editor.node("Reshape", [dense.outputs[0], editor.constant(shape)])
+    numbers = [editor.constant(weights.T), editor.constant(bias)]
     if len(shape) == 2:
-        dense.replace_input_with(0, source)
-        flat.replace_input_with(0, None)
-    editor.replace(old, [dense] if len(shape) == 2 else [flat, dense, restored])
+        editor.replace(old, [editor.node("Gemm", [source, *numbers], {"transB": 1})])
+        return True
+    flat = editor.node("Reshape", [source, editor.constant([rows, terms])], shape=(rows, terms))
+    dense = editor.node("Gemm", [flat.outputs[0], *numbers], {"transB": 1}, (rows, outputs))
+    restored = editor.node("Reshape", [dense.outputs[0], editor.constant(shape)])
+    editor.replace(old, [flat, dense, restored])
     return True
 
 

@@ -80,6 +80,8 @@ def _classes(
             for tensor in set(layer.inputs) - {tensor for tensor, _ in carried}:
                 fixed[numbers[tensor.name]] = True
             fixed[result] |= not carried
+        elif layer.output.shape[2:] in ((), (1, 1)):
+            fixed[result] = True  # one value a sample does not tell a channel's range
         most[result] = _room(layer, measured)
         fixed[result] |= most[result] < 1
     first = np.arange(ends[-1])

@@ -110,7 +110,8 @@ class Search:
                 **steps.gains,
                 **{n: g * steps.gains.get(n, np.float32(1)) for n, g in found.items()},
             }
-            self._try("equalization", self._gained(gains))
+            # Every channel then comes near the clip, which the held samples may not show.
+            self._try("equalization", self._gained(gains), tolerance_db=-0.5)
 
     def pick_calibrators(self) -> None:
         self._try("a calibrator for each tensor", replace(self.best.steps, picks_calibrators=True))

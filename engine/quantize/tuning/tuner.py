@@ -32,9 +32,9 @@ def tune(
         search = Search(draft, evidence)
         if recipe.effort == "best":
             search.correct_bias()
-            search.add_headroom()
             search.remove_constant_channels()
             search.equalize()
+            search.add_headroom()
             if recipe.calibrator is None:
                 search.pick_calibrators()
             search.fit_weights()
