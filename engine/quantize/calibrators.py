@@ -43,7 +43,7 @@ def best_span(
     coding_for: CodingFor,
     curve: Curve | None,
 ) -> Span:
-    """Of all the calibrators' ranges, the one that does best on samples which they have not seen."""
+    """Of all the calibrators' ranges, the best when samples that they have not seen count too."""
     recipes = [replace(recipe, calibrator=name) for name in get_args(Calibrator)]
     spans = [choose_span(histogram, each, coding_for, curve) for each in recipes]
     seen, unseen = _squared_error(histogram, curve), _squared_error(held, curve)

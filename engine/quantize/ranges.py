@@ -19,6 +19,8 @@ from engine.quantize.histogram import Histogram, Span
 OUTPUT_HEADROOM = 1.15
 _SCANT = 256
 
+Searched = dict[tuple[Histogram, bool], Span]
+
 
 def measured_tensors(demands: Demands) -> list[str]:
     """The tensors that need a histogram: a rearranged one has that of its source."""
@@ -43,8 +45,10 @@ def choose_spans(
     held: Mapping[str, Histogram] | None = None,
     picks_calibrators: bool = False,
     more_headroom: bool = False,
+    searched: Searched | None = None,
 ) -> dict[str, Span]:
-    """`held` is of samples that are kept out of calibration."""
+    """`held` is of samples that are kept out of calibration. `searched` keeps results for reuse."""
+    searched = {} if searched is None else searched
     inputs, results = {tensor.name for tensor in plan.inputs}, _results(demands)
     stated = demands.stated
     spans = {
@@ -62,11 +66,15 @@ def choose_spans(
         elif name in results or demands.bits(name) > 8 or (more_headroom and _is_scant(histogram)):
             room = OUTPUT_HEADROOM ** (2 if more_headroom and name in results else 1)
             spans[name] = _widened(whole, whole.times(room), demands.writers.get(name))
-        elif held and picks_calibrators:
-            curve = curve_after(name, demands)
-            spans[name] = best_span(histogram, held[name], recipe, coding_for, curve)
         else:
-            spans[name] = choose_span(histogram, recipe, coding_for, curve_after(name, demands))
+            if (key := (histogram, picks_calibrators)) not in searched:
+                curve = curve_after(name, demands)
+                searched[key] = (
+                    best_span(histogram, held[name], recipe, coding_for, curve)
+                    if held and picks_calibrators
+                    else choose_span(histogram, recipe, coding_for, curve)
+                )
+            spans[name] = searched[key]
     return arithmetic.share(spans | fixed_spans(demands), demands)
 
 

@@ -15,7 +15,7 @@ from engine.net.network import with_gain
 from engine.quantize.calibration import Samples, float_values, vetted, warn_of
 from engine.quantize.drafting import Draft
 from engine.quantize.histogram import Histogram
-from engine.quantize.ranges import measured_tensors
+from engine.quantize.ranges import Searched, measured_tensors
 from engine.quantize.tuning.judge import Judge
 from engine.quantize.tuning.patches import outputs_at, positions
 
@@ -38,6 +38,7 @@ class Evidence:
         self.judge = Judge(draft.demands)
         self.histograms = {name: Histogram() for name in self._tensors}
         self.held_histograms = {name: Histogram() for name in self._tensors}
+        self.searched: Searched = {}
         # By weighted layer, for each sample: its sums at some positions, before the activation.
         self.sums: dict[str, list[np.ndarray]] = defaultdict(list)
         self._gather(_sums_of(draft) if with_sums else {})

@@ -61,6 +61,7 @@ def build(draft: Draft, steps: Steps, evidence: Evidence) -> Network:
         steps.held_histograms,
         steps.picks_calibrators,
         steps.adds_headroom,
+        evidence.searched,
     )
     refiner = MeanCorrection(steps.histograms) if steps.corrects_bias else Refiner()
     if steps.fits_weights:
