@@ -9,6 +9,7 @@ from engine.analysis.diagnosis.joins import joined_ranges
 from engine.analysis.diagnosis.outliers import outlier_channels
 from engine.analysis.diagnosis.preprocessing import wrong_preprocessing
 from engine.analysis.diagnosis.samples import poor_samples
+from engine.analysis.diagnosis.substitutes import substitutions
 from engine.analysis.diagnosis.weights import bias_overflow, coarse_weights, dead_channels
 
 
@@ -16,6 +17,10 @@ def diagnose(case: Case) -> tuple[Finding, ...]:
     """Wrong inputs stand alone, because whatever else shows may be their doing."""
     if found := wrong_preprocessing(case):
         return (found,)
+    return (*_faults(case), *substitutions(case))
+
+
+def _faults(case: Case) -> tuple[Finding, ...]:
     if case.sqnr >= HEALTHY_DB:
         return ()
     if found := poor_samples(case):

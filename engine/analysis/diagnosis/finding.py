@@ -24,6 +24,7 @@ class Gain(msgspec.Struct, frozen=True):
 class Fix(msgspec.Struct, frozen=True):
     summary: str
     settings: Settings
+    changes_function: bool = False  # of the float model too, so the user must choose it by itself
 
     def lines(self) -> list[str]:
         return [
@@ -43,4 +44,5 @@ class Finding(msgspec.Struct, frozen=True):
 
 
 def fixes_of(findings: Iterable[Finding]) -> list[Fix]:
-    return [finding.fix for finding in findings if finding.fix]
+    """Those that may be applied all at once."""
+    return [each.fix for each in findings if each.fix and not each.fix.changes_function]

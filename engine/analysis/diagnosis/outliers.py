@@ -9,11 +9,12 @@ from engine.analysis.diagnosis.finding import Finding, Fix, Gain
 from engine.analysis.diagnosis.noise import Weighed, varying
 from engine.net import layers
 from engine.net.layers import AnyLayer
+from engine.net.network import CpuLayer
 from engine.quantize.tuning.judge import decibels
 
 NOISY = 10**-2.0  # of a reader's channels, through its input alone
 UNEVEN = 6.0  # the loudest channel's range over that of a faint one: see `_spread`
-FAINT_QUANTILE = 0.25
+FAINT_QUANTILE = 0.1
 FEW_CODES = 8
 
 
@@ -49,7 +50,7 @@ def _chain(case: Case, tensor: str) -> list[AnyLayer]:
     """The layer that computes a tensor's channels, then any activations that it passes."""
     writer = case.writer(tensor)
     if writer is None:
-        return []
+        return _chain_before_cpu(case, tensor)
     is_table = isinstance(writer, layers.Function) and writer.pointwise
     if is_table or isinstance(writer, layers.Recode):
         return [*_chain(case, writer.inputs[0].name), writer]
@@ -62,6 +63,15 @@ def _chain(case: Case, tensor: str) -> list[AnyLayer]:
     return [writer]
 
 
+def _chain_before_cpu(case: Case, tensor: str) -> list[AnyLayer]:
+    """An activation that the chip lacks runs on the CPU, between two roundings."""
+    for layer in case.draft.plan.layers():
+        if isinstance(layer, CpuLayer) and layer.inputs and layer.outputs[0].name == tensor:
+            is_pointwise = layer.inputs[0].shape == layer.outputs[0].shape
+            return _chain(case, layer.inputs[0].name) if is_pointwise else []
+    return []
+
+
 def _ranges(case: Case, layer: AnyLayer) -> np.ndarray:
     channels = case.witness.channels.get(layer.output.name)
     return channels.magnitude[varying(channels)] if channels else np.zeros(0)
@@ -69,7 +79,9 @@ def _ranges(case: Case, layer: AnyLayer) -> np.ndarray:
 
 def _spread(case: Case, layer: AnyLayer) -> float:
     ranges = _ranges(case, layer)
-    return float(ranges.max() / np.quantile(ranges, FAINT_QUANTILE)) if ranges.size else 1.0
+    if not ranges.size:
+        return 1.0
+    return float(ranges.max() / np.quantile(ranges, FAINT_QUANTILE, method="lower"))
 
 
 def _evidence(case: Case, reader: Weighed, chain: list[AnyLayer]) -> str:
@@ -91,10 +103,13 @@ def _fix(case: Case, writers: Sequence[AnyLayer], readers: Sequence[AnyLayer]) -
         on_cpu = sources([*writers, *readers])
         return Fix("Run these layers and their readers on the CPU.", {"cpu_layers": on_cpu})
     weighted = [each for each in (*writers, *readers) if isinstance(each, layers.Weighted)]
+    from_cpu = [each for each in readers if case.writer(each.inputs[0].name) is None]
+    widened = {"wide_outputs": writers, "wide_inputs": from_cpu, "wide_weights": weighted}
     return Fix(
         "Keep these tensors, and the weights around them, in 16 bits.",
         {
-            "wide_outputs": tuple(dict.fromkeys(layer.sources[0] for layer in writers)),
-            "wide_weights": tuple(dict.fromkeys(layer.sources[0] for layer in weighted)),
+            key: tuple(dict.fromkeys(layer.sources[0] for layer in found))
+            for key, found in widened.items()
+            if found
         },
     )

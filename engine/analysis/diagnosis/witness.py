@@ -25,7 +25,8 @@ class Witness:
         self._network, self._judge = network, judge
         self.layers = [each for each in network.layers() if isinstance(each, layers.Layer)]
         self.coded = [e.output for e in self.layers if not isinstance(e.output.coding, Real)]
-        self._read = {e.inputs[0] for e in self.layers if isinstance(e, layers.Weighted)}
+        weighted = [each for each in self.layers if isinstance(each, layers.Weighted)]
+        self._read, self._weighted = {e.inputs[0] for e in weighted}, {e.output for e in weighted}
         joins = (each for each in self.layers if isinstance(each, layers.Concat))
         self._joined = {tensor.name for each in joins for tensor in each.inputs}
 
@@ -65,8 +66,10 @@ class Witness:
             if name in self._joined:
                 self.values[name].append(values.flat[:: values.size // _KEPT_VALUES | 1])
         for tensor in self._read.intersection(tensors, alone):
-            error = tensor.coding.decode(alone[tensor]) - reference[tensor.name]
-            self.errors[tensor] = _joined(self.errors.get(tensor), error)
+            # An activation passes on its input's rounding. The error of weights is told apart.
+            exact, coding = reference[tensor.name], tensor.coding
+            codes = coding.encode(exact) if tensor in self._weighted else alone[tensor]
+            self.errors[tensor] = _joined(self.errors.get(tensor), coding.decode(codes) - exact)
 
     def _note_results(self, reference: Arrays, codes: Codes) -> None:
         gains = self._network.gains

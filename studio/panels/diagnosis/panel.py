@@ -119,7 +119,8 @@ class DiagnosisPanel(QWidget):
 
     def _card(self, finding: Finding) -> FindingCard:
         card = FindingCard(finding)
-        card.fix.clicked.connect(lambda: self._apply(fixes_of([finding])))
+        if fix := finding.fix:
+            card.fix.clicked.connect(lambda: self._apply([fix]))
         card.layer_chosen.connect(self._reveal)
         self._list.addWidget(card)
         return card
