@@ -17,6 +17,7 @@ from engine.config.vendor import Key
 from engine.config.vendor.recognition import DIALECTS
 from engine.evaluation.wording import AGREEMENT_TITLES, METRIC_TITLES, VERDICTS
 from engine.examples import examples
+from engine.exporters.formats import FORMATS
 from engine.targets.target import builtin_targets
 
 ROOT = Path(__file__).parents[1]
@@ -54,6 +55,8 @@ def engine_texts() -> list[str]:
         texts += [example.title, example.description]
     for target in builtin_targets().values():
         texts += [target.title, target.description]
+    for format in FORMATS.values():
+        texts += [format.title, format.summary]
     for file in (*_sources("engine"), *_sources("studio")):
         texts += _stages(file)
     return [text for text in dict.fromkeys(texts) if text]

@@ -69,11 +69,11 @@ class CommandBar(QStatusBar):
         for name in document.job_names if "{each}" in template else [document.job_name]:
             words = ["npu-studio"]
             for word in template.split():
-                words += self._job_words(name) if word.startswith("{") else [word]
+                words += self.job_words(name) if word.startswith("{") else [word]
             commands.append(_join(words))
         return " && ".join(commands)
 
-    def _job_words(self, name: str) -> list[str]:
+    def job_words(self, name: str) -> list[str]:
         project = self._document.project
         assert project
         config = project.config_path(name)

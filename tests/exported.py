@@ -70,8 +70,8 @@ BODIES = {
     "sequence": "d = Reshape(c, rows)  y = Conv<pads=[1,1], strides=[2]>(d, line)",
     "max pools": "d = MaxPool<kernel_shape=[3,3], strides=[2,2], pads=[1,1,1,1]>(c)"
     "y = MaxPool<kernel_shape=[2,2], strides=[2,2], ceil_mode=1>(d)",
-    "counted padding": "y = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1], count_include_pad=1>(b)",
-    "uncounted padding": "y = AveragePool<kernel_shape=[3,3], strides=[2,2], pads=[1,1,1,1]>(b)",
+    "counted pads": "y = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1], count_include_pad=1>(b)",
+    "uncounted pads": "y = AveragePool<kernel_shape=[3,3], strides=[2,2], pads=[1,1,1,1]>(b)",
     "classifier": "d = GlobalAveragePool(b)  e = Flatten(d)  f = Gemm<transB=1>(e, dense, bias)"
     "y = Softmax(f)",
     "dense on a cube": "d = Flatten(c)  y = Gemm<transB=1>(d, whole)",

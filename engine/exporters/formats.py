@@ -34,6 +34,12 @@ class Format:
         return None
 
 
+@dataclass(frozen=True)
+class Routes:
+    chip: str  # its title
+    formats: list[Format]  # the chip's own first
+
+
 _LINEAR = ("litert", "tidl", "nvdla")
 
 # A chip's own route comes before those that suit many.

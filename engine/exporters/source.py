@@ -13,6 +13,10 @@ from engine.quantize.recipe import Recipe
 from engine.targets.target import Target
 from engine.vision.samples import Sample
 
+NEEDS_MODEL = (
+    "from the float model, which a compiled file does not hold: "
+    "export from the model or the project that it was made from"
+)
 _TEST_SAMPLES = 2  # in a bundle
 
 
@@ -45,8 +49,5 @@ class Source:
     def float_model(self, format: str) -> tuple[Model, Target]:
         """For the formats that are written from the model, and not from the network alone."""
         if self.model is None or self.target is None:
-            raise InputError(
-                f"the {format} format is written from the float model, which a compiled file "
-                "does not hold: export from the model or the project that it was made from"
-            )
+            raise InputError(f"the {format} format is written {NEEDS_MODEL}")
         return self.model, self.target

@@ -6,11 +6,19 @@ from pathlib import Path
 
 from engine.config.job import Job
 from engine.errors import InputError
-from engine.exporters.formats import Format, bundle_name, find_format, format_of_file, formats_for
+from engine.exporters.formats import (
+    FORMATS,
+    Format,
+    Routes,
+    bundle_name,
+    find_format,
+    format_of_file,
+    formats_for,
+)
 from engine.exporters.names import safe_name
-from engine.exporters.source import Source
+from engine.exporters.source import NEEDS_MODEL, Source
 from engine.exporters.writing import check_destination, export
-from engine.net.compiled_file import Compiled
+from engine.net.compiled_file import Compiled, read_compiled
 from engine.pipeline.checking import check_model
 from engine.pipeline.converting import compile_model
 from engine.pipeline.feeding import calibration_samples, evaluation_samples, feeds_of
@@ -36,14 +44,13 @@ def export_job(
     With no format, that is the one of the path's suffix, or else the chip's own route. With no
     path, the bundle goes into `out`, or beside the compiled file.
     """
-    stored = source_of(job) if runs_compiled_file(job) else None
-    chosen = _chosen(job, format or (path and format_of_file(path)), stored)
+    chosen = _chosen(job, format or (format_of_file(path) if path else None))
     path = path or (out or (job.output or job.model).parent) / bundle_name(job.name, chosen)
     if path.resolve() == job.model.resolve():
         raise InputError("this is the job's own model: export under another name", path)
     check_destination(chosen, path)
     with journal(job):
-        files = export(stored or source_of(job), chosen.name, path)
+        files = export(source_of(job), chosen.name, path)
     return Exported(chosen.name, str(path), [str(file) for file in files])
 
 
@@ -69,15 +76,26 @@ def source_of(job: Job) -> Source:
     )
 
 
-def _chosen(job: Job, format: str | None, stored: Source | None) -> Format:
-    target = stored.target if stored else target_of(job)
+def routes_of(job: Job) -> Routes:
+    """The formats that this job can be written in. Nothing is converted."""
+    if not runs_compiled_file(job):
+        target = target_of(job)
+        return Routes(target.title, formats_for(target))
+    name = read_compiled(job.model).network.target
+    known = builtin_targets().get(name)
+    suited = formats_for(known) if known else FORMATS.values()
+    formats = [each for each in suited if not each.needs_model]
+    if not formats:
+        raise InputError(f"the formats for {name} are written {NEEDS_MODEL}", job.model)
+    return Routes(known.title if known else name, formats)
+
+
+def _chosen(job: Job, format: str | None) -> Format:
     if format is None:
-        if target is None:
-            raise InputError("this file's target is not built in, so name a format", job.model)
-        return next(each for each in formats_for(target) if not (stored and each.needs_model))
+        return routes_of(job).formats[0]
     chosen = find_format(format)
-    if target and (objection := chosen.objection(target)):
-        offered = ", ".join(each.name for each in formats_for(target))
+    if not runs_compiled_file(job) and (objection := chosen.objection(target_of(job))):
+        offered = ", ".join(each.name for each in routes_of(job).formats)
         raise InputError(f"{objection}. Change the job, or use {offered}")
     return chosen
 
