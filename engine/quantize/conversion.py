@@ -41,11 +41,11 @@ def convert_model(
     model.require_runnable()
     announce("Rewriting")
     hardware = hardware or target.hardware
-    drafted = draft(model, target, recipe, hardware)
+    drafted = draft(model, target, recipe, hardware, reports=True)
     if (ranges := placed_ranges(model, drafted.demands)) != recipe.ranges:
         recipe = replace(recipe, ranges=ranges)
         with quietly():
-            drafted = draft(model, target, recipe, hardware)
+            drafted = draft(model, target, recipe, hardware, reports=True)
     simplified, plan, _, demands = drafted
     log.log(DETAILS, "Rewrites left %d of %d nodes", len(simplified.graph), len(model.graph))
     _log_placement(plan)
