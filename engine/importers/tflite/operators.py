@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.errors import InputError
 from engine.graph.layout import channels_first
 from engine.importers.channels_last import pieces, pointwise, reductions, shaping, windows
 from engine.importers.channels_last.builder import Tensor
@@ -11,6 +12,7 @@ from engine.importers.channels_last.pointwise import like
 from engine.importers.channels_last.source import Operator
 from engine.importers.channels_last.step import Dialect, Lowering, Step
 from engine.importers.channels_last.windows import PICTURE, Window
+from engine.importers.onnx.editing import Unsupported
 from engine.importers.tflite import control, recurrent
 from engine.importers.tflite.saturation import LIMITS, finish
 
@@ -43,6 +45,24 @@ def _deconvolution(step: Step) -> Tensor:
     b, shape = step.builder, tuple(step.integers(0))
     weights = b.held(step.input(1), (3, 0, 1, 2))
     return windows.deconvolution(b, step.input(2), weights, step.optional(3), _window(step), shape)
+
+
+def _mediapipe_deconvolution(step: Step) -> Tensor:
+    """Its options are a C struct: the padding, and the strides across and down."""
+    b, shape = step.builder, step.results[0].shape
+    options = bytes.fromhex(step.option("custom_options", ""))
+    padding, across, down = np.frombuffer(options, "<i4").tolist()
+    window = Window([down, across], [1, 1], {1: "SAME", 2: "VALID"}[padding])
+    _, *kernel, _ = step.input(1).shape
+    if shape is None or len(shape) != 4 or min(shape) < 1:
+        raise Unsupported("the file does not state its output's shape")
+    pads = window.pads(shape[1:3], kernel)
+    for axis, stride in enumerate(window.strides):
+        padded = shape[1 + axis] + pads[axis] + pads[axis + 2]
+        if (padded - kernel[axis]) // stride + 1 != step.x.shape[1 + axis]:
+            raise InputError(f"an input of shape {list(step.x.shape)} cannot give {list(shape)}")
+    weights = b.held(step.input(1), (3, 0, 1, 2))
+    return windows.deconvolution(b, step.x, weights, step.input(2), window, shape)
 
 
 def _pool(step: Step, op_type: str, x: Tensor | None = None) -> Tensor:
@@ -136,6 +156,7 @@ _WINDOWS: dict[str, Lowering] = {
     "AVERAGE_POOL_2D": lambda step: _pool(step, "AveragePool"),
     "CONV_2D": lambda step: _convolution(step, (0, 3, 1, 2)),
     "CONV_3D": lambda step: _convolution(step, (4, 3, 0, 1, 2), "dhw"),
+    "Convolution2DTransposeBias": _mediapipe_deconvolution,
     "DEPTH_TO_SPACE": windows.blocks("DepthToSpace"),
     "DEPTHWISE_CONV_2D": lambda step: _convolution(step, (3, 0, 1, 2)),
     "L2_POOL_2D": _l2_pool,
@@ -177,6 +198,7 @@ LOWERINGS: dict[str, Lowering] = {
     "CAST": lambda step: pointwise.cast(step, _result_type(step)),
     "CONCATENATION": lambda step: pieces.joined(step.builder, step.inputs, step.option("axis")),
     "CUMSUM": reductions.cumulative_sum,
+    "DENSIFY": pointwise.identity,
     "DEQUANTIZE": pointwise.identity,
     "DYNAMIC_UPDATE_SLICE": pieces.update_slice,
     "EMBEDDING_LOOKUP": lambda step: pieces.gather(step, step.input(1), step.x, 0),

@@ -17,6 +17,7 @@ from engine.importers.caffe.wiring import Names
 from engine.importers.channels_last.source import Declared, Operator, Source
 from engine.importers.onnx.folding import MAX_FOLDED_ELEMENTS
 from engine.importers.tflite.options import names_in, options_of
+from engine.importers.tflite.sparsity import stored_positions
 
 _DAMAGED = "this is not a whole TFLite model: it is truncated, damaged or in another format"
 _MAX_AXES = 32
@@ -127,13 +128,16 @@ class _File:
             if coding is not None:
                 coding = replace(coding, codes=np.full(shape, coding.zero_points[0], dtype))
             return Declared(shape, real, np.zeros(shape, real), coding)  # as after a reset
-        if not data and 0 not in shape:
+        sparsity = stored.Sparsity()
+        if not data and 0 not in shape and sparsity is None:
             if coding is not None and coding.scales.size > 1:
                 return Declared(shape, real)  # the result of a weight's DENSIFY, or the like
             return Declared(_open_shape(stored, shape), real, coding=coding)
-        if stored.Sparsity() is not None:
-            raise InputError(f"the weights '{name}' are stored sparse: convert without sparsity")
-        array = _array(data, kind, dtype, shape, name)
+        if sparsity is None:
+            array = _array(data, kind, dtype, shape, name)
+        else:
+            positions, array = stored_positions(sparsity, shape, name), np.zeros(shape, dtype)
+            array.flat[positions] = _array(data, kind, dtype, positions.shape, name)
         if coding is None:
             with np.errstate(all="ignore"):
                 return Declared(shape, real, array.astype(real))
