@@ -8,7 +8,7 @@ An action with a `command_line` property shows it in the status bar: see command
 
 from typing import TYPE_CHECKING
 
-from studio import utilities
+from studio import plugins, utilities
 from studio.panels import (
     accuracy,
     bench,
@@ -27,5 +27,5 @@ if TYPE_CHECKING:
 
 def install(window: "MainWindow") -> None:
     views = graph, diagnosis, tensors, performance, accuracy, evaluation, bench, board, editor
-    for feature in (*views, utilities):
+    for feature in (*views, utilities, plugins):
         feature.install(window)

@@ -8,6 +8,7 @@ from typing import Any
 
 import tomlkit
 
+from engine import importers
 from engine.config.toml_file import TomlFile
 from engine.config.vendor import VendorConfig, is_config, is_config_list
 from engine.errors import InputError
@@ -15,7 +16,7 @@ from engine.files import Text, read_text
 from engine.project import PROJECT_FILE, VERSION, Project, distinct_names
 from engine.targets.target import builtin_targets
 
-MODEL_SUFFIXES = (".onnx", ".prototxt", ".caffemodel")
+MODEL_SUFFIXES = (*importers.MODEL_SUFFIXES, ".caffemodel")
 ECLIPSE_FILES = (".project", ".cproject")
 
 

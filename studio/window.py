@@ -67,7 +67,6 @@ class MainWindow(QMainWindow):
         self.menus: Menus = Menus(self)
         self._build_tool_bar()
         features.install(self)
-        plugins.install(self)
         self.workspace.complete()
         self.menus.complete()
         self._connect()

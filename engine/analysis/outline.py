@@ -7,6 +7,7 @@ import onnx_ir as ir
 
 from engine.analysis.diagram import Arrow, Box, Outline
 from engine.graph.ancestry import sources_of
+from engine.graph.layout import source_shape
 from engine.graph.model import Model
 from engine.graph.values import Shape, attribute, has_static_shape, name_of, shape_of
 from engine.net import layers
@@ -33,7 +34,7 @@ def connect(parts: list[Wired]) -> Outline:
 def outline_model(model: Model) -> Outline:
     """The layers as the user's file states them."""
     values = [value for node in model.graph for value in node.outputs]
-    shapes = {name_of(v): shape_of(v) for v in values if v.name and has_static_shape(v)}
+    shapes = {name_of(v): source_shape(v) for v in values if v.name and has_static_shape(v)}
     windows = {
         sources_of(node)[0]: words
         for node in model.graph

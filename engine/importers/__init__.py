@@ -6,11 +6,14 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.errors import InputError
 from engine.files import read_bytes
-from engine.graph.model import Model
-from engine.graph.values import Shape
+
+if TYPE_CHECKING:  # the window reads the suffixes as it starts, and must not wait for ONNX
+    from engine.graph.model import Model
+    from engine.graph.values import Shape
 
 _FORMATS = {
     ".onnx": "onnx",
@@ -64,7 +67,7 @@ def load(
     path: str | os.PathLike[str],
     weights: str | os.PathLike[str] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
-) -> Model:
+) -> "Model":
     """Import a model; only a Caffe network has `weights`. `shapes` pins inputs by name."""
     path = Path(path)
     pinned = _checked_shapes({} if shapes is None else shapes, path)
@@ -93,7 +96,7 @@ def input_names(path: Path) -> list[str]:
     return [value.name for value in inputs if not value.is_initializer()]
 
 
-def _reader(format: str) -> Callable[..., Model]:
+def _reader(format: str) -> Callable[..., "Model"]:
     """Imported on first use, since the schemas are slow to load."""
     return getattr(importlib.import_module(f"{__name__}.{format}"), f"load_{format}")
 
@@ -120,7 +123,7 @@ def _head(path: Path) -> bytes:
         return read_bytes(path)[:_HEAD_BYTES]  # fails in turn, with the cause in words
 
 
-def _checked_shapes(shapes: Mapping[str, Sequence[int]], path: Path) -> dict[str, Shape]:
+def _checked_shapes(shapes: Mapping[str, Sequence[int]], path: Path) -> dict[str, "Shape"]:
     if not isinstance(shapes, Mapping):
         raise InputError(f"shapes are given as {{input name: shape}}, not as {shapes!r}", path)
     for name, shape in shapes.items():

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from engine.config.job import Job
@@ -10,7 +10,7 @@ from engine.errors import InputError
 from engine.events import log
 from engine.files import write_atomically
 
-BESIDE = ".npu"  # added to a name that another tool's file has
+_BESIDE = ".npu"  # added to a name that another tool's file has
 _MARKER = "npu-studio.txt"
 
 
@@ -36,6 +36,12 @@ def free_path(path: Path, is_ours: Callable[[Path], bool]) -> Path:
     return path
 
 
+def written_here(places: Iterable[Path | None], is_ours: Callable[[Path], bool]) -> Path | None:
+    """The first file of ours at one of these paths, or beside it where `free_path` put it."""
+    paths = (p.with_name(p.name + ending) for p in places if p for ending in ("", _BESIDE))
+    return next(filter(is_ours, paths), None)
+
+
 def claim_folder(folder: Path) -> Path:
     """A folder for dumps. They look like the vendor's own, so a marker tells them apart."""
     while os.path.lexists(folder) and not (folder / _MARKER).exists() and not _is_empty(folder):
@@ -59,7 +65,7 @@ def _is_empty(folder: Path) -> bool:
 
 
 def _beside(path: Path) -> Path:
-    beside = path.with_name(path.name + BESIDE)
+    beside = path.with_name(path.name + _BESIDE)
     log.warning("%s was not made by NPU Studio, so it is kept. Writing %s", path, beside.name)
     return beside
 

@@ -8,7 +8,7 @@ from engine.config.settings import build_job, checked, model_settings
 from engine.config.vendor import VendorConfig, is_config, is_config_list, listed_configs
 from engine.config.vendor.paths import Locator
 from engine.net.compiled_file import is_compiled_file
-from engine.pipeline.destinations import BESIDE, writing_into
+from engine.pipeline.destinations import writing_into, written_here
 from engine.pipeline.tidl_files import is_io_file
 from engine.project import Project, open_job
 
@@ -43,6 +43,16 @@ def config_of(source: Path, name: str | None) -> tuple[VendorConfig, Path | None
     return None
 
 
+def after_import(job: Job) -> Job:
+    """A job that is open already, with the files that `jobs_of` would find for it now."""
+    if job.vendor.dialect != "tidl_inference":
+        return job
+    model = written_here([job.model], is_compiled_file) or job.model
+    io_file = written_here([job.vendor.io_file], is_io_file) or job.vendor.io_file
+    vendor = job.vendor.model_copy(update={"io_file": io_file})
+    return job.model_copy(update={"model": model, "vendor": vendor})
+
+
 def _imported_files(
     source: Path, name: str | None, overrides: Overrides, out: Path | None
 ) -> dict[str, str]:
@@ -55,8 +65,7 @@ def _imported_files(
     for key, is_ours in (("netBinFile", is_compiled_file), ("ioConfigFile", is_io_file)):
         typed = config.in_force(key)
         places = [out / typed.name if out and typed else None, locator.find(key)]
-        paths = [p.with_name(p.name + ending) for p in places if p for ending in ("", BESIDE)]
-        if (path := next(filter(is_ours, paths), None)) and path != places[1]:
+        if (path := written_here(places, is_ours)) and path != places[1]:
             files[key] = str(path.absolute())
     return files
 

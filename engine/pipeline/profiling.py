@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +95,9 @@ def _row(job: Job, target: Target, measured: dict[str, Histogram]) -> TargetRow:
     try:
         model = load_model(job)
         check = check_model(job, model)
-        compiled = compile_somehow(job, model, measured)
+        as_stated = _compiled_as_stated(job, model)
+        compiled = as_stated or compile_somehow(job, model, measured)
+        has_ranges = as_stated is not None or _is_calibrated(job, model)
         program = program_of(compiled)
         profile = estimate(program)
         return TargetRow(
@@ -107,7 +110,7 @@ def _row(job: Job, target: Target, measured: dict[str, Histogram]) -> TargetRow:
             profile.latency_range_ms,
             profile.arena_bytes,
             len(program.image),
-            _worst_sqnr(job, model, compiled.network) if _is_calibrated(job, model) else None,
+            _worst_sqnr(job, model, compiled.network) if has_ranges else None,
         )
     except InputError as error:
         return TargetRow(target.name, target.title, failure=str(error))
@@ -115,6 +118,14 @@ def _row(job: Job, target: Target, measured: dict[str, Histogram]) -> TargetRow:
 
 def _is_calibrated(job: Job, model: Model) -> bool:
     return bool(job.scale_table) or has_calibration(job, model.inputs)
+
+
+def _compiled_as_stated(job: Job, model: Model) -> Compiled | None:
+    """None unless the model's own scales do in place of calibration."""
+    if model.stated and not _is_calibrated(job, model):
+        with suppress(InputError):  # it may state only some, such as those of its weights
+            return compile_model(job, model)
+    return None
 
 
 def compile_somehow(

@@ -2,18 +2,23 @@
 
 from msgspec.structs import replace
 
+from engine.compiler import program_of
+from engine.config.evaluation import EvaluationSettings
 from engine.config.feed import Feed
 from engine.config.job import Job
+from engine.config.task import Task
 from engine.errors import InputError
 from engine.events import log
 from engine.net.compiled_file import Compiled, is_compiled_file, read_compiled
-from engine.pipeline.feeding import feeds_of, preprocessing_of
+from engine.pipeline.feeding import feeds_of, preprocessing_of, stored_decoding
 from engine.pipeline.tidl_files import with_import_settings
+from engine.plugins.files import use_plugin
 from engine.vision import read_labels
 
 _FREE_KEYS = {
     "name", "model", "inputs", "samples", "sample_count", "file_format", "raw_type", "labels",
-    "output", "log_level", "mode", "vendor",
+    "output", "log_level", "mode", "vendor", "plugins", *Task.model_fields,
+    *EvaluationSettings.model_fields,
 }  # fmt: skip
 
 
@@ -27,6 +32,7 @@ def open_stored(job: Job) -> tuple[Job, Compiled]:
     compiled = read_compiled(job.model)
     log.info("Opened %s, compiled for %s", job.model, compiled.network.target)
     _refuse_new_settings(job, compiled)
+    use_plugin(job.plugins)
     if job.vendor.io_file is not None:
         job = with_import_settings(job, job.vendor.io_file)
     shapes = {tensor.name: tensor.shape for tensor in compiled.network.inputs}
@@ -37,7 +43,10 @@ def open_stored(job: Job) -> tuple[Job, Compiled]:
     labels = compiled.labels if job.labels is None else tuple(read_labels(job.labels))
     if compiled.program is not None and "mode" not in job.model_fields_set:
         job = job.model_copy(update={"mode": "chip"})
-    return job, replace(compiled, preprocessing=steps, labels=labels)
+    if job.mode == "chip":  # compiled once, for both the simulation and the estimate
+        compiled = replace(compiled, program=program_of(compiled))
+    compiled = replace(compiled, preprocessing=steps, labels=labels)
+    return job, replace(compiled, decoding=stored_decoding(job, compiled))
 
 
 def _given(job: Job) -> set[str]:

@@ -11,6 +11,7 @@ from engine.config.settings import model_settings
 from engine.config.vendor import is_config
 from engine.errors import InputError
 from engine.examples import projects_home
+from engine.importers import MODEL_SUFFIXES
 from studio.form import path_problem, resolve
 
 FOLDER = "folder"
@@ -29,7 +30,8 @@ def _specs() -> dict[str, FieldSpec]:
         model,
         title=QCoreApplication.translate("Draft", "Model or config"),
         help=QCoreApplication.translate(
-            "Draft", "An .onnx file, a Caffe .prototxt, or an NNIE or TIDL config."
+            "Draft",
+            "An .onnx, .tflite, .pb, .tmfile or Caffe .prototxt, or an NNIE or TIDL config.",
         ),
         patterns=model.patterns + CONFIG.patterns,
     )
@@ -124,7 +126,8 @@ class Draft:
     def applies(self, key: str) -> bool:
         if self.is_config:
             return key in BESIDE_CONFIG
-        return key != "weights" or self.path("model").suffix.lower() != ".onnx"
+        suffix = self.path("model").suffix.lower()
+        return key != "weights" or suffix == ".prototxt" or suffix not in MODEL_SUFFIXES
 
     def path(self, key: str) -> Path:
         return resolve(self.folder, self.text(key))

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,6 +37,7 @@ def warm_up() -> None:
 def run(job: Job, unsaved_prototxt: str | None, download_into: Path | None) -> RunRecord:
     from engine.analysis.outline import outline_network
     from engine.pipeline import run_job
+    from engine.pipeline.opening import after_import
 
     global _last_run
     _last_run = None
@@ -46,7 +46,7 @@ def run(job: Job, unsaved_prototxt: str | None, download_into: Path | None) -> R
     if unsaved_prototxt is not None:
         _last_run, record = _trial(job, unsaved_prototxt)
         return keep_run(job, record)
-    as_run = _after_import(job)
+    as_run = after_import(job)
     _last_run = run_job(as_run)
     report = _last_run.report
     with quietly():
@@ -104,19 +104,3 @@ def _trial(job: Job, prototxt: str) -> tuple["Run", RunRecord]:
     path = relative(job.model, record.origin)
     files = tuple(replace(f, path=path) if f.setting == "model" else f for f in record.files)
     return dataclasses.replace(trial, report=report), replace(record, files=files)
-
-
-def _after_import(job: Job) -> Job:
-    """A TIDL inference takes the files that an import here wrote beside those of TI's."""
-    from engine.net.compiled_file import is_compiled_file
-    from engine.pipeline.destinations import BESIDE
-    from engine.pipeline.tidl_files import is_io_file
-
-    def ours(path: Path, is_ours: Callable[[Path], bool]) -> Path:
-        return next(filter(is_ours, (path, path.with_name(path.name + BESIDE))), path)
-
-    if job.vendor.dialect != "tidl_inference":
-        return job
-    io_file = job.vendor.io_file and ours(job.vendor.io_file, is_io_file)
-    vendor = job.vendor.model_copy(update={"io_file": io_file})
-    return job.model_copy(update={"model": ours(job.model, is_compiled_file), "vendor": vendor})

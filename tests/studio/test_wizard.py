@@ -13,6 +13,7 @@ from engine.config.presets import PRESETS
 from engine.project import Project
 from studio.new_project import NewProjectDialog, tasks
 from studio.new_project.dialog import FINISH, PREPROCESSING, SAMPLES
+from studio.opening import is_model
 from tests.onnx_files import write_onnx
 
 EXAMPLES = Path(str(files("projects_examples")))
@@ -72,6 +73,13 @@ def test_from_a_model_to_a_project_past_a_wrong_scale(user, wizard, tmp_path):
     with pytest.raises(SystemExit) as ending:
         main(None, words[1:])
     assert not ending.value.code and Project.open(dialog.project.folder).job() == job
+
+
+def test_a_tflite_file_has_its_own_shapes_and_no_weights_field(wizard):
+    model = EXAMPLES / "fashion_tflite" / "fashion.tflite"
+    dialog = wizard(model)
+    assert is_model(model) and "1×28×28×1" in dialog.facts.text()
+    assert not dialog.form.fields["weights"].editor.isVisible()
 
 
 def test_open_dimensions_are_asked_for(user, wizard, tmp_path):

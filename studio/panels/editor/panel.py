@@ -9,6 +9,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from engine.errors import InputError
+from engine.importers import MODEL_SUFFIXES
 from studio import text
 from studio.document import Document, Place
 from studio.panels.editor.search import SearchableEditor
@@ -91,8 +92,8 @@ class EditorPanel(QWidget):
             model = self._document.job(model_only=True).model if self._document.project else None
         except InputError:
             model = None
-        if model and model.suffix.lower() == ".onnx":
-            return self.tr("An ONNX model is not text"), self.tr(
+        if model and model.suffix.lower() in set(MODEL_SUFFIXES) - {".prototxt"}:
+            return self.tr("This model cannot be edited as text"), self.tr(
                 "To cut it or pin a dimension, set Outputs or Input shape in Settings. To mark a "
                 "layer, right-click it in the graph. For other changes, export it again."
             )
