@@ -45,7 +45,7 @@ def convert_model(
     if (ranges := placed_ranges(model, drafted.demands)) != recipe.ranges:
         recipe = replace(recipe, ranges=ranges)
         with quietly():
-            drafted = draft(model, target, recipe, hardware, reports=True)
+            drafted = draft(model, target, recipe, hardware)
     simplified, plan, _, demands = drafted
     log.log(DETAILS, "Rewrites left %d of %d nodes", len(simplified.graph), len(model.graph))
     _log_placement(plan)
