@@ -27,5 +27,5 @@ if TYPE_CHECKING:
 
 def install(window: "MainWindow") -> None:
     views = graph, diagnosis, tensors, performance, accuracy, evaluation, bench, board, editor
-    for feature in (*views, utilities, plugins):
+    for feature in (*views, exporting, utilities, plugins):
         feature.install(window)
