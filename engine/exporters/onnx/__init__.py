@@ -9,7 +9,8 @@ __all__ = ["bundle", "qdq_of"]
 _README = """
 `{file}` is the network as quantized for {target}, in opset {opset}. Each layer of the NPU is a
 float operator between DequantizeLinear and QuantizeLinear. Layers of the CPU are plain float.
-Inputs and outputs are real values, with the names and shapes of the source model.
+Inputs and outputs are real values, with the names and shapes of the source model. Weights of 8
+bits are stored as uint8 with the zero point 128.
 
     import onnxruntime
     outputs = onnxruntime.InferenceSession("{file}").run(None, inputs)

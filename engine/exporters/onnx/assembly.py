@@ -74,14 +74,20 @@ class Assembly:
         is_alike = shape in (None, tensor.shape)
         self.store(tensor, real if is_alike else self.reshaped(real, tensor.shape))
 
-    def decoded(self, codes: ir.Value | np.ndarray, coding: Linear) -> ir.Value:
+    def decoded(self, codes: ir.Value, coding: Linear) -> ir.Value:
         return self.add("DequantizeLinear", codes, *self._parameters(coding))
 
-    def decoded_channels(self, codes: np.ndarray, scales: np.ndarray, axis: int = 0) -> ir.Value:
+    def decoded_constant(
+        self, codes: np.ndarray, scales: np.ndarray, axis: int = 0, zero_point: int = 0
+    ) -> ir.Value:
+        """int8 is written as uint8: with int8 weights, ONNX Runtime's sums saturate on many x86."""
+        if codes.dtype == np.int8:
+            codes, zero_point = (codes.astype(np.int16) + 128).astype(np.uint8), zero_point + 128
         if not np.ptp(scales):
-            return self.decoded(codes, Linear(scales.item(0), 0, codes.dtype.name))
+            coding = Linear(scales.item(0), zero_point, codes.dtype.name)
+            return self.decoded(self.constant(codes), coding)
         self._admit(codes.dtype.name)
-        zeros = np.zeros(len(scales), codes.dtype)
+        zeros = np.full(len(scales), zero_point, codes.dtype)
         return self.add("DequantizeLinear", codes, scales, zeros, axis=axis)
 
     def reshaped(self, value: ir.Value, shape: Shape) -> ir.Value:

@@ -84,7 +84,8 @@ def _operands(net: Assembly, layer: layers.WithOperand) -> tuple[list[ir.Value],
     scales = [linear(tensor.coding).scale for tensor in layer.inputs]
     if layer.constant is not None:
         coding = linear(layer.constant.coding)
-        operands.append(net.decoded(layer.constant.codes, coding))
+        codes, scale = layer.constant.codes, np.array([coding.scale])
+        operands.append(net.decoded_constant(codes, scale, zero_point=coding.zero_point))
         scales.append(coding.scale)
     return operands, scales
 

@@ -28,7 +28,7 @@ def convolution(net: Assembly, layer: layers.Convolution) -> None:
     scales, bias = _scales_and_bias(net, layer, ending)
     shared = {"kernel_shape": window.kernel, "dilations": window.dilation, "group": layer.groups}
     if layer.spread == (1, 1):
-        weights = net.decoded_channels(layer.weights.codes, scales)
+        weights = net.decoded_constant(layer.weights.codes, scales)
         pads = np.maximum(window.pads, 0).tolist()
         image = _padded(net, image, np.minimum(window.pads, 0))
         sums = net.add("Conv", image, weights, bias, strides=window.stride, pads=pads, **shared)
@@ -53,8 +53,8 @@ def convolution(net: Assembly, layer: layers.Convolution) -> None:
 def _transposed_weights(net: Assembly, layer: layers.Convolution, scales: np.ndarray) -> ir.Value:
     codes = layer.weights.codes[:, :, ::-1, ::-1]
     if layer.groups == 1:
-        return net.decoded_channels(codes.swapaxes(0, 1), scales, axis=1)
-    weights, (outputs, inputs, *kernel) = net.decoded_channels(codes, scales), codes.shape
+        return net.decoded_constant(codes.swapaxes(0, 1), scales, axis=1)
+    weights, (outputs, inputs, *kernel) = net.decoded_constant(codes, scales), codes.shape
     if inputs == outputs // layer.groups == 1:
         return weights
     grouped = net.reshaped(weights, (layer.groups, -1, inputs, *kernel))
@@ -65,7 +65,7 @@ def _transposed_weights(net: Assembly, layer: layers.Convolution, scales: np.nda
 def dense(net: Assembly, layer: layers.Dense) -> None:
     ending = ending_of(layer)
     scales, bias = _scales_and_bias(net, layer, ending)
-    weights = net.decoded_channels(layer.weights.codes, scales)
+    weights = net.decoded_constant(layer.weights.codes, scales)
     sums = net.add("Gemm", net.read(layer.inputs[0]), weights, bias, transB=1)
     net.write(layer.output, net.activated(sums, ending, layer.output, 2))
 
@@ -83,7 +83,7 @@ def _scales_and_bias(
     bias = layer.bias + np.rint(ending.offset / np.where(ending.gain, ending.gain, 1))
     if np.abs(bias).max() >= 2**31:
         return scales, net.constant(bias * scales * source.scale)
-    return scales, net.decoded_channels(bias.astype(np.int32), scales * source.scale)
+    return scales, net.decoded_constant(bias.astype(np.int32), scales * source.scale)
 
 
 def pool(net: Assembly, layer: layers.Pool) -> None:
