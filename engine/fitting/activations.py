@@ -59,8 +59,8 @@ def leaky(node: ir.Node) -> Proposals:
         yield pointwise("LeakyRelu", x, alpha=float(slope[0]))
     if (slope <= 1).all():
         yield pointwise("Max", x, affine(x, slope))
-    # Of the two terms one is always zero, so a value is rounded on one path only.
-    yield pointwise("Add", _relu(x), affine(_relu(affine(x, -1)), -slope))
+        yield pointwise("Add", x, _relu(affine(x, slope - 1)))
+    yield pointwise("Add", x, affine(_relu(affine(x, -1)), 1 - slope))
 
 
 def curve(node: ir.Node) -> Proposals:

@@ -85,8 +85,9 @@ def fit(
         if can_expand(op.nodes[0]):
             deferred[op] = Change(op.sources, EXPANSION.words, name_of(op.outputs[0]), False)
     barred: set[str] = set()
+    search = Search(simplified, target, expands_groups)
     while faults:
-        fitter = _Fitter(simplified, target, apart, expands_groups, can_calibrate)
+        fitter = _Fitter(simplified, target, apart, search, can_calibrate)
         fitter.apply(faults, barred)
         if not fitter.changes:
             break
@@ -104,7 +105,7 @@ class _Fitter:
         simplified: Model,
         target: Target,
         apart: Collection[str],
-        expands_groups: bool,
+        search: Search,
         can_calibrate: bool,
     ) -> None:
         self.model = simplified.copy()
@@ -114,7 +115,7 @@ class _Fitter:
         self._apart, self._can_calibrate = frozenset(apart), can_calibrate
         self._target = target
         self._costly: set[str] = set()  # the results of changes that add roundings
-        self._search = Search(self.model, target, expands_groups)
+        self._search = search
         self._made: dict[str | None, Change] = {}  # by the names of the values that they give
         graph = self.model.graph
         self._taken = {v.name for node in graph for v in (*node.inputs, *node.outputs) if v}

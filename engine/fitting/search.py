@@ -9,8 +9,8 @@ import onnx_ir as ir
 from engine.fitting.catalogue import EXPANSION, REWRITES, Rewrite
 from engine.graph.ancestry import set_sources, sources_of
 from engine.graph.model import Model
-from engine.graph.values import is_static_float, shape_of, variable_inputs
-from engine.targets.kinds import kind_of
+from engine.graph.values import attribute, is_static_float, shape_of, variable_inputs
+from engine.targets.kinds import CURVES, kind_of
 from engine.targets.operations import Operation, operation_of
 from engine.targets.partition import lack_of
 from engine.targets.rules import Violation, operation_violations
@@ -54,11 +54,20 @@ class Search:
     def __init__(self, model: Model, target: Target, expands_groups: bool) -> None:
         self._model, self._target, self._expands_groups = model, target, expands_groups
         self._trials = 0
+        self._hopeless: set[str] = set()  # networks repeat their layers
 
     def cures(self, node: ir.Node, fault: Fault) -> Iterator[Cure]:
         """The best first. One that is not taken must be handed to `discard`."""
+        likeness = _likeness(node)
+        if likeness in self._hopeless:
+            return
+        is_hopeless = True
         for tolerated in (Fault.NONE, Fault.DOUBT)[: 1 + (fault > Fault.DOUBT)]:
-            yield from self._cures(node, fault, tolerated, ())
+            for cure in self._cures(node, fault, tolerated, ()):
+                is_hopeless = False
+                yield cure
+        if is_hopeless and likeness:
+            self._hopeless.add(likeness)
 
     def _cures(
         self, node: ir.Node, fault: Fault, tolerated: Fault, path: tuple[Rewrite, ...]
@@ -117,6 +126,14 @@ class Search:
         violations = operation_violations(operation, self._target, self._model.format)
         discard(readers)
         return fault_of(operation, violations, self._target)
+
+
+def _likeness(node: ir.Node) -> str:
+    """The same for two activations that have the same cures, and empty for other layers."""
+    if node.op_type not in CURVES or not is_static_float(node.outputs[0]):
+        return ""
+    attributes = {name: attribute(node, name) for name in node.attributes}
+    return f"{node.op_type} {attributes} {node.outputs[0].shape}"
 
 
 def _is_retry(node: ir.Node, proposal: list[ir.Node], rewrite: Rewrite) -> bool:

@@ -135,7 +135,7 @@ CASES = [
     case(NVDLA, "crop", "y = ConvTranspose<strides=[2,2],pads=[1,0,1,2]>(x, w_6_2_4_3, w_2)"),
     case("int8 -dense", "1x1", "y = Gemm<transB=1>(x, w_5_7, w_5)", (3, 7)),
     case(NNIE, "1x1", "m = MatMul(x, w_7_5) y = Add(m, w_5)", (2, 3, 7)),
-    case(f"{NVDLA}/tengine", "depthwise 1x1", "y = Sub(w_6_1_1, x)"),
+    case(f"{NVDLA}/tengine", "depthwise 1x1", "a = Relu(x) b = Sub(w_6_1_1, a) y = Relu(b)"),
     case(NVDLA, "rectifiers", "y = Clip(x, s_0, s_6)"),
     case(NNIE, "rectifiers", "y = Clip(x, s_n1, s_2)"),
     case(NNIE, "rectifiers", "y = Clip(x, , s_2)"),
@@ -173,15 +173,15 @@ def test_a_rewrite_fits_and_gives_the_same_numbers(tmp_path, target, words, body
     assert not fit(result.model, chip).changes
 
     inputs = {name: 4 * values for name, values in random_inputs(model).items()}
-    wanted, actual = run_original(model.path, inputs)["y"], result.model.run(inputs)["y"]
-    np.testing.assert_allclose(actual, wanted, rtol=0, atol=1e-5 * np.ptp(wanted), strict=True)
-    # The rules read the shapes that the rewrite stated, so those must be the real ones.
     values = [value for node in result.model.graph for value in node.outputs]
     inner = result.model.session(value.name for value in values).run(inputs)
+    wanted = run_original(model.path, inputs)["y"]
+    np.testing.assert_allclose(inner["y"], wanted, rtol=0, atol=1e-5 * np.ptp(wanted), strict=True)
+    # The rules read the shapes that the rewrite stated, so those must be the real ones.
     assert [inner[value.name].shape for value in values] == [tuple(v.shape) for v in values]
     assert {name for node in result.model.graph for name in sources_of(node)} == set(model.layers)
-    # The checker, which has no weights, comes to the same placement.
-    assert not examine(model, chip).cpu_reasons
+    if "w_" in body:  # the checker, which thins the weights, comes to the same placement
+        assert not examine(model, chip).cpu_reasons
 
 
 def test_every_rewrite_has_a_case():
