@@ -12,7 +12,6 @@ from studio import text, theme
 from studio.document import Document, Place
 from studio.runner import Runner
 from studio.widgets import (
-    Line,
     Notice,
     Pages,
     bar,
@@ -78,7 +77,7 @@ class DiagnosisPanel(QWidget):
         self._document, self._runner, self._run = document, runner, run
         self.cards: list[FindingCard] = []
         self.fix_all = styled(QPushButton(self.tr("Fix all")), "primary")
-        self.stale, self._count = Notice("warning"), Line(look="section")
+        self.stale, self._count = Notice("warning"), label(look="section")
         self._list = column(gap=10)
         page = frame(column(self.stale, self._list, None, margins=(12, 12, 12, 12)), "canvas")
         content = frame(column(bar(self._count, None, self.fix_all), scrolling(page), gap=0))
