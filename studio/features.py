@@ -8,7 +8,7 @@ An action with a `command_line` property shows it in the status bar: see command
 
 from typing import TYPE_CHECKING
 
-from studio import plugins, utilities
+from studio import exporting, plugins, utilities
 from studio.panels import (
     accuracy,
     bench,
