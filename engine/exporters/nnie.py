@@ -14,7 +14,13 @@ from engine.exporters.source import Source
 from engine.exporters.vendor import wording
 from engine.exporters.vendor.edges import before_cpu_tail, channels_first
 from engine.exporters.vendor.feeds import Feed, Files, feeds_of, preparation, project_files, stem_of
-from engine.exporters.vendor.tuned import constant, drafted, is_tuned, through_rectifiers
+from engine.exporters.vendor.tuned import (
+    constant,
+    drafted,
+    is_tuned,
+    real_numbers,
+    through_rectifiers,
+)
 from engine.graph.model import Model
 from engine.graph.values import attribute, constant_input, name_of
 from engine.importers.caffe.caffemodel import to_blob
@@ -32,7 +38,7 @@ _ROI_POOLS = ("ROIPooling", "PSROIPooling")
 
 def bundle(source: Source) -> Bundle:
     _, target = source.float_model("nnie")
-    draft, name = drafted(source, "nnie"), source.name
+    draft, name = drafted(source, "nnie", real_numbers if is_tuned(source) else None), source.name
     ending = before_cpu_tail(source, draft.simplified)
     marks, inner = _marks(draft), {v: v.name for node in ending.model.graph for v in node.outputs}
     model = channels_first(ending.model)

@@ -12,7 +12,7 @@ from engine.exporters.source import Source
 from engine.exporters.vendor import wording
 from engine.exporters.vendor.edges import before_cpu_tail, channels_first
 from engine.exporters.vendor.feeds import Feed, feeds_of, preparation, project_files
-from engine.exporters.vendor.tuned import drafted, is_tuned
+from engine.exporters.vendor.tuned import drafted, is_tuned, real_numbers
 from engine.graph.model import Model
 from engine.graph.values import name_of
 from engine.net.coding import Linear
@@ -31,8 +31,9 @@ _PROBABILITY_SCALE = 1 / 127
 
 def bundle(source: Source) -> Bundle:
     _, target = source.float_model("nvdla")
-    draft, name = drafted(source, "nvdla"), source.name
-    ending = before_cpu_tail(source, draft.simplified, (*target.host_layers, "reshape"))
+    draft, name = drafted(source, "nvdla", real_numbers if is_tuned(source) else None), source.name
+    kept_kinds = (*target.host_layers, "reshape")
+    ending = before_cpu_tail(source, draft.simplified, kept_kinds)
     _refuse_cpu_layers(source.network, ending.model, target)
     known = _scales(source.network)
     values = [*ending.model.graph.inputs, *(v for n in ending.model.graph for v in n.outputs)]
@@ -43,21 +44,33 @@ def bundle(source: Source) -> Bundle:
     scales |= _input_scales(source.network, model, known)
     feeds = [feed.as_tensors() if feed.has_mean_image else feed for feed in feeds_of(source, model)]
     per_filter = draft.arithmetic.recipe.scheme == "per_channel"
+    files, weights = caffe_files(net, name), f"{name}.caffemodel"
+    # The compiler does nothing about the mean error of rounded weights, and the simulation did.
+    is_plain = draft.arithmetic.recipe.calibrator == "minmax" or source.recipe.scale_table
+    if is_corrected := not is_plain and not is_tuned(source):
+        simulated = drafted(source, "nvdla", real_numbers).simplified
+        simulated = channels_first(before_cpu_tail(source, simulated, kept_kinds).model)
+        corrected = caffe_files(caffe_net(simulated, _FLAVOUR), name)[weights]
+        weights = f"simulated/{weights}"
+        files[weights] = corrected
     job: dict[str, Any] = {
         "name": name,
         "model": f"{name}.prototxt",
-        "weights": f"{name}.caffemodel",
+        "weights": weights,
     }
     job |= {"scale_table": _TABLE, "scheme": "per_channel" if per_filter else "per_tensor"}
     job |= _feed_settings(feeds)
     names = {tensor: blob.name for tensor, blob in net.outputs.items()}
-    files = caffe_files(net, name) | project_files(source, feeds, [job], ending.task, names)
+    files |= project_files(source, feeds, [job], ending.task, names)
     files[_TABLE] = _table(net, scales)
     readme = wording.paragraphs(
-        _STEPS.format(name=name, mode="per-filter" if per_filter else "per-kernel"),
+        _STEPS.format(
+            name=name, weights=weights, mode="per-filter" if per_filter else "per-kernel"
+        ),
         wording.ends_table(*net.ends()),
         wording.cut_off(ending.dropped),
         preparation(feeds),
+        _CORRECTED.format(name=name) if is_corrected else "",
         wording.TUNED if is_tuned(source) else "",
         "This bundle was not tried with NVIDIA's compiler, which is not part of NPU Studio.",
     )
@@ -67,13 +80,17 @@ def bundle(source: Source) -> Bundle:
 _STEPS = """\
 Run NVIDIA's compiler in this folder, with `nv_small` or `nv_large` as CONFIGURATION:
 
-    nvdla_compiler --prototxt {name}.prototxt --caffemodel {name}.caffemodel \\
+    nvdla_compiler --prototxt {name}.prototxt --caffemodel {weights} \\
         --calibtable calibration.json --cprecision int8 --quantizationMode {mode} \\
         --profile fast-math --informat nchw --configtarget CONFIGURATION
 
 `project.toml` states the mean and scale that the inputs take. To simulate this very bundle:
 
     npu-studio run ."""
+
+_CORRECTED = """\
+`{name}.caffemodel` has the source's own weights. The one in `simulated/` has them as they were
+simulated: rounded, with biases that make up for the rounding. Give that one to the compiler."""
 
 
 def _refuse_cpu_layers(network: Network, model: Model, target: Target) -> None:

@@ -104,7 +104,10 @@ def fixed_spans(demands: Demands) -> dict[str, Span]:
     for group in demands.groups:
         if given := [Span(*ranges[name]) for name in group if name in ranges]:
             fixed |= dict.fromkeys(group, reduce(Span.union, given, Span(0.0, 0.0)))
-    return fixed
+    # Some groups share only a width, and there each tensor keeps its own range.
+    return fixed | {
+        name: Span(*ranges[name]).union(Span(0.0, 0.0)) for name in fixed.keys() & ranges
+    }
 
 
 def _widened(span: Span, wider: Span, writer: layers.AnyLayer | None) -> Span:

@@ -164,8 +164,9 @@ def pool(net: Net, layer: layers.Pool) -> Blob:
     parameters = {"pool": "MAX" if layer.operation == "max" else "AVE"}
     parameters |= _geometry(window.kernel, window.stride, pads, (1, 1))
     whole = net.add("Pooling", [blob], (*blob.shape[:2], *sizes), pooling_param=parameters)
-    result = picked(net, whole, skipped, (1, 1), wanted)
-    return result if layer.operation == "max" else _with_own_divisors(net, result, layer, pads)
+    if layer.operation == "average":
+        whole = _with_own_divisors(net, whole, layer, pads)
+    return picked(net, whole, skipped, (1, 1), wanted)
 
 
 def _pool_axis(size: int, wanted: int, window: Window, axis: int) -> tuple[int, int, int]:
@@ -185,11 +186,14 @@ def _with_own_divisors(net: Net, blob: Blob, layer: layers.Pool, pads: Pair) -> 
     """Caffe counts all of its padding in an average. A factor for each place corrects that."""
     window, factors = layer.window, []
     for axis, size in enumerate(as_image(layer.inputs[0].shape)[2:]):
-        first = np.arange(blob.shape[2 + axis]) * window.stride[axis] - window.pads[axis]
+        first = np.arange(blob.shape[2 + axis]) * window.stride[axis] - pads[axis]
+        place = (first + window.pads[axis]) // window.stride[axis]
+        is_kept = (place >= 0) & (place < as_image(layer.output.shape)[2 + axis])
         ends = np.stack([first, first + window.kernel[axis]])
         before, after = layer.counted_pads[axis::2]
         caffes = np.ptp(ends.clip(-pads[axis], size + pads[axis]), axis=0)
-        factors.append(caffes / np.ptp(ends.clip(-before, size + after), axis=0))
+        own = np.ptp(ends.clip(-before, size + after), axis=0)
+        factors.append(np.where(is_kept, caffes / np.maximum(own, 1), 1))
     correction = np.outer(*factors)
     if (correction == 1).all():
         return blob

@@ -18,7 +18,7 @@ from engine.exporters.tidl.ranges import coded_layers, ranges_text, symmetric_nu
 from engine.exporters.tidl.readme import readme
 from engine.exporters.vendor import edges
 from engine.exporters.vendor.feeds import Feed, Files, feeds_of, project_files
-from engine.exporters.vendor.tuned import drafted, is_tuned
+from engine.exporters.vendor.tuned import drafted, is_tuned, real_numbers
 from engine.graph.cutting import with_outputs
 from engine.graph.model import Model
 from engine.graph.values import name_of
@@ -32,7 +32,8 @@ from engine.vision.decoding.describing import META_ARCH_TYPES, meta_architecture
 def bundle(source: Source) -> Bundle:
     _, target = source.float_model("tidl")
     is_symmetric = (source.recipe.scheme or target.schemes[0]) != "per_channel"
-    draft = drafted(source, "tidl", symmetric_numbers if is_symmetric else None)
+    numbers = symmetric_numbers if is_symmetric else real_numbers
+    draft = drafted(source, "tidl", numbers if is_tuned(source) else None)
     cuts = target.cpu_fallback == "none" or any(node.domain for node in draft.simplified.graph)
     ending = (edges.before_cpu_tail if cuts else edges.whole)(source, draft.simplified)
     description = _description(source, ending)
@@ -52,7 +53,7 @@ def bundle(source: Source) -> Bundle:
         feeds,
         *_wide_lists(source, draft, names),
         on_cpu,
-        is_plain=is_tuned(source) or draft.arithmetic.recipe.calibrator == "minmax",
+        is_tuned=is_tuned(source),
         has_ranges=is_symmetric and not on_cpu,
         meta_type=description[0] if description and decodes else None,
     )
@@ -68,7 +69,7 @@ def bundle(source: Source) -> Bundle:
     if description:
         files[configs.META] = description[1]
     files |= _samples_and_project(source, settings, ending.task, names)
-    text = readme(settings, model, ending.dropped, description and description[0], is_tuned(source))
+    text = readme(settings, model, ending.dropped, description[0] if description else None)
     return Bundle(files, text, list(ending.model.outputs) if ending.dropped else ())
 
 

@@ -11,6 +11,7 @@ from engine.quantize.recipe import Recipe
 RANGES, META, OPTIONS = "ranges.prototxt", "meta_architecture.prototxt", "options.yaml"
 IMPORT, INFERENCE = "tidl_import.txt", "tidl_infer.txt"
 _FLOAT32 = 6
+_CLIP_ACTIVATIONS = 1  # TI's further steps would move weights and biases away from the simulated
 _SCALE_TYPES = {"per_tensor": 0, "power_of_two": 1, "per_channel": 4}
 
 
@@ -22,7 +23,7 @@ class Settings:
     wide_outputs: Sequence[str]
     wide_weights: Sequence[str]
     on_cpu: Sequence[str]
-    is_plain: bool  # the weights and biases are final, or plain calibration was asked for
+    is_tuned: bool
     has_ranges: bool
     meta_type: int | None  # if TIDL is to decode the boxes
 
@@ -46,7 +47,7 @@ def import_config(settings: Settings) -> str:
         "numParamBits": recipe.weight_bits or recipe.bits,
         "numFeatureBits": recipe.bits,
         "quantizationStyle": 3 if recipe.scheme == "power_of_two" else 2,
-        "calibrationOption": 0 if recipe.calibrator == "minmax" else 7,
+        "calibrationOption": 0 if recipe.calibrator == "minmax" else _CLIP_ACTIVATIONS,
         "outputFeature16bitNamesList": ", ".join(settings.wide_outputs),
         "params16bitNamesList": ", ".join(settings.wide_weights),
     }
@@ -94,7 +95,7 @@ def python_options(settings: Settings) -> str:
     recipe, picture = settings.recipe, settings.picture
     options: dict[str, Any] = {
         "tensor_bits": recipe.bits,
-        "accuracy_level": 2 if settings.is_plain else 1,
+        **_calibration(settings),
         "advanced_options:calibration_frames": settings.frames,
         "advanced_options:quantization_scale_type": _SCALE_TYPES[recipe.scheme or "per_tensor"],
         "advanced_options:output_feature_16bit_names_list": ", ".join(settings.wide_outputs),
@@ -114,6 +115,13 @@ def python_options(settings: Settings) -> str:
         session |= {"input_mean": picture.means(), "input_scale": picture.scales()}
     session["runtime_options"] = {key: value for key, value in options.items() if value != ""}
     return "".join(_yaml(sections | {"session": session}))
+
+
+def _calibration(settings: Settings) -> dict[str, int]:
+    if settings.recipe.calibrator == "minmax" or (settings.is_tuned and settings.has_ranges):
+        return {"accuracy_level": 2}
+    switches = {"activation_clipping": 1, "weight_clipping": 0, "bias_calibration": 0}
+    return {"accuracy_level": 9} | {f"advanced_options:{k}": on for k, on in switches.items()}
 
 
 def _yaml(mapping: Mapping[str, Any], indent: str = "") -> list[str]:

@@ -30,6 +30,9 @@ TI's tools write theirs, and copy each `min` and `max` into it by the layer's na
 _NO_RANGES = """\
 TI's tools measure their own ranges: they take a ranges file only for a symmetric network that is
 wholly on the NPU."""
+_MORE_CALIBRATION = """\
+The configs ask for none of TI's weight clipping and bias calibration, since the simulation had
+none of them. `calibrationOption = 7` or `accuracy_level: 1` turns them on, and may do better."""
 _OPTIONAL_DECODING = """\
 To have TIDL decode the boxes, set `metaArchType = {type}` and `metaLayersNamesList =
 "meta_architecture.prototxt"`, or the Python options of the same meaning. TIDL is assumed to apply
@@ -37,11 +40,7 @@ the sigmoids itself, so the heads that the file names must not have been through
 
 
 def readme(
-    settings: configs.Settings,
-    model: Model,
-    dropped: Sequence[str],
-    meta_type: int | None,
-    tuned: bool,
+    settings: configs.Settings, model: Model, dropped: Sequence[str], meta_type: int | None
 ) -> str:
     ends = (
         {name: wording.End(name, shape) for name, shape in side.items()}
@@ -59,7 +58,7 @@ def readme(
         wording.ends_table(next(ends), next(ends)),
         wording.cut_off(dropped),
         preparation(settings.feeds),
-        wording.TUNED if tuned else "",
+        wording.TUNED if settings.is_tuned else _MORE_CALIBRATION,
         *notes,
         "This bundle was not tried with TI's tools, which are not part of NPU Studio.",
     )
