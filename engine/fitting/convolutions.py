@@ -58,7 +58,7 @@ def with_wider_kernel(node: ir.Node) -> Proposals:
             # The odd cell goes where it evens out the padding.
             before = (spare + np.less(window.pads_before, window.pads_after)) // 2
             added = np.concatenate([before, spare - before])
-            weights = np.pad(weights_of(node), [(0, 0), (0, 0), added[::2], added[1::2]])
+            weights = np.pad(weights_of(node), np.array([(0, 0), (0, 0), added[::2], added[1::2]]))
             yield _like(node, weights, pads=_pads(window) + added * np.tile(window.dilation, 2))
 
 

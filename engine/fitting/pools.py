@@ -44,7 +44,7 @@ def as_tiled_chain(node: ir.Node) -> Proposals:
     operator = "MaxPool" if "Max" in node.op_type else "AveragePool"
     kernel, pads = np.array(window.kernel), _pads(window)
     stride = np.where(np.equal(window.output_size, 1), kernel, window.stride)
-    common = np.gcd.reduce([kernel, stride, pads[:2], pads[2:], window.input_size])
+    common = np.gcd.reduce(np.array([kernel, stride, pads[:2], pads[2:], window.input_size]))
     for piece in _PIECES:
         tile = np.array([max(f for f in range(1, piece + 1) if n % f == 0) for n in common])
         if tile.max() == piece and (tile < kernel).any():

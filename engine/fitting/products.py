@@ -2,9 +2,11 @@
 
 import math
 
+import numpy as np
 import onnx_ir as ir
 
 from engine.fitting.sketching import (
+    Operand,
     Proposals,
     bias_of,
     convolved,
@@ -57,7 +59,7 @@ def convolution_as_dense(node: ir.Node) -> Proposals:
     ):
         weights = weights_of(node).reshape(result_shape(node)[1], -1)
         flat = reshaped(source_of(node), (batch, math.prod(size)))
-        operands = [flat, weights, bias_of(node) or [0.0] * len(weights)]
+        operands: list[Operand] = [flat, weights, bias_of(node) or np.zeros(len(weights))]
         dense = make("Gemm", operands, (batch, len(weights)), transB=1)
         yield reshaped(dense, result_shape(node))
 

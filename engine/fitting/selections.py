@@ -6,6 +6,7 @@ shows whether a convolution can do the same.
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import onnx_ir as ir
@@ -77,7 +78,7 @@ def _positions(value: ir.Value | None, root: ir.Value) -> np.ndarray:
     shape = shape_of(value)
     if value is root:
         return np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
-    node = value and value.producer()
+    node = None if value is None else value.producer()
     assert node is not None
     axis = attribute(node, "axis", 0)
     if node.op_type == "Concat":
@@ -105,7 +106,7 @@ def _positions(value: ir.Value | None, root: ir.Value) -> np.ndarray:
     return array.reshape(shape)
 
 
-def slices_of(node: ir.Node) -> tuple[slice, ...]:
+def slices_of(node: ir.Node) -> tuple[Any, ...]:
     """A Slice node as a NumPy index."""
     starts, ends, axes, steps = (constant_input(node, index) for index in range(1, 5))
     assert starts is not None and ends is not None
