@@ -79,6 +79,11 @@ def missing_for_xvfb() -> list[str]:
     return [package for program, package in XVFB_PROGRAMS.items() if not shutil.which(program)]
 
 
+def missing_for_c() -> list[str]:
+    """Debian's gcc brings the sanitizers' libraries with it."""
+    return [] if sys.platform != "linux" or shutil.which("gcc") else ["gcc", "libc6-dev"]
+
+
 def root_prefix() -> list[str] | None:
     """What to put before a command to run it as root without a password, if anything does."""
     if os.geteuid() == 0:

@@ -28,6 +28,7 @@ def main(arguments: list[str]) -> int:
     complete = system_packages.install(missing)
     if not complete and (system_packages.missing_for_venv() or system_packages.missing_for_qt()):
         return 1
+    system_packages.install(system_packages.missing_for_c())  # without it, the tests of C skip
     prefix, settings = choose_screen(complete)
     environment.set_up(environment.TEST_LOCK)
     sys.stdout.flush()

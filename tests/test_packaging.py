@@ -73,4 +73,10 @@ def test_the_wheel_holds_every_example_and_resource(tmp_path):
         if file.is_file() and not {"__pycache__", "build"} & set(file.relative_to(ROOT).parts)
     }
     assert "projects_examples/fashion_caffe/fashion.caffemodel" in shipped
+    shipped |= {
+        file.relative_to(ROOT).as_posix()
+        for pattern in ("*.[ch]", "*.jinja")
+        for file in (ROOT / "engine").rglob(pattern)
+    }
+    assert "engine/exporters/c/runtime/npu_runtime.c" in shipped
     assert shipped - packed == set()

@@ -84,7 +84,7 @@ def _is_float(layer: Layer) -> bool:
     return isinstance(layer, CpuLayer)
 
 
-def _results(layer: Layer) -> tuple[Tensor, ...]:
+def results(layer: Layer) -> tuple[Tensor, ...]:
     return layer.outputs if isinstance(layer, CpuLayer) else (layer.output,)
 
 
@@ -94,7 +94,7 @@ def _split(ordered: list[Layer]) -> tuple[list[AnyLayer], list[Layer]]:
     for layer in ordered:
         if isinstance(layer, CpuLayer) or _is_float(layer) or lost.intersection(layer.inputs):
             cut.append(layer)
-            lost.update(_results(layer))
+            lost.update(results(layer))
         else:
             held.append(layer)
     return held, cut
@@ -110,7 +110,7 @@ def _refuse_inner_floats(cut: list[Layer], held: list[AnyLayer], refusals: Refus
     is_all = all(layer.kind in CONVERSIONS or isinstance(layer, layers.Reshape) for layer in held)
     feeding, inner = set[Tensor](), []
     for layer in reversed(cut):
-        if is_all or _has_weights(layer) or feeding.intersection(_results(layer)):
+        if is_all or _has_weights(layer) or feeding.intersection(results(layer)):
             feeding.update(layer.inputs)
             inner.append(layer)
     for layer in filter(_is_float, reversed(inner)):
