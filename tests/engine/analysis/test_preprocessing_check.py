@@ -67,6 +67,7 @@ def test_what_cannot_be_judged_says_why(tmp_path):
         PreprocessingCheck(load(write_caffe(tmp_path, text)[0]))
 
 
+@pytest.mark.slow
 @needs_shared
 def test_trained_models_draw_no_false_warning_and_most_gross_errors_do():
     cards = [card for card in zoo("caffe", "onnx") if card["inputs"][0].get("preprocess")]

@@ -97,6 +97,7 @@ def test_a_check_only_job_gives_a_window_its_verdicts(example):
     assert report.verdicts.vendor_accepts and not report.layers and not report.compiled_file
 
 
+@pytest.mark.slow
 @needs_shared
 @pytest.mark.parametrize("config", sorted(RUNNABLE.rglob("*.cfg")), ids=lambda path: path.stem)
 def test_real_projects_run_unchanged(npu_studio, tmp_path, config):

@@ -143,6 +143,7 @@ def test_weights_that_are_not_numbers_are_refused(tmp_path):
         engine.convert(model, "int8", noise(model))
 
 
+@pytest.mark.slow
 @needs_shared
 @pytest.mark.parametrize("place", range(len(ZOO)), ids=[card["name"] for card in ZOO])
 def test_zoo_models_convert_and_run_in_both_modes(place):
