@@ -30,6 +30,7 @@ FAINT, STRONG, ABSURD = 0.02, 20.0, 500.0
 LOUD = 30.0  # root mean square of a last layer; a softmax or a sigmoid saturates long before
 DEAF, AWAKENING = 0.25, 3.0  # the share of the outputs that depends on the sample, and its growth
 PINNED = 0.3  # the share of a first ReLU6's values that lie far past its top
+FEWEST = 4  # values of a channel that show its spread; a dense layer gives one for each sample
 SAME_ANSWERS = 0.995  # cosine
 
 
@@ -113,6 +114,8 @@ class PreprocessingCheck:
             response = _by_channel(self._first.read(samples)[0])
             if not np.isfinite(response).all():
                 return Finding("too_large", "first_layer", self._layer, np.inf)
+            if response.shape[1] < FEWEST:
+                return Finding("plausible", "first_layer", self._layer, _size(response))
             if self._norm:
                 return self._against_statistics(self._norm, response)
             # Pruning and weight decay leave dead channels, so a lively one speaks for the layer.

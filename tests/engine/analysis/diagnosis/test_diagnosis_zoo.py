@@ -1,7 +1,6 @@
 import pytest
 
 from benchmarks.zoo import cards, job_of
-from engine.analysis.diagnosis.finding import fixes_of
 from engine.analysis.diagnosis.fixing import fixed_job
 from engine.analysis.diagnosis.witness import STUDIED
 from engine.analysis.preprocessing_check import PreprocessingCheck
@@ -46,13 +45,9 @@ def test_yolox_with_a_wrong_scale(tmp_path, factor):
 
 def test_why_yolox_collapses_in_8_bits(tmp_path):
     job = zoo_job("yolox_nano", tmp_path, target="tda4vm")
-    before = run_job(job).report
-    assert (before.findings[0].kind, before.findings[0].layers[0]) == (
-        "outlier_channels",
-        "Conv_41",
-    )
-    after = run_job(fixed_job(job, fixes_of(before.findings[:1]))).report
-    assert before.answers.agreement < 0.2 < 0.4 < after.answers.agreement
+    finding = run_job(job).report.findings[0]
+    assert (finding.kind, finding.layers[0]) == ("outlier_channels", "Conv_41")
+    assert finding.gain.basis == "measured" and finding.gain.after > finding.gain.before + 6
 
 
 def test_the_right_preprocessing_draws_no_warning_on_any_model(tmp_path):
