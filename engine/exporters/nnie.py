@@ -69,7 +69,7 @@ def bundle(source: Source) -> Bundle:
 
 _STEPS = """\
 Run HiSilicon's mapper in this folder, where the paths of `{name}.cfg` start, or open that file in
-RuyiStudio. It writes `{name}.wk`. Use `nnie_mapper_12` for chips with NNIE 1.2, such as Hi3516DV300.
+RuyiStudio. It writes `{name}.wk`. Chips with NNIE 1.2, such as Hi3516DV300, need `nnie_mapper_12`.
 
     nnie_mapper_11 {name}.cfg
 

@@ -42,8 +42,9 @@ _COPIED = (
     "BNLL", "Exp", "Log", "LRN", "MVN", "Normalize", "Power", "Proposal", "PSROIPooling",
     "Reduction", "ROIPooling", "Threshold", "Upsample",
 )  # fmt: skip
+_DEPTHWISE = "DepthwiseConv"  # NNIE's own
 _IN_PLACE = ("ReLU", "PReLU")
-_HOSTS = ("Convolution", "DepthwiseConv", "Deconvolution", "InnerProduct", "Eltwise", "Scale")
+_HOSTS = ("Convolution", _DEPTHWISE, "Deconvolution", "InnerProduct", "Eltwise", "Scale")
 
 
 def caffe_net(model: Model, flavour: Flavour, marks: Mapping[str, str] = {}) -> Net:
@@ -109,10 +110,14 @@ class _Writer:
             return pointwise.clipped(net, net.stored(layer.inputs[0].name), low, np.inf)
         blob = _WRITERS[type(layer)](net, layer)
         source = self._model.layers.get(operation.name)
-        if layer.kind == "depthwise" and source and source.type == "DepthwiseConv":
-            if net.has(source.type):
-                net.layers[-1].type = source.type
-                del net.layers[-1].parameters["convolution_param"]["group"]
+        if (
+            layer.kind == "depthwise"
+            and source
+            and source.type == _DEPTHWISE
+            and net.has(_DEPTHWISE)
+        ):
+            net.layers[-1].type = _DEPTHWISE
+            del net.layers[-1].parameters["convolution_param"]["group"]
         return blob
 
     def _untouched(self, operation: Operation) -> SourceLayer | None:

@@ -18,7 +18,7 @@ from engine.exporters.tidl.ranges import coded_layers, ranges_text, symmetric_nu
 from engine.exporters.tidl.readme import readme
 from engine.exporters.vendor import edges
 from engine.exporters.vendor.feeds import Feed, Files, feeds_of, project_files
-from engine.exporters.vendor.tuned import drafted, is_tuned, real_numbers
+from engine.exporters.vendor.tuned import drafted, real_numbers
 from engine.graph.cutting import with_outputs
 from engine.graph.model import Model
 from engine.graph.values import name_of
@@ -33,7 +33,9 @@ def bundle(source: Source) -> Bundle:
     _, target = source.float_model("tidl")
     is_symmetric = (source.recipe.scheme or target.schemes[0]) != "per_channel"
     numbers = symmetric_numbers if is_symmetric else real_numbers
-    draft = drafted(source, "tidl", numbers if is_tuned(source) else None)
+    # Precision auto counts too: it corrects biases on other samples than a new calibration would.
+    is_tuned = source.network.tuning is not None
+    draft = drafted(source, "tidl", numbers if is_tuned else None)
     cuts = target.cpu_fallback == "none" or any(node.domain for node in draft.simplified.graph)
     ending = (edges.before_cpu_tail if cuts else edges.whole)(source, draft.simplified)
     description = _description(source, ending)
@@ -53,7 +55,7 @@ def bundle(source: Source) -> Bundle:
         feeds,
         *_wide_lists(source, draft, names),
         on_cpu,
-        is_tuned=is_tuned(source),
+        is_tuned=is_tuned,
         has_ranges=is_symmetric and not on_cpu,
         meta_type=description[0] if description and decodes else None,
     )

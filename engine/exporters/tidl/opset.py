@@ -81,7 +81,7 @@ class _Writer:
 
 
 def _same(w: _Writer, node: ir.Node, inputs: list[Any] | None = None, **changes: Any) -> None:
-    """An attribute that opset 11 lacks can go if it has its default. None in `changes` drops one."""
+    """An attribute that opset 11 lacks may go if it has its default, or is None in `changes`."""
     try:
         old = defs.get_schema(node.op_type, OLD_OPSET)
     except defs.SchemaError:

@@ -11,13 +11,14 @@ from engine.config.vendor.tidl_fields import ELEMENT_TYPES
 from engine.exporters.vendor.tuned import Numbers, on_same_grid
 from engine.net import layers
 from engine.net.coding import Linear, PerChannel
-from engine.net.layers import AnyLayer, Constant
+from engine.net.layers import AnyLayer
 from engine.net.network import CpuLayer, Network
 from engine.quantize.bias import stored_bias
 
 # A scale that is a shift away from its input's holds any range in its top octave. One a little
 # inside gives the same shift, however the scales before it were rounded.
 _INSIDE = 0.99
+_JUST_BELOW = 1 - 2e-6  # more than float32 can be off
 _TYPE_CODES = {name: code for code, name in ELEMENT_TYPES.items()}
 _LAYER_TYPES = {
     "TIDL_DataLayer": ("quantize",),
@@ -39,23 +40,26 @@ _ACTIVATION = "TIDL_BatchNormLayer"
 
 
 def symmetric_numbers(layer: layers.Weighted) -> Numbers:
-    """The bias is coded as the weights are, in steps of one whole number of the sums' units."""
-    bias, unit = stored_bias(layer), max(np.gcd.reduce(layer.bias), 1)
-    assert isinstance(bias.coding, PerChannel)
-    own = Constant(bias.codes // unit, PerChannel(bias.coding.scales * unit))
-    is_full = np.abs(own.codes).max() >= np.iinfo(layer.weights.codes.dtype).max
-    real = on_same_grid(own, saturates=True) if is_full else bias.decode()
-    return on_same_grid(layer.weights, saturates=True), real
+    """Biases are codes times one whole number, which TIDL takes from the largest of them. So that
+    one is moved outward as far as it keeps its code."""
+    bias, top = stored_bias(layer).decode(), np.iinfo(layer.weights.codes.dtype).max + 1
+    codes = layer.bias // max(np.gcd.reduce(layer.bias), 1)
+    place = np.abs(codes).argmax()
+    if (size := abs(codes[place])) > top // 2:
+        reach = top if codes[place] == top - 1 else min(size + 0.49, top)
+        bias[place] *= reach / size * _JUST_BELOW
+    return on_same_grid(layer.weights, saturates=True), bias
 
 
 def coded_layers(network: Network, names: Collection[str]) -> Iterator[AnyLayer]:
     """The first writer of each of these tensors, where it gives codes."""
-    seen = set()
+    waiting = set(names)
     for layer in network.layers():
-        if not isinstance(layer, CpuLayer) and isinstance(layer.output.coding, Linear):
-            if layer.output.name in names and layer.output.name not in seen:
-                seen.add(layer.output.name)
-                yield layer
+        if isinstance(layer, CpuLayer) or not isinstance(layer.output.coding, Linear):
+            continue
+        if layer.output.name in waiting:
+            waiting.remove(layer.output.name)
+            yield layer
 
 
 def ranges_text(network: Network, names: dict[str, str]) -> str:
