@@ -3,16 +3,21 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache
 
+import msgspec
 import numpy as np
 
 from engine.analysis.inspection import Inspection, inspect
-from engine.analysis.metrics import ErrorMeter
+from engine.analysis.metrics import ErrorMeter, channels_last
 from engine.analysis.report import Error, LayerReport
 from engine.graph.model import Model
 from engine.graph.runtime import Arrays
-from engine.net.layers import AnyLayer, Tensor
+from engine.net.coding import Real
+from engine.net.finish import FloatFinish
+from engine.net.layers import AnyLayer, Recode, Tensor
 from engine.net.network import CpuLayer
+from engine.simulate import kernels
 from engine.simulate.chip import ChipSimulator
 from engine.simulate.functional import Simulator
 
@@ -48,6 +53,7 @@ class Comparison:
         names = {t.name for step in simulator.traced_steps for t in step.outputs} & computed
         self._session = model.session(sorted(names)) if model else None
         self._accumulated: dict[Tensor, ErrorMeter] = defaultdict(ErrorMeter)
+        self._encoders: dict[Tensor, kernels.Kernel] = {}
         self._alone: dict[Tensor, ErrorMeter] = defaultdict(ErrorMeter)
 
     def add(
@@ -56,9 +62,10 @@ class Comparison:
         """Measure one sample, and return its float and its quantized outputs."""
         reference = self._reference(inputs)
         codes = self._trace(inputs, self._threads)
-        self._measure(self._accumulated, codes, reference)
-        alone = self._each_alone(reference)
-        self._measure(self._alone, alone, reference)
+        laid_out = {name: channels_last(values) for name, values in reference.items()}
+        self._measure(self._accumulated, codes, laid_out)
+        alone = self._each_alone(laid_out)
+        self._measure(self._alone, alone, laid_out)
         if observe:
             observe(reference, codes, alone)
         outputs = self._simulator.network.outputs
@@ -109,17 +116,34 @@ class Comparison:
     def _each_alone(self, reference: Arrays) -> dict[Tensor, np.ndarray]:
         """Every layer's output when it is fed the float model's own values, encoded."""
         results: dict[Tensor, np.ndarray] = {}
+        encoded = cache(lambda tensor: self._encoded(tensor, reference[tensor.name]))
         for step in self._simulator.traced_steps:
-            codes = [
-                t.coding.encode(reference[t.name]) if t.name in reference else results[t]
-                for t in step.inputs
-            ]
+            codes = [encoded(t) if t.name in reference else results[t] for t in step.inputs]
             results.update(zip(step.outputs, step.compute(codes, self._threads), strict=True))
         return results
+
+    def _encoded(self, tensor: Tensor, values: np.ndarray) -> np.ndarray:
+        """By the kernel that quantizes a network's inputs, many times faster than NumPy."""
+        is_usual = values.dtype == np.float32 and values.shape == tensor.shape
+        if isinstance(tensor.coding, Real) or not is_usual:
+            return tensor.coding.encode(values)
+        if tensor not in self._encoders:
+            real = msgspec.structs.replace(tensor, coding=Real())
+            self._encoders[tensor] = kernels.prepare(
+                Recode(
+                    name=tensor.name,
+                    kind="quantize",
+                    sources=(),
+                    inputs=(real,),
+                    output=tensor,
+                    finish=FloatFinish(),
+                )
+            )
+        return self._encoders[tensor]([values], self._threads)
 
     def _measure(
         self, meters: dict[Tensor, ErrorMeter], codes: dict[Tensor, np.ndarray], reference: Arrays
     ) -> None:
         for tensor in self._watched:
             if tensor in codes and tensor.name in reference:
-                meters[tensor].add(reference[tensor.name], tensor.coding.decode(codes[tensor]))
+                meters[tensor].add_codes(reference[tensor.name], codes[tensor], tensor.coding)

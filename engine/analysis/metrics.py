@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from engine.analysis.report import Error
+from engine.net.coding import Coding, Linear
 
 SQNR_LIMIT_DB = 200.0
+_FEW = 4096  # values, which are not worth a kernel
 
 
 class ErrorMeter:
@@ -26,11 +28,32 @@ class ErrorMeter:
         )
         exact, actual = exact.astype(np.float64).ravel(), actual.astype(np.float64).ravel()
         difference = actual - exact
+        largest = float(np.abs(difference).max(initial=0))
+        self._gather(_energy(exact), _energy(actual), _energy(difference), largest)
+
+    def add_codes(self, reference: np.ndarray, codes: np.ndarray, coding: Coding) -> None:
+        """As `add` with the codes decoded, but in one pass if both lie in channels-last memory."""
+        from engine.analysis.error_sums import sum_errors
+
+        if reference.dtype != np.float32 or reference.shape != codes.shape or codes.size < _FEW:
+            self.add(reference, coding.decode(codes))
+            return
+        exact, stored, sums = _flat(reference), _flat(codes), np.zeros(4)
+        if isinstance(coding, Linear):
+            sum_errors(exact, stored, float(coding.scale), float(coding.zero_point), sums)
+        else:
+            sum_errors(exact, coding.decode(stored).astype(np.float32, copy=False), 1.0, 0.0, sums)
+        if np.isfinite(sums).all():
+            self._gather(*sums.tolist())
+        else:
+            self.add(reference, coding.decode(codes))
+
+    def _gather(self, signal: float, power: float, noise: float, largest: float) -> None:
         self._seen = True
-        self._signal += _energy(exact)
-        self._power += _energy(actual)
-        self._noise += _energy(difference)
-        self._largest = max(self._largest, float(np.abs(difference).max(initial=0)))
+        self._signal += signal
+        self._power += power
+        self._noise += noise
+        self._largest = max(self._largest, largest)
 
     def result(self) -> Error | None:
         if not self._seen:
@@ -42,6 +65,17 @@ class ErrorMeter:
         cosine = max(-1.0, min(1.0, product / norms)) if norms else 0.0
         sqnr = 10 * math.log10(self._signal / self._noise) if self._signal else -math.inf
         return Error(cosine, max(-SQNR_LIMIT_DB, min(SQNR_LIMIT_DB, sqnr)), self._largest)
+
+
+def channels_last(values: np.ndarray) -> np.ndarray:
+    """The same array, over memory in which the channels are adjacent, as the kernels have it."""
+    if values.ndim < 3:
+        return values
+    return np.moveaxis(np.ascontiguousarray(np.moveaxis(values, 1, -1)), -1, 1)
+
+
+def _flat(values: np.ndarray) -> np.ndarray:
+    return (np.moveaxis(values, 1, -1) if values.ndim > 2 else values).ravel()
 
 
 def _energy(values: np.ndarray) -> float:

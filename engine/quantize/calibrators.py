@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from typing import get_args
 
 import numpy as np
@@ -84,6 +85,7 @@ def _squared_error(histogram: Histogram, curve: Curve | None) -> Callable[[Codin
     centres, counts = histogram.occupied()
     exact = centres if curve is None else np.nan_to_num(curve(centres), posinf=0, neginf=0)
 
+    @cache  # many ranges give one coding, if that is symmetric or logarithmic
     def loss(coding: Coding) -> float:
         kept = np.clip(centres, *coding.limits)
         if isinstance(coding, Linear):  # the same as below, in a tenth of the time

@@ -17,6 +17,7 @@ from engine.quantize.histogram import Span
 Weighted = TypeVar("Weighted", layers.Convolution, layers.Dense)
 
 BLEND_BITS = 10
+_BLOCK = 2**15  # weights that are rounded at once, within the CPU's cache
 
 
 def linear(tensor: Tensor | Constant) -> Linear:
@@ -45,9 +46,15 @@ def channel_magnitudes(weights: np.ndarray) -> np.ndarray:
 
 
 def coded_weights(weights: np.ndarray, scales: np.ndarray, dtype: str = "int8") -> Constant:
-    steps = weights / scales.astype(np.float32).reshape(-1, *[1] * (weights.ndim - 1))
-    codes = np.clip(round_half_away(steps), np.iinfo(dtype).min, np.iinfo(dtype).max)
-    return Constant(codes.astype(dtype), PerChannel(scales, dtype))
+    divisors = np.broadcast_to(scales.astype(np.float32), len(weights))
+    divisors = divisors.reshape(-1, *[1] * (weights.ndim - 1))
+    codes, limits = np.empty(weights.shape, dtype), np.iinfo(dtype)
+    stride = max(_BLOCK * len(weights) // weights.size, 1)
+    for start in range(0, len(weights), stride):
+        filters = slice(start, start + stride)
+        steps = weights[filters] / divisors[filters]
+        codes[filters] = np.clip(round_half_away(steps), limits.min, limits.max)
+    return Constant(codes, PerChannel(scales, dtype))
 
 
 class LinearArithmetic(Arithmetic):

@@ -1,0 +1,202 @@
+"""Time and memory of a fast conversion, and of the per-layer comparison, beside ONNX Runtime's.
+
+    python benchmarks/conversion.py PICTURES resnet18.onnx [more.onnx ...]
+
+PICTURES is a folder or a list, and is repeated if it has too few. Each measurement has a process
+of its own, and ours take turns with the peer's. Both sides read the same picture files through
+the same decoder. The clock starts after the imports, and the least of each figure counts.
+"""
+
+import argparse
+import json
+import logging
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import cycle, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+import psutil
+from llvmlite.binding import get_host_cpu_name
+
+from engine.analysis.comparison import Comparison
+from engine.config.job import Job
+from engine.config.settings import build_job
+from engine.net.compiled_file import read_compiled
+from engine.pipeline import convert_job, load_model
+from engine.pipeline.feeding import calibration_samples, preprocessing_of
+from engine.pipeline.simulating import THREADS
+from engine.quantize.statistics_cache import FOLDER_VARIABLE
+from engine.simulate import kernels
+from engine.simulate.functional import Simulator
+from engine.vision.lists import sample_files
+
+# isort: split
+# Only after `engine`, which turns its telemetry off.
+from onnxruntime import quantization
+from onnxruntime.quantization import qdq_loss_debug
+
+PER_CHANNEL_OPSET = 13
+MANY = 10  # times as many pictures, to show that memory stays flat
+COMPARED_SHARE = 4  # a quarter as many are compared: 16 beside 64
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+
+
+def job_of(model: Path, folder: Path, count: int, target: str = "int8") -> Job:
+    samples = {"calibration": folder / "pictures.txt", "calibration_count": count}
+    output = folder / f"{target}.npu"
+    return build_job({"model": model, "target": target, "output": output, **samples}, folder)
+
+
+def pictures(job: Job, folder: Path) -> Iterator[dict[str, np.ndarray]]:
+    shapes = {name: tuple(s) for name, s in json.loads((folder / "inputs").read_text()).items()}
+    return (s.inputs for s in calibration_samples(job, shapes, preprocessing_of(job, shapes)))
+
+
+class Reader(quantization.CalibrationDataReader):
+    def __init__(self, samples: Iterator[dict[str, np.ndarray]]) -> None:
+        self._samples = samples
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self._samples, None)
+
+
+def convert(model: Path, folder: Path, count: int) -> None:
+    convert_job(job_of(model, folder, count))
+
+
+def convert_for_another_chip(model: Path, folder: Path, count: int) -> None:
+    convert_job(job_of(model, folder, count, "tda4vm"))
+
+
+def peer_convert(model: Path, folder: Path, count: int) -> None:
+    """Percentile is the quicker of its histogram calibrators. Its preprocessing is not timed."""
+    quantization.quantize_static(
+        folder / "float.onnx",
+        folder / "qdq.onnx",
+        Reader(pictures(job_of(model, folder, count), folder)),
+        per_channel=True,
+        activation_type=quantization.QuantType.QUInt8,
+        calibrate_method=quantization.CalibrationMethod.Percentile,
+    )
+
+
+def compare(model: Path, folder: Path, count: int) -> None:
+    job = job_of(model, folder, count)
+    network = read_compiled(folder / "int8.npu").network
+    comparison = Comparison(load_model(job), Simulator(network), THREADS)
+    for inputs in pictures(job, folder):
+        comparison.add(inputs)
+    assert any(layer.accumulated for layer in comparison.layers())
+
+
+def peer_compare(model: Path, folder: Path, count: int) -> None:
+    activations = []
+    for name in ("qdq", "float"):
+        augmented = folder / f"{name}-augmented.onnx"
+        qdq_loss_debug.modify_model_output_intermediate_tensors(folder / f"{name}.onnx", augmented)
+        reader = Reader(pictures(job_of(model, folder, count), folder))
+        activations.append(qdq_loss_debug.collect_activations(str(augmented), reader))
+    matched = qdq_loss_debug.create_activation_matching(*activations)
+    assert qdq_loss_debug.compute_activation_error(matched)
+
+
+Task = Callable[[Path, Path, int], None]
+TASKS: dict[str, Task] = {
+    task.__name__: task
+    for task in (convert, convert_for_another_chip, peer_convert, compare, peer_compare)
+}
+
+
+def run_here(task: str, model: str, folder: str, count: str) -> None:
+    logging.disable(logging.WARNING)
+    if task in ("convert", "compare"):
+        kernels.warm_up()  # as the window does when it opens
+    wall, cpu = time.perf_counter(), time.process_time()
+    TASKS[task](Path(model), Path(folder), int(count))
+    spent = time.perf_counter() - wall, time.process_time() - cpu
+    Path(folder, "spent").write_text(json.dumps(spent))
+
+
+def cost_of(task: Task, model: Path, folder: Path, count: int) -> Cost:
+    command = [sys.executable, __file__, "--task", task.__name__, model, folder, str(count)]
+    environment = os.environ | {FOLDER_VARIABLE: str(folder / "statistics")}
+    child, peak = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL), 0
+    while child.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, child.memory_info().rss)
+        time.sleep(0.01)
+    if child.returncode:
+        sys.exit(f"{task.__name__} failed on {model.name}")
+    return Cost(*json.loads((folder / "spent").read_text()), peak)
+
+
+def prepare(model: Path, folder: Path, source: Path, count: int) -> None:
+    paths = (str(file.path.resolve()) for file in sample_files(source, "auto", None))
+    (folder / "pictures.txt").write_text("\n".join(islice(cycle(paths), count * MANY)), "utf-8")
+    (folder / "inputs").write_text(json.dumps(load_model(job_of(model, folder, count)).inputs))
+    proto = onnx.load(model)
+    if max(entry.version for entry in proto.opset_import) < PER_CHANNEL_OPSET:
+        proto = onnx.version_converter.convert_version(proto, PER_CHANNEL_OPSET)
+    onnx.save(proto, folder / "source.onnx")
+    quantization.quant_pre_process(
+        folder / "source.onnx", folder / "float.onnx", skip_symbolic_shape=True
+    )
+
+
+def one_round(model: Path, folder: Path, count: int) -> list[Cost]:
+    for entry in folder.glob("statistics/*"):
+        entry.unlink()
+    few = max(count // COMPARED_SHARE, 1)
+    turns = [(convert, count), (peer_convert, count), (convert_for_another_chip, count)]
+    turns += [(compare, few), (peer_compare, few), (compare, count), (convert, count * MANY)]
+    return [cost_of(task, model, folder, pictures) for task, pictures in turns]
+
+
+def ratios(model: Path, source: Path, count: int, rounds: int, clock: str) -> list[float]:
+    with tempfile.TemporaryDirectory() as name:
+        prepare(model, Path(name), source, count)
+        costs = np.min([one_round(model, Path(name), count) for _ in range(rounds)], axis=0)
+    first, peer, second, compared, peer_compared, _, _ = costs[:, Cost._fields.index(clock)]
+    ours, theirs, _, few, _, more, many = costs[:, -1]
+    conversion = first / peer, ours / theirs, many / ours, second / first
+    return [*conversion, peer_compared / compared, more / few]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("pictures", type=Path)
+    parser.add_argument("models", type=Path, nargs="+")
+    parser.add_argument("--count", type=int, default=64, help="of calibration pictures")
+    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy computer")
+    options = parser.parse_args()
+    logging.disable(logging.WARNING)
+    clock = "cpu_seconds" if options.cpu_time else "seconds"
+    print(f"{platform.machine()} {get_host_cpu_name()}, {THREADS} threads, in {clock}\n")
+    print("| Network | Time | Memory | Memory, 10× the pictures | Second chip ", end="")
+    print("| Comparison, times faster | Its memory, 4× the pictures |\n" + "|---" * 7 + "|")
+    print("| Goal | ≤ 0.4 | ≤ 0.3 | ≤ 1.1 | ≤ 0.3 | ≥ 4 | ≤ 1.1 |")
+    for model in options.models:
+        found = ratios(model.resolve(), options.pictures, options.count, options.rounds, clock)
+        print(f"| {model.stem} | " + " | ".join(f"{r:.2f}" for r in found) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--task"]:
+        run_here(*sys.argv[2:])
+    else:
+        main()
