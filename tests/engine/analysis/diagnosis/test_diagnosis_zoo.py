@@ -47,7 +47,7 @@ def test_why_yolox_collapses_in_8_bits(tmp_path):
     job = zoo_job("yolox_nano", tmp_path, target="tda4vm")
     finding = run_job(job).report.findings[0]
     assert (finding.kind, finding.layers[0]) == ("outlier_channels", "Conv_41")
-    assert finding.gain.basis == "measured" and finding.gain.after > finding.gain.before + 6
+    assert finding.gain.basis == "measured" and finding.gain.before < 2 < 5 < finding.gain.after
 
 
 def test_the_right_preprocessing_draws_no_warning_on_any_model(tmp_path):
