@@ -87,6 +87,12 @@ class Job(EvaluationSettings, Task, Quantization, Feed):
         le=3,
     )
 
+    constants: tuple[str, ...] = setting(
+        (),
+        MODEL,
+        "Constant inputs",
+        "Inputs of an ONNX model that hold one fixed number: sr=16000.",
+    )
     start_at: tuple[str, ...] = setting(
         (), MODEL, "Start at", "Tensors or layers whose results become the network's inputs."
     )

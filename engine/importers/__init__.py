@@ -67,16 +67,24 @@ def load(
     path: str | os.PathLike[str],
     weights: str | os.PathLike[str] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
+    constants: Mapping[str, float] | None = None,
 ) -> "Model":
-    """Import a model; only a Caffe network has `weights`. `shapes` pins inputs by name."""
+    """Import a model; only a Caffe network has `weights`. `shapes` pins inputs by name.
+
+    `constants` fills inputs of an ONNX model with one number each, so that they are inputs no more.
+    """
     path = Path(path)
     pinned = _checked_shapes({} if shapes is None else shapes, path)
     _require_model(path)
     suffix = path.suffix.lower()
+    if constants and suffix != ".onnx":
+        raise InputError("only an ONNX model's inputs can be made constant", path)
     if suffix == ".prototxt":
         return _reader("caffe")(path, None if weights is None else Path(weights), pinned)
     if weights is not None:
         raise InputError("this model holds its own weights: leave the weights file out", path)
+    if constants:
+        return _reader("onnx")(path, pinned, constants)
     return _reader(_FORMATS[suffix])(path, pinned)
 
 

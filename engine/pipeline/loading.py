@@ -33,7 +33,7 @@ def load_model(job: Job, run_plugin: bool = True) -> Model:
     if run_plugin:
         use_plugin(job.plugins)
     with nullcontext() if run_plugin else reading_plugin(job.plugins):
-        model = load(job.model, job.weights, _pinned_shapes(job))
+        model = load(job.model, job.weights, _pinned_shapes(job), _constants(job))
     if job.start_at:
         model = with_inputs(model, job.start_at)
     if job.outputs:
@@ -49,9 +49,21 @@ def load_model(job: Job, run_plugin: bool = True) -> Model:
     return model
 
 
+def _constants(job: Job) -> dict[str, float]:
+    constants = {}
+    for text in job.constants:
+        name, _, number = text.rpartition("=")
+        try:
+            constants[name.strip()] = float(number)
+        except ValueError:
+            raise InputError(f"constants: '{text}' is not of a form such as sr=16000") from None
+    return constants
+
+
 def _pinned_shapes(job: Job) -> dict[str, Shape]:
     if any(feed.shape and name.startswith("#") for name, feed in job.inputs.items()):
-        job = with_named_inputs(job, input_names(job.model))
+        names = [name for name in input_names(job.model) if name not in _constants(job)]
+        job = with_named_inputs(job, names)
     pins = {ANY_INPUT: job.shape} | {name: feed.shape for name, feed in job.inputs.items()}
     return {name: shape for name, shape in pins.items() if shape}
 

@@ -6,17 +6,20 @@ from pathlib import Path
 from engine.errors import InputError
 from engine.graph.model import Model
 from engine.graph.values import Shape
-from engine.importers.onnx.inputs import pin_inputs
+from engine.importers.onnx.inputs import make_constant, pin_inputs
 from engine.importers.onnx.lowering import lower
 from engine.importers.onnx.precision import make_float32
 from engine.importers.onnx.reading import read_model
 
 
-def load_onnx(path: Path, shapes: Mapping[str, Shape]) -> Model:
+def load_onnx(
+    path: Path, shapes: Mapping[str, Shape], constants: Mapping[str, float] | None = None
+) -> Model:
     try:
         model = read_model(path)
         make_float32(model.graph)
         symbols = pin_inputs(model.graph, shapes)
+        make_constant(model.graph, constants or {})
         layers, stated = lower(model, symbols)
     except InputError as error:
         raise InputError(error.message, error.file or path, layer=error.layer) from None

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import onnx_ir as ir
 
 from engine.errors import InputError
 from engine.events import log
 from engine.graph.model import shapes_by_name
-from engine.graph.values import Shape, name_of
+from engine.graph.values import Shape, name_of, shape_of
 
 Dims = list[int | str]  # a dynamic dimension is its name, or "?"
 _UNNAMED = "?"
@@ -39,6 +40,25 @@ def pin_inputs(graph: ir.Graph, shapes: Mapping[str, Shape]) -> dict[str, int]:
             if isinstance(dim, str) and dim != _UNNAMED:
                 symbols.setdefault(dim, size)
     return symbols
+
+
+def make_constant(graph: ir.Graph, constants: Mapping[str, float]) -> None:
+    """An input such as a sample rate may choose a branch, which can then be taken at import."""
+    inputs = {name_of(value): value for value in graph.inputs}
+    for name, number in constants.items():
+        if name not in inputs:
+            raise InputError(f"a constant is given for '{name}', but the inputs are {list(inputs)}")
+        value = inputs[name]
+        dtype = (value.dtype or ir.DataType.FLOAT).numpy()
+        with np.errstate(all="ignore"):
+            held = np.asarray(number).astype(dtype)
+        if not (np.isfinite(held) if dtype.kind == "f" else held == number):
+            raise InputError(f"input '{name}' is {dtype}, which cannot hold {number:g}")
+        graph.inputs.remove(value)
+        value.const_value = ir.tensor(np.full(shape_of(value), held), name=name)
+        graph.register_initializer(value)
+    if constants and not graph.inputs:
+        raise InputError("every input is made constant: leave one")
 
 
 def declared_dims(value: ir.Value) -> Dims | None:

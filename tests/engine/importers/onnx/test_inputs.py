@@ -3,8 +3,10 @@ import logging
 import numpy as np
 import pytest
 
+from engine.config.job import Job
 from engine.errors import InputError
 from engine.importers import load
+from engine.pipeline import load_model
 from tests.onnx_files import assert_matches_original, random_array, write_onnx
 
 
@@ -85,3 +87,38 @@ def test_other_floats_become_float32(tmp_path, name, code):
 def test_ends_that_are_not_arrays_of_numbers(tmp_path, graph):
     with pytest.raises(InputError, match="has type"):
         load(write_onnx(tmp_path / "m.onnx", graph, 19))
+
+
+BRANCHING = """(float[1,3] x, int64 rate) => (y) {
+    usual = Constant <value_int = 16000> ()
+    is_usual = Equal(rate, usual)
+    y = If(is_usual) <
+        then_branch = a () => (float[1,3] p) { p = Relu(x) },
+        else_branch = b () => (float[1,3] q) { q = Neg(x) }>
+}"""
+
+
+@pytest.mark.parametrize(("rate", "taken"), [(16000, "Relu"), (8000, "Neg")])
+def test_a_constant_input_chooses_its_branch(tmp_path, rate, taken):
+    path = write_onnx(tmp_path / "m.onnx", BRANCHING)
+    model = load_model(Job(model=path, constants=[f"rate={rate}"]))
+    assert list(model.inputs) == ["x"]
+    assert {node.op_type for node in model.graph} - {"Identity"} == {taken}
+    x = random_array(1, 3)
+    assert np.array_equal(
+        model.run({"x": x})["y"], load(path).run({"x": x, "rate": np.array(rate)})["y"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("constants", "cause"),
+    [
+        (["rate=0.5"], "cannot hold 0.5"),
+        (["sr=1"], "the inputs are"),
+        (["rate"], "such as sr=16000"),
+        (["rate=1", "x=0"], "leave one"),
+    ],
+)
+def test_bad_constants_are_refused(tmp_path, constants, cause):
+    with pytest.raises(InputError, match=cause):
+        load_model(Job(model=write_onnx(tmp_path / "m.onnx", BRANCHING), constants=constants))
