@@ -23,7 +23,7 @@ from studio.worker.survey import Survey
 
 __all__ = ["CROSSINGS", "Advice", "Document", "Place", "Result", "Selection", "Stage"]
 
-CROSSINGS = ("quantize", "dequantize")  # layers that the conversion adds, which users never wrote
+CROSSINGS = ("quantize", "dequantize", "layout")  # the conversion adds these: users wrote none
 
 
 class Stage(Enum):

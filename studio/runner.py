@@ -239,6 +239,6 @@ class Runner(QObject):
 
 def _layer_to_show(report: Report, name: str | None) -> int | None:
     """The one selected before the run, or else the first that stands for a source layer."""
-    named = [layer for layer in report.layers if layer.name == name]
+    named = [layer for layer in report.layers if layer.name == name and layer.kind != "layout"]
     computing = [layer for layer in report.layers if layer.kind not in CROSSINGS]
     return next((layer.index for layer in (*named, *computing)), None)

@@ -7,7 +7,7 @@ from functools import partial
 import onnx_ir as ir
 from msgspec.structs import replace
 
-from engine.events import quietly
+from engine.events import counted, quietly
 from engine.fitting.fitter import Change, fit
 from engine.fitting.substitutions import substituted
 from engine.graph.ancestry import SourceLayer
@@ -242,8 +242,9 @@ class Examination:
 
     def _unchecked(self) -> Iterator[Problem]:
         if names := [op.name for op in self.operations if _has_domain(op, UNSHAPED_DOMAIN)]:
+            later = f"nor those of {counted(len(names) - 1, 'later layer')}, " if names[1:] else ""
             message = (
-                f"its limits were not checked, nor those of {len(names) - 1} later layers, "
+                f"its limits were not checked, {later}"
                 "because the shapes of an unknown or custom layer are lacking"
             )
             fix = "Its plug-in gives them when the job runs. A custom_param can state them too."

@@ -79,7 +79,7 @@ def test_a_tflite_file_has_its_own_shapes_and_no_weights_field(wizard):
     model = EXAMPLES / "fashion_tflite" / "fashion.tflite"
     dialog = wizard(model)
     assert is_model(model) and "1×28×28×1" in dialog.facts.text()
-    assert not dialog.form.fields["weights"].editor.isVisible()
+    assert not dialog.form.fields["weights"].editor.isEnabled()
 
 
 def test_open_dimensions_are_asked_for(user, wizard, tmp_path):
