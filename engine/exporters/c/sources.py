@@ -47,6 +47,8 @@ class Sources:
         """Templates are looked for in `package` first."""
         # The suffix keeps a model called "string" or "npu" from hiding a header or a function.
         self.prefix = f"{source.name}_net"
+        if re.match(r"[lt]\d+_", self.prefix):  # as the names of layers and tensors start
+            self.prefix = f"n_{self.prefix}"
         refusals = Refusals(format)
         self.scope = scope = scope_of(source.network, refusals)
         self._listing = listing = Listing(plan_arena(scope))

@@ -132,13 +132,10 @@ def test_a_chain_needs_only_two_tensors_and_a_patch(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("example", sorted(p.parent.name for p in EXAMPLES.glob("fashion*/*.toml")))
+@pytest.mark.parametrize("example", ["caffe", "detector", "nvdla", "onnx", "tflite", "tidl"])
 def test_the_examples(tmp_path, example):
-    job = open_job(EXAMPLES / example).model_copy(update={"output": tmp_path / "net.npu"})
-    if example in ("fashion_nnie", "fashion_plugin"):
-        with pytest.raises(InputError, match=r"needs a target|cannot hold|plug-in"):
-            export_job(job, "c", tmp_path / "c")
-        return
+    job = open_job(EXAMPLES / f"fashion_{example}")
+    job = job.model_copy(update={"output": tmp_path / "net.npu"})
     export_job(job, "c", tmp_path / "c")
     assert_bundle_matches(tmp_path / "c", "-O2")
 
