@@ -14,7 +14,7 @@ outputs keep their names and shapes. They are int8, with the scales that the fil
 2. In your program, give the context the device `OPENDLA`, load the file with
    `create_graph(context, "tengine", "{file}")`, and run it in `TENGINE_MODE_INT8`.
 
-No such file has been run on a board by NPU Studio's makers, so check the first results.
+This route has not been tested on a board, so check the first results.
 """
 
 

@@ -29,10 +29,10 @@ def checked(net, inputs, path):
 
 
 def cases():
-    """The default run takes each body on one arithmetic."""
+    """The default run takes every third body, on one arithmetic."""
     for place, body in enumerate(BODIES):
         for number, target in enumerate(LINEAR):
-            marks = () if place % len(LINEAR) == number else pytest.mark.slow
+            marks = () if place % 3 == 0 and place % len(LINEAR) == number else pytest.mark.slow
             yield pytest.param(body, target, marks=marks)
 
 

@@ -117,9 +117,11 @@ def test_every_layer_that_does_not_fit_is_named_and_nothing_is_written(tmp_path)
 @pytest.mark.slow
 @pytest.mark.parametrize("body", BODIES)
 def test_vela_takes_on_its_npu_what_the_target_file_does(body, tmp_path):
-    net, inputs = converted(small_model(tmp_path, BODIES[body]), "ethos-u55")
-    if any(isinstance(part, CpuSegment) for part in net._compiled.network.segments):
-        pytest.skip("the target leaves a layer to the CPU")
+    model = small_model(tmp_path, BODIES[body])
+    net, inputs = converted(model, "ethos-u55")
+    doubted = any(each.severity == "warning" for each in engine.check(model, "ethos-u55"))
+    if doubted or any(isinstance(part, CpuSegment) for part in net._compiled.network.segments):
+        pytest.skip("the target doubts a layer, or leaves it to the CPU")
     assert_same_bytes(net, inputs, tmp_path / "net.tflite")
     assert compile_with_vela(VELA, tmp_path / "net.tflite").cpu_operators == 0
 

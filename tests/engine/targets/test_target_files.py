@@ -22,7 +22,7 @@ def write(folder, text, name="board.toml"):
 
 def test_every_fact_of_a_real_chip_has_a_source():
     chips = {name: target for name, target in builtin_targets().items() if name != "int8"}
-    assert len(chips) == 7
+    assert len(chips) == 8
     for name, target in chips.items():
         assert target.name == name
         assert {"arithmetic", "precisions", "schemes"} <= set(target.basis)
