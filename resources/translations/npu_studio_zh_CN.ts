@@ -32,6 +32,22 @@
         <translation>与浮点相差的最大绝对值</translation>
     </message>
     <message>
+        <source>Errors</source>
+        <translation>误差</translation>
+    </message>
+    <message>
+        <source>Along the network, and from run to run</source>
+        <translation>沿网络的误差，以及各次运行之间的对比</translation>
+    </message>
+    <message>
+        <source>Tuning</source>
+        <translation>调优</translation>
+    </message>
+    <message>
+        <source>The steps tried, and accuracy against latency</source>
+        <translation>尝试过的步骤，以及精度与时延的关系</translation>
+    </message>
+    <message>
         <source>With the error of all layers before it</source>
         <translation>包含之前所有层的误差</translation>
     </message>
@@ -311,6 +327,41 @@
     </message>
 </context>
 <context>
+    <name>ChangeTable</name>
+    <message>
+        <source>Worse</source>
+        <translation>变差</translation>
+    </message>
+    <message>
+        <source>Better</source>
+        <translation>变好</translation>
+    </message>
+    <message>
+        <source>Different</source>
+        <translation>不同</translation>
+    </message>
+    <message>
+        <source>Sample</source>
+        <translation>样本</translation>
+    </message>
+    <message>
+        <source>Effect</source>
+        <translation>影响</translation>
+    </message>
+    <message>
+        <source>Expected</source>
+        <translation>期望值</translation>
+    </message>
+    <message>
+        <source>Float</source>
+        <translation>浮点</translation>
+    </message>
+    <message>
+        <source>Quantized</source>
+        <translation>量化</translation>
+    </message>
+</context>
+<context>
     <name>ChannelGrid</name>
     <message>
         <source>Float</source>
@@ -482,6 +533,13 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>The settings have changed since this comparison.</source>
         <translation>本次对比之后设置已更改。</translation>
+    </message>
+</context>
+<context>
+    <name>Choices</name>
+    <message>
+        <source>the job&apos;s</source>
+        <translation>任务自身的设置</translation>
     </message>
 </context>
 <context>
@@ -741,6 +799,17 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     </message>
 </context>
 <context>
+    <name>CurvePlot</name>
+    <message>
+        <source>SQNR in dB</source>
+        <translation>SQNR（dB）</translation>
+    </message>
+    <message>
+        <source>Latency, against that in 8 bits</source>
+        <translation>时延（相对于 8 位）</translation>
+    </message>
+</context>
+<context>
     <name>Curves</name>
     <message>
         <source>Element</source>
@@ -819,6 +888,53 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     </message>
 </context>
 <context>
+    <name>DiagnosisPanel</name>
+    <message>
+        <source>Diagnosis</source>
+        <translation>诊断</translation>
+    </message>
+    <message>
+        <source>Fix all</source>
+        <translation>全部修复</translation>
+    </message>
+    <message>
+        <source>Findings: {}</source>
+        <translation>发现的问题：{}</translation>
+    </message>
+    <message>
+        <source>Click Convert and simulate, or press F5.</source>
+        <translation>点击“转换并仿真”，或按 F5。</translation>
+    </message>
+    <message>
+        <source>No results yet</source>
+        <translation>尚无结果</translation>
+    </message>
+    <message>
+        <source>That takes a source model and test samples.</source>
+        <translation>这需要源模型和测试样本。</translation>
+    </message>
+    <message>
+        <source>Nothing was compared with float</source>
+        <translation>未与浮点比较</translation>
+    </message>
+    <message>
+        <source>No known fault costs this run accuracy. Accuracy has each layer&apos;s error.</source>
+        <translation>未发现影响本次运行精度的已知问题。各层误差见“精度”视图。</translation>
+    </message>
+    <message>
+        <source>No findings</source>
+        <translation>未发现问题</translation>
+    </message>
+    <message>
+        <source>This result is out of date. Press F5 to run again.</source>
+        <translation>此结果已过期。按 F5 重新运行。</translation>
+    </message>
+    <message>
+        <source>a fix</source>
+        <translation>修复</translation>
+    </message>
+</context>
+<context>
     <name>Document</name>
     <message>
         <source>Laying out the graph…</source>
@@ -856,8 +972,8 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>模型或配置</translation>
     </message>
     <message>
-        <source>An .onnx file, a Caffe .prototxt, or an NNIE or TIDL config.</source>
-        <translation>.onnx 文件、Caffe .prototxt，或 NNIE、TIDL 配置文件。</translation>
+        <source>An .onnx, .tflite, .pb, .tmfile or Caffe .prototxt, or an NNIE or TIDL config.</source>
+        <translation>.onnx、.tflite、.pb、.tmfile、Caffe .prototxt，或 NNIE、TIDL 配置文件。</translation>
     </message>
     <message>
         <source>Project folder</source>
@@ -875,8 +991,8 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>查找 (Ctrl+F)</translation>
     </message>
     <message>
-        <source>An ONNX model is not text</source>
-        <translation>ONNX 模型不是文本</translation>
+        <source>This model cannot be edited as text</source>
+        <translation>此模型不能作为文本编辑</translation>
     </message>
     <message>
         <source>To cut it or pin a dimension, set Outputs or Input shape in Settings. To mark a layer, right-click it in the graph. For other changes, export it again.</source>
@@ -957,10 +1073,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>模型</translation>
     </message>
     <message>
-        <source>An .onnx file or a Caffe .prototxt.</source>
-        <translation>.onnx 文件或 Caffe .prototxt。</translation>
-    </message>
-    <message>
         <source>Weights</source>
         <translation>权重</translation>
     </message>
@@ -975,6 +1087,22 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Pins dimensions that the model leaves open: 1, 3, 224, 224.</source>
         <translation>固定模型中的动态维度：1, 3, 224, 224。</translation>
+    </message>
+    <message>
+        <source>Constant inputs</source>
+        <translation>常量输入</translation>
+    </message>
+    <message>
+        <source>Inputs of an ONNX model that hold one fixed number: sr=16000.</source>
+        <translation>ONNX 模型中取固定数值的输入：sr=16000。</translation>
+    </message>
+    <message>
+        <source>Start at</source>
+        <translation>起始位置</translation>
+    </message>
+    <message>
+        <source>Tensors or layers whose results become the network&apos;s inputs.</source>
+        <translation>这些张量或层的结果将作为网络的输入。</translation>
     </message>
     <message>
         <source>Outputs</source>
@@ -1173,8 +1301,44 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>16 位</translation>
     </message>
     <message>
+        <source>16 bits where they pay</source>
+        <translation>在值得之处使用 16 位</translation>
+    </message>
+    <message>
         <source>16 bits in layers marked _hp</source>
         <translation>标记 _hp 的层使用 16 位</translation>
+    </message>
+    <message>
+        <source>Effort</source>
+        <translation>优化力度</translation>
+    </message>
+    <message>
+        <source>Best also equalizes channels and fits the weights&apos; rounding to the samples. It changes the weights, so the board needs the exported model.</source>
+        <translation>“最佳精度”还会均衡各通道，并按样本拟合权重的舍入。它会改变权重，因此板端需要使用导出的模型。</translation>
+    </message>
+    <message>
+        <source>Fast</source>
+        <translation>快速</translation>
+    </message>
+    <message>
+        <source>Best accuracy</source>
+        <translation>最佳精度</translation>
+    </message>
+    <message>
+        <source>Latency budget</source>
+        <translation>时延预算</translation>
+    </message>
+    <message>
+        <source>With precision auto: the most latency, as a multiple of that in 8 bits. It is 1.3 unless an accuracy goal is set.</source>
+        <translation>精度为 auto 时允许的最大时延，以 8 位时延的倍数计。未设置精度目标时为 1.3。</translation>
+    </message>
+    <message>
+        <source>Accuracy goal</source>
+        <translation>精度目标</translation>
+    </message>
+    <message>
+        <source>With precision auto: the outputs&apos; SQNR, in dB, at which no more layers are widened.</source>
+        <translation>精度为 auto 时，输出的 SQNR（dB）达到此值后不再加宽更多的层。</translation>
     </message>
     <message>
         <source>Calibrator</source>
@@ -1273,6 +1437,14 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>权重为 16 位的层。</translation>
     </message>
     <message>
+        <source>Ranges</source>
+        <translation>范围</translation>
+    </message>
+    <message>
+        <source>The lowest and highest value of a layer&apos;s output: conv1=-2:6.</source>
+        <translation>某层输出的最小值和最大值：conv1=-2:6。</translation>
+    </message>
+    <message>
         <source>CPU layers</source>
         <translation>CPU 层</translation>
     </message>
@@ -1287,6 +1459,42 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Types of layer to keep on the CPU: MaxPool, Softmax.</source>
         <translation>留在 CPU 上的算子类型：MaxPool, Softmax。</translation>
+    </message>
+    <message>
+        <source>Substitutions</source>
+        <translation>算子替换</translation>
+    </message>
+    <message>
+        <source>Replacements that change what the network computes, such as relu6_to_relu. The diagnosis offers those that help, with their cost.</source>
+        <translation>会改变网络计算结果的替换，如 relu6_to_relu。诊断会给出有帮助的替换及其代价。</translation>
+    </message>
+    <message>
+        <source>Best classes</source>
+        <translation>候选类别数</translation>
+    </message>
+    <message>
+        <source>How many a classifier lists.</source>
+        <translation>分类器列出的类别个数。</translation>
+    </message>
+    <message>
+        <source>R-CNN&apos;s regions, scores and moves</source>
+        <translation>R-CNN 的候选区域、得分和偏移</translation>
+    </message>
+    <message>
+        <source>Candidate limit</source>
+        <translation>候选框上限</translation>
+    </message>
+    <message>
+        <source>Compare no more than this many boxes of each class.</source>
+        <translation>每个类别最多比较这么多个框。</translation>
+    </message>
+    <message>
+        <source>Clip boxes</source>
+        <translation>裁剪检测框</translation>
+    </message>
+    <message>
+        <source>Cut boxes at the picture&apos;s edges.</source>
+        <translation>在图片边缘处裁剪检测框。</translation>
     </message>
     <message>
         <source>Compiled file</source>
@@ -1621,6 +1829,70 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>候选框上限</translation>
     </message>
     <message>
+        <source>The model is read as what its name says.</source>
+        <translation>按文件名所示的格式读取模型。</translation>
+    </message>
+    <message>
+        <source>An .onnx, .tflite or .pb file, or a Caffe .prototxt.</source>
+        <translation>.onnx、.tflite 或 .pb 文件，或 Caffe .prototxt。</translation>
+    </message>
+    <message>
+        <source>The description tells SSD from YOLO. Types 1, 5 and 7 are not read.</source>
+        <translation>由描述文件区分 SSD 与 YOLO。不读取类型 1、5 和 7。</translation>
+    </message>
+    <message>
+        <source>The meta-architecture prototxt. The model is cut at its heads.</source>
+        <translation>元架构 prototxt。模型在其检测头处截断。</translation>
+    </message>
+    <message>
+        <source>0 and 64 take minimum and maximum, or the ranges from training. 1 clips ranges. With 2 or 4 added, as in 7, the effort is best.</source>
+        <translation>0 和 64 取最小值和最大值，或训练得到的范围。1 会截断范围。再加上 2 或 4（如 7）时，优化力度为最佳。</translation>
+    </message>
+    <message>
+        <source>Has no effect: each bias is corrected once.</source>
+        <translation>不起作用：每个偏置只校正一次。</translation>
+    </message>
+    <message>
+        <source>The task. With 0 it is found from the outputs. Boxes and masks are drawn into a folder beside the raw output or the net file.</source>
+        <translation>任务类型。为 0 时根据输出判断。检测框和掩膜会绘制到原始输出或网络文件旁的文件夹中。</translation>
+    </message>
+    <message>
+        <source>An .onnx or .tflite file.</source>
+        <translation>.onnx 或 .tflite 文件。</translation>
+    </message>
+    <message>
+        <source>true centres the picture, and [true, corner] puts it at the top left.</source>
+        <translation>true 使图片居中，[true, corner] 使其位于左上角。</translation>
+    </message>
+    <message>
+        <source>Padding</source>
+        <translation>填充</translation>
+    </message>
+    <message>
+        <source>Its level of grey.</source>
+        <translation>填充的灰度值。</translation>
+    </message>
+    <message>
+        <source>The library whose resizing is matched.</source>
+        <translation>缩放结果与哪个库保持一致。</translation>
+    </message>
+    <message>
+        <source>Above 1: precision auto, within this ratio of latencies.</source>
+        <translation>大于 1 时：精度为 auto，时延比不超过此值。</translation>
+    </message>
+    <message>
+        <source>A model&apos;s own scales are taken, whatever this says.</source>
+        <translation>无论此项如何设置，都会采用模型自带的缩放系数。</translation>
+    </message>
+    <message>
+        <source>Its output ranges replace the calibrated ones. Its biases are not read.</source>
+        <translation>其中的输出范围会取代校准得到的范围。不读取其中的偏置。</translation>
+    </message>
+    <message>
+        <source>0 and 2 take minimum and maximum. 1 is effort best, and 9 follows the switches below.</source>
+        <translation>0 和 2 取最小值和最大值。1 为最佳优化力度，9 取决于下面的开关。</translation>
+    </message>
+    <message>
         <source>Has no effect yet.</source>
         <translation>暂不生效。</translation>
     </message>
@@ -1653,10 +1925,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>模型类型</translation>
     </message>
     <message>
-        <source>TensorFlow and TFLite models cannot be imported yet.</source>
-        <translation>暂不支持导入 TensorFlow 和 TFLite 模型。</translation>
-    </message>
-    <message>
         <source>Caffe</source>
         <translation>Caffe</translation>
     </message>
@@ -1683,10 +1951,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Detector type</source>
         <translation>检测器类型</translation>
-    </message>
-    <message>
-        <source>Boxes are not decoded yet: the model&apos;s own outputs are kept.</source>
-        <translation>暂不解码检测框：保留模型本身的输出。</translation>
     </message>
     <message>
         <source>Caffe SSD</source>
@@ -1723,6 +1987,98 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Detector description</source>
         <translation>检测器描述</translation>
+    </message>
+    <message>
+        <source>Faces: MTCNN, ArcFace</source>
+        <translation>人脸：MTCNN、ArcFace</translation>
+    </message>
+    <message>
+        <source>YOLOv5, YOLOv8</source>
+        <translation>YOLOv5、YOLOv8</translation>
+    </message>
+    <message>
+        <source>YOLOX</source>
+        <translation>YOLOX</translation>
+    </message>
+    <message>
+        <source>Top-1</source>
+        <translation>Top-1</translation>
+    </message>
+    <message>
+        <source>Top-5</source>
+        <translation>Top-5</translation>
+    </message>
+    <message>
+        <source>mAP</source>
+        <translation>mAP</translation>
+    </message>
+    <message>
+        <source>AP50</source>
+        <translation>AP50</translation>
+    </message>
+    <message>
+        <source>mIoU</source>
+        <translation>mIoU</translation>
+    </message>
+    <message>
+        <source>Pixel accuracy</source>
+        <translation>像素准确率</translation>
+    </message>
+    <message>
+        <source>Verification accuracy</source>
+        <translation>验证准确率</translation>
+    </message>
+    <message>
+        <source>Accepted at 1% false</source>
+        <translation>误识率 1% 时的通过率</translation>
+    </message>
+    <message>
+        <source>Accepted at 0.1% false</source>
+        <translation>误识率 0.1% 时的通过率</translation>
+    </message>
+    <message>
+        <source>Same top class</source>
+        <translation>最高类别一致</translation>
+    </message>
+    <message>
+        <source>Float&apos;s class in the top five</source>
+        <translation>浮点的类别位于前五</translation>
+    </message>
+    <message>
+        <source>AP50 on float&apos;s boxes</source>
+        <translation>以浮点检测框为基准的 AP50</translation>
+    </message>
+    <message>
+        <source>mAP on float&apos;s boxes</source>
+        <translation>以浮点检测框为基准的 mAP</translation>
+    </message>
+    <message>
+        <source>Same class of pixel</source>
+        <translation>像素类别一致</translation>
+    </message>
+    <message>
+        <source>mIoU on float&apos;s masks</source>
+        <translation>以浮点掩膜为基准的 mIoU</translation>
+    </message>
+    <message>
+        <source>Cosine with float</source>
+        <translation>与浮点的余弦相似度</translation>
+    </message>
+    <message>
+        <source>Worse than float</source>
+        <translation>比浮点差</translation>
+    </message>
+    <message>
+        <source>Within noise</source>
+        <translation>在噪声范围内</translation>
+    </message>
+    <message>
+        <source>Better than float</source>
+        <translation>比浮点好</translation>
+    </message>
+    <message>
+        <source>An .onnx, .tflite, .pb or .tmfile file, or a Caffe .prototxt.</source>
+        <translation>.onnx、.tflite、.pb 或 .tmfile 文件，或 Caffe .prototxt。</translation>
     </message>
     <message>
         <source>Plug-in</source>
@@ -2093,10 +2449,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>无效果：由输入的形状决定。</translation>
     </message>
     <message>
-        <source>The meta-architecture prototxt. It is not read yet.</source>
-        <translation>元架构 prototxt。暂不读取。</translation>
-    </message>
-    <message>
         <source>Calibration data</source>
         <translation>校准数据</translation>
     </message>
@@ -2313,10 +2665,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>校准</translation>
     </message>
     <message>
-        <source>0 takes minimum and maximum. TI&apos;s further steps (7 advanced, 64 none) are not done yet: the target&apos;s usual calibration stands in.</source>
-        <translation>0 取最小值和最大值。TI 的其他步骤（7 高级，64 无）暂未实现，以目标芯片的常规校准代替。</translation>
-    </message>
-    <message>
         <source>Bias iterations</source>
         <translation>偏置校准迭代次数</translation>
     </message>
@@ -2355,10 +2703,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Post-processing</source>
         <translation>后处理</translation>
-    </message>
-    <message>
-        <source>Classes are scored whenever the list has them. Nothing is drawn yet.</source>
-        <translation>列表中带有类别时即统计准确率。暂不绘制结果。</translation>
     </message>
     <message>
         <source>Top-1 and top-5</source>
@@ -2509,10 +2853,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>TIDL Python 选项</translation>
     </message>
     <message>
-        <source>An .onnx file.</source>
-        <translation>.onnx 文件。</translation>
-    </message>
-    <message>
         <source>One number for the shorter side, or height and width to stretch to.</source>
         <translation>一个数表示短边，或给出要拉伸到的高和宽。</translation>
     </message>
@@ -2543,10 +2883,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Pad to keep proportions</source>
         <translation>填充以保持比例</translation>
-    </message>
-    <message>
-        <source>Pictures are not padded yet: they are stretched instead.</source>
-        <translation>暂不填充图片，改为拉伸。</translation>
     </message>
     <message>
         <source>Subtracted from pixels of 0 to 255.</source>
@@ -2581,24 +2917,12 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>自动 16 位的预算</translation>
     </message>
     <message>
-        <source>A ratio of latencies. Has no effect yet.</source>
-        <translation>延迟之比。暂不生效。</translation>
-    </message>
-    <message>
         <source>Quantized already</source>
         <translation>已量化</translation>
     </message>
     <message>
-        <source>Take scales from a QDQ model. Has no effect yet.</source>
-        <translation>从 QDQ 模型读取缩放系数。暂不生效。</translation>
-    </message>
-    <message>
         <source>Ranges file</source>
         <translation>范围文件</translation>
-    </message>
-    <message>
-        <source>0 and 2 take minimum and maximum. For 1 and 9 the target&apos;s usual calibration stands in.</source>
-        <translation>0 和 2 取最小值和最大值。1 和 9 以目标芯片的常规校准代替。</translation>
     </message>
     <message>
         <source>Simple</source>
@@ -2617,12 +2941,20 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>截断激活值</translation>
     </message>
     <message>
+        <source>Off takes minimum and maximum.</source>
+        <translation>关闭时取最小值和最大值。</translation>
+    </message>
+    <message>
         <source>`accuracy_level` is 9</source>
         <translation>`accuracy_level` 为 9</translation>
     </message>
     <message>
         <source>Clip weights</source>
         <translation>截断权重</translation>
+    </message>
+    <message>
+        <source>On is effort best.</source>
+        <translation>开启即为最佳优化力度。</translation>
     </message>
     <message>
         <source>Calibrate biases</source>
@@ -2693,6 +3025,14 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>Caffe 格式的小型卷积网络，用于服饰图片分类。</translation>
     </message>
     <message>
+        <source>Fashion detector</source>
+        <translation>服饰检测器</translation>
+    </message>
+    <message>
+        <source>A small detector with a YOLOX head that finds and names clothes in a scene.</source>
+        <translation>带 YOLOX 检测头的小型检测器，可在场景中找出并识别服饰。</translation>
+    </message>
+    <message>
         <source>HiSilicon NNIE config</source>
         <translation>海思 NNIE 配置</translation>
     </message>
@@ -2725,6 +3065,14 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>带有自定义层的网络，该层由一个简短的 Python 文件提供。</translation>
     </message>
     <message>
+        <source>Quantized TFLite model</source>
+        <translation>已量化的 TFLite 模型</translation>
+    </message>
+    <message>
+        <source>An int8 TFLite model, which keeps its own scales and needs no calibration.</source>
+        <translation>int8 TFLite 模型，保留自带的缩放系数，无需校准。</translation>
+    </message>
+    <message>
         <source>TI TIDL configs</source>
         <translation>TI TIDL 配置</translation>
     </message>
@@ -2755,6 +3103,14 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>TIDL on the C7x and MMA, with asymmetric tensors and a scale for each channel.</source>
         <translation>运行于 C7x 和 MMA 的 TIDL，张量非对称量化，逐通道缩放。</translation>
+    </message>
+    <message>
+        <source>Arm Ethos-U55</source>
+        <translation>Arm Ethos-U55</translation>
+    </message>
+    <message>
+        <source>Arm&apos;s microcontroller NPU with 128 MACs, fed with TFLite models through Vela.</source>
+        <translation>Arm 面向微控制器的 NPU，含 128 个 MAC，通过 Vela 接收 TFLite 模型。</translation>
     </message>
     <message>
         <source>HiSilicon Hi3516DV300</source>
@@ -2805,6 +3161,78 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>运行于 C7x 和 MMA 的 TIDL，对称量化，逐张量缩放。</translation>
     </message>
     <message>
+        <source>NNIE mapper bundle</source>
+        <translation>NNIE mapper 导出包</translation>
+    </message>
+    <message>
+        <source>A Caffe model with its .cfg, image list and mean file, for HiSilicon&apos;s mapper.</source>
+        <translation>Caffe 模型及其 .cfg、图片列表和均值文件，供海思的 mapper 使用。</translation>
+    </message>
+    <message>
+        <source>TIDL bundle</source>
+        <translation>TIDL 导出包</translation>
+    </message>
+    <message>
+        <source>ONNX with import and inference configs and Python options, for TI&apos;s tools.</source>
+        <translation>ONNX 及导入配置、推理配置和 Python 选项，供 TI 的工具使用。</translation>
+    </message>
+    <message>
+        <source>NVDLA compiler bundle</source>
+        <translation>NVDLA 编译器导出包</translation>
+    </message>
+    <message>
+        <source>A Caffe model with its calibration table, for NVIDIA&apos;s compiler.</source>
+        <translation>Caffe 模型及其校准表，供 NVIDIA 的编译器使用。</translation>
+    </message>
+    <message>
+        <source>Tengine model</source>
+        <translation>Tengine 模型</translation>
+    </message>
+    <message>
+        <source>An int8 .tmfile for Tengine&apos;s NVDLA back end.</source>
+        <translation>供 Tengine 的 NVDLA 后端使用的 int8 .tmfile。</translation>
+    </message>
+    <message>
+        <source>Integer TFLite model</source>
+        <translation>全整数 TFLite 模型</translation>
+    </message>
+    <message>
+        <source>A fully integer .tflite, for LiteRT and for Arm&apos;s Vela compiler.</source>
+        <translation>全整数 .tflite，供 LiteRT 和 Arm 的 Vela 编译器使用。</translation>
+    </message>
+    <message>
+        <source>QDQ ONNX model</source>
+        <translation>QDQ ONNX 模型</translation>
+    </message>
+    <message>
+        <source>ONNX with these scales and weights. Layers on the CPU stay in float.</source>
+        <translation>带有这些缩放系数和权重的 ONNX。CPU 上的层保持浮点。</translation>
+    </message>
+    <message>
+        <source>C source</source>
+        <translation>C 源代码</translation>
+    </message>
+    <message>
+        <source>C99 with one static arena, no malloc and no dependencies.</source>
+        <translation>C99 代码，使用一块静态内存区，没有 malloc，也没有依赖。</translation>
+    </message>
+    <message>
+        <source>OpenVX application</source>
+        <translation>OpenVX 应用</translation>
+    </message>
+    <message>
+        <source>A C application that builds the graph: preprocess, network, post-process.</source>
+        <translation>构建计算图的 C 应用：预处理、网络、后处理。</translation>
+    </message>
+    <message>
+        <source>Float Caffe model</source>
+        <translation>浮点 Caffe 模型</translation>
+    </message>
+    <message>
+        <source>A prototxt and a caffemodel, with no quantization.</source>
+        <translation>prototxt 和 caffemodel，不含量化。</translation>
+    </message>
+    <message>
         <source>Finding the sample</source>
         <translation>正在查找样本</translation>
     </message>
@@ -2819,6 +3247,10 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Pairing dumps</source>
         <translation>正在配对 dump</translation>
+    </message>
+    <message>
+        <source>Sweeping</source>
+        <translation>正在批量对比</translation>
     </message>
     <message>
         <source>Reading the ground truth</source>
@@ -2837,6 +3269,10 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>正在匹配类别</translation>
     </message>
     <message>
+        <source>Exporting</source>
+        <translation>正在导出</translation>
+    </message>
+    <message>
         <source>Checking</source>
         <translation>正在检查</translation>
     </message>
@@ -2847,6 +3283,10 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Calibrating</source>
         <translation>正在校准</translation>
+    </message>
+    <message>
+        <source>Diagnosing</source>
+        <translation>正在诊断</translation>
     </message>
     <message>
         <source>Importing</source>
@@ -2881,8 +3321,145 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>正在量化</translation>
     </message>
     <message>
+        <source>Equalizing</source>
+        <translation>正在均衡</translation>
+    </message>
+    <message>
+        <source>bias correction</source>
+        <translation>偏置校正</translation>
+    </message>
+    <message>
+        <source>headroom</source>
+        <translation>范围余量</translation>
+    </message>
+    <message>
+        <source>a calibrator for each tensor</source>
+        <translation>逐张量选择校准方法</translation>
+    </message>
+    <message>
+        <source>error-aware rounding</source>
+        <translation>误差感知舍入</translation>
+    </message>
+    <message>
+        <source>constant channels removed</source>
+        <translation>移除常量通道</translation>
+    </message>
+    <message>
+        <source>equalization</source>
+        <translation>通道均衡</translation>
+    </message>
+    <message>
+        <source>Measuring sensitivity</source>
+        <translation>正在测量敏感度</translation>
+    </message>
+    <message>
+        <source>Trying 16-bit layers</source>
+        <translation>正在尝试 16 位层</translation>
+    </message>
+    <message>
         <source>Compiling kernels</source>
         <translation>正在编译内核</translation>
+    </message>
+</context>
+<context>
+    <name>EvaluationPanel</name>
+    <message>
+        <source>Evaluate</source>
+        <translation>评估</translation>
+    </message>
+    <message>
+        <source>Evaluate runs float and quantized on every test sample, and scores both against the labels or the ground truth in Settings. Without those it measures how well they agree.</source>
+        <translation>评估会在每个测试样本上运行浮点和量化网络，并按“设置”中的标签或真值为两者打分。若没有标签和真值，则衡量两者的一致程度。</translation>
+    </message>
+    <message>
+        <source>What does quantization cost?</source>
+        <translation>量化损失了多少？</translation>
+    </message>
+    <message>
+        <source>{} samples</source>
+        <translation>{} 个样本</translation>
+    </message>
+    <message>
+        <source>{} with ground truth</source>
+        <translation>{} 个带真值</translation>
+    </message>
+    <message>
+        <source>Answers that changed: {}</source>
+        <translation>结果有变化的样本：{}</translation>
+    </message>
+    <message>
+        <source>The settings have changed since this evaluation.</source>
+        <translation>本次评估之后设置已更改。</translation>
+    </message>
+</context>
+<context>
+    <name>ExportCommand</name>
+    <message>
+        <source>&amp;Export for the board…</source>
+        <translation>导出到板端(&amp;E)…</translation>
+    </message>
+</context>
+<context>
+    <name>ExportDialog</name>
+    <message>
+        <source>Export for the board</source>
+        <translation>导出到板端</translation>
+    </message>
+    <message>
+        <source>Starting…</source>
+        <translation>正在启动…</translation>
+    </message>
+    <message>
+        <source>Export {}</source>
+        <translation>导出 {}</translation>
+    </message>
+    <message>
+        <source>Converts the job as it is set now, and writes a folder for a real toolchain. Its README gives the next commands, and its test data checks the board.</source>
+        <translation>按当前设置转换任务，并为真实的工具链写出一个文件夹。其中的 README 给出后续命令，测试数据可用于检验板端。</translation>
+    </message>
+    <message>
+        <source>Write into</source>
+        <translation>写入位置</translation>
+    </message>
+    <message>
+        <source>Choose a folder</source>
+        <translation>选择文件夹</translation>
+    </message>
+    <message>
+        <source>Open the folder</source>
+        <translation>打开文件夹</translation>
+    </message>
+    <message>
+        <source>Export</source>
+        <translation>导出</translation>
+    </message>
+    <message>
+        <source>The same on the command line</source>
+        <translation>等效的命令行</translation>
+    </message>
+    <message>
+        <source>The same on the command line, once the project is saved</source>
+        <translation>保存项目后等效的命令行</translation>
+    </message>
+    <message>
+        <source>Export {} for {}</source>
+        <translation>导出 {}，目标为 {}</translation>
+    </message>
+    <message>
+        <source>Stop</source>
+        <translation>停止</translation>
+    </message>
+    <message>
+        <source>Close</source>
+        <translation>关闭</translation>
+    </message>
+    <message>
+        <source>Done. Files written: {}.</source>
+        <translation>完成。已写入的文件：{}。</translation>
+    </message>
+    <message>
+        <source>Stopped.</source>
+        <translation>已停止。</translation>
     </message>
 </context>
 <context>
@@ -2937,6 +3514,29 @@ Open it in your browser?</source>
     <message>
         <source>Applies when {}.</source>
         <translation>生效条件：{}。</translation>
+    </message>
+</context>
+<context>
+    <name>FindingCard</name>
+    <message>
+        <source>Fix</source>
+        <translation>修复</translation>
+    </message>
+    <message>
+        <source>Change the job&apos;s settings and run again. Undo takes it back.</source>
+        <translation>更改任务的设置并重新运行。可以撤销。</translation>
+    </message>
+    <message>
+        <source>Show in the graph:</source>
+        <translation>在网络图中显示：</translation>
+    </message>
+    <message>
+        <source>Measured gain: {0:.1f} → {1:.1f} {2}</source>
+        <translation>实测提升：{0:.1f} → {1:.1f} {2}</translation>
+    </message>
+    <message>
+        <source>Estimated gain: {0:.1f} → {1:.1f} {2}</source>
+        <translation>估计提升：{0:.1f} → {1:.1f} {2}</translation>
     </message>
 </context>
 <context>
@@ -3282,12 +3882,24 @@ Open it in your browser?</source>
         <translation>上报该层输出</translation>
     </message>
     <message>
-        <source>High precision (16 bits)</source>
-        <translation>高精度（16 位）</translation>
+        <source>High precision: read 16 bits</source>
+        <translation>高精度：读取 16 位</translation>
+    </message>
+    <message>
+        <source>High precision: write 16 bits</source>
+        <translation>高精度：写出 16 位</translation>
     </message>
     <message>
         <source>Run on the CPU</source>
         <translation>在 CPU 上运行</translation>
+    </message>
+    <message>
+        <source>Set the range of its output…</source>
+        <translation>设置其输出范围…</translation>
+    </message>
+    <message>
+        <source>Leave its range to calibration</source>
+        <translation>由校准决定其范围</translation>
     </message>
     <message>
         <source>The mark _hp has an effect only with compile_mode 2, which gives marked layers 16 bits. Switch to that mode?</source>
@@ -4160,6 +4772,25 @@ Its compiled files run in this simulator, and not on a board.</source>
     </message>
 </context>
 <context>
+    <name>RangeDialog</name>
+    <message>
+        <source>Range of {}</source>
+        <translation>{} 的范围</translation>
+    </message>
+    <message>
+        <source>Lowest</source>
+        <translation>最小值</translation>
+    </message>
+    <message>
+        <source>Highest</source>
+        <translation>最大值</translation>
+    </message>
+    <message>
+        <source>Two numbers, which take the place of calibration for this output. Values beyond them are clipped. The range is widened to hold zero.</source>
+        <translation>用这两个数代替此输出的校准结果。超出的值会被截断。范围会扩展到包含零。</translation>
+    </message>
+</context>
+<context>
     <name>Ranges</name>
     <message>
         <source>Channel</source>
@@ -4223,6 +4854,22 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>From run {}, made {}</source>
         <translation>来自运行 {}，时间 {}</translation>
+    </message>
+    <message>
+        <source>Same boxes as float</source>
+        <translation>与浮点一致的检测框</translation>
+    </message>
+    <message>
+        <source>Same pixels as float</source>
+        <translation>与浮点一致的像素</translation>
+    </message>
+    <message>
+        <source>Cosine to float</source>
+        <translation>与浮点的余弦相似度</translation>
+    </message>
+    <message>
+        <source>PSNR against float</source>
+        <translation>相对于浮点的 PSNR</translation>
     </message>
     <message>
         <source>of {} tested</source>
@@ -4440,6 +5087,30 @@ Its compiled files run in this simulator, and not on a board.</source>
         <source>labelled {}</source>
         <translation>标签为 {}</translation>
     </message>
+    <message>
+        <source>Cosine to float: {}. The most similar samples:</source>
+        <translation>与浮点的余弦相似度：{}。最相似的样本：</translation>
+    </message>
+    <message>
+        <source>PSNR against float: {}</source>
+        <translation>相对于浮点的 PSNR：{}</translation>
+    </message>
+    <message>
+        <source>Same pixels as float: {}</source>
+        <translation>与浮点一致的像素：{}</translation>
+    </message>
+    <message>
+        <source>Same boxes as float, at {:.2f}: {}</source>
+        <translation>阈值 {:.2f} 下与浮点一致的检测框：{}</translation>
+    </message>
+    <message>
+        <source>Boxes: {} quantized</source>
+        <translation>检测框：量化 {} 个</translation>
+    </message>
+    <message>
+        <source>{} in float</source>
+        <translation>浮点 {} 个</translation>
+    </message>
 </context>
 <context>
     <name>SaveButton</name>
@@ -4513,6 +5184,56 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>Click a point to find it.</source>
         <translation>点击一个点可定位。</translation>
+    </message>
+</context>
+<context>
+    <name>Scenes</name>
+    <message>
+        <source>Float</source>
+        <translation>浮点</translation>
+    </message>
+    <message>
+        <source>Quantized</source>
+        <translation>量化</translation>
+    </message>
+    <message>
+        <source>Score threshold</source>
+        <translation>得分阈值</translation>
+    </message>
+</context>
+<context>
+    <name>ScoreTable</name>
+    <message>
+        <source>Measure</source>
+        <translation>指标</translation>
+    </message>
+    <message>
+        <source>Float</source>
+        <translation>浮点</translation>
+    </message>
+    <message>
+        <source>Quantized</source>
+        <translation>量化</translation>
+    </message>
+    <message>
+        <source>Points</source>
+        <translation>百分点</translation>
+    </message>
+    <message>
+        <source>Quantized minus float</source>
+        <translation>量化减浮点</translation>
+    </message>
+    <message>
+        <source>95% interval</source>
+        <translation>95% 置信区间</translation>
+    </message>
+    <message>
+        <source>Of the difference, or of the agreement. More samples narrow it</source>
+        <translation>差值或一致率的区间。样本越多，区间越窄</translation>
+    </message>
+    <message>
+        <source>Verdict</source>
+        <translation>结论</translation>
     </message>
 </context>
 <context>
@@ -4623,6 +5344,147 @@ Its compiled files run in this simulator, and not on a board.</source>
     </message>
 </context>
 <context>
+    <name>SweepPanel</name>
+    <message>
+        <source>Sweep</source>
+        <translation>批量对比</translation>
+    </message>
+    <message>
+        <source>Chips: {}</source>
+        <translation>芯片：{}</translation>
+    </message>
+    <message>
+        <source>Precisions: {}</source>
+        <translation>精度：{}</translation>
+    </message>
+    <message>
+        <source>Open the folder with the table as CSV, JSON and HTML</source>
+        <translation>打开存有 CSV、JSON 和 HTML 表格的文件夹</translation>
+    </message>
+    <message>
+        <source>Save the prototxt first: a sweep reads files from disk.</source>
+        <translation>请先保存 prototxt：批量对比从磁盘读取文件。</translation>
+    </message>
+    <message>
+        <source>These rows may be out of date. Sweep redoes only those that are.</source>
+        <translation>这些行可能已过期。批量对比只会重做已过期的行。</translation>
+    </message>
+    <message>
+        <source>Sweep converts every job for each chosen chip and precision, and scores it on all its test samples. After Cancel it goes on where it stopped.</source>
+        <translation>批量对比会按所选的每种芯片和精度转换每个任务，并在其全部测试样本上打分。取消后可从中断处继续。</translation>
+    </message>
+    <message>
+        <source>Accuracy, latency and memory in one table</source>
+        <translation>一张表看精度、时延和内存</translation>
+    </message>
+</context>
+<context>
+    <name>SweepTable</name>
+    <message>
+        <source>Click a row for its interval, or for why it has no figures.</source>
+        <translation>点击某一行可查看其置信区间，或没有数据的原因。</translation>
+    </message>
+    <message>
+        <source>{} on {} samples: {} points, with a 95% interval of {} to {}.</source>
+        <translation>{}，{} 个样本：{} 个百分点，95% 置信区间为 {} 至 {}。</translation>
+    </message>
+    <message>
+        <source>Failed</source>
+        <translation>失败</translation>
+    </message>
+    <message>
+        <source>Skipped</source>
+        <translation>已跳过</translation>
+    </message>
+    <message>
+        <source>Yes</source>
+        <translation>是</translation>
+    </message>
+    <message>
+        <source>No</source>
+        <translation>否</translation>
+    </message>
+    <message>
+        <source>Job</source>
+        <translation>任务</translation>
+    </message>
+    <message>
+        <source>Chip</source>
+        <translation>芯片</translation>
+    </message>
+    <message>
+        <source>Bits</source>
+        <translation>位宽</translation>
+    </message>
+    <message>
+        <source>Fits</source>
+        <translation>可直接使用</translation>
+    </message>
+    <message>
+        <source>Whether the vendor&apos;s toolchain takes the model as it is</source>
+        <translation>厂商的工具链能否原样接受此模型</translation>
+    </message>
+    <message>
+        <source>Score</source>
+        <translation>得分</translation>
+    </message>
+    <message>
+        <source>The quantized network&apos;s top-1, mAP, mIoU or verification accuracy</source>
+        <translation>量化网络的 Top-1、mAP、mIoU 或验证准确率</translation>
+    </message>
+    <message>
+        <source>Points</source>
+        <translation>百分点</translation>
+    </message>
+    <message>
+        <source>Quantized minus float. It is red where the loss is beyond noise</source>
+        <translation>量化减浮点。损失超出噪声范围时显示为红色</translation>
+    </message>
+    <message>
+        <source>Agreement</source>
+        <translation>一致率</translation>
+    </message>
+    <message>
+        <source>With float. It needs no labels</source>
+        <translation>与浮点相比，无需标签</translation>
+    </message>
+    <message>
+        <source>Latency</source>
+        <translation>时延</translation>
+    </message>
+    <message>
+        <source>Arena</source>
+        <translation>内存区</translation>
+    </message>
+    <message>
+        <source>Constants</source>
+        <translation>常量</translation>
+    </message>
+</context>
+<context>
+    <name>TaskBar</name>
+    <message>
+        <source>Cancel</source>
+        <translation>取消</translation>
+    </message>
+    <message>
+        <source>This computer</source>
+        <translation>本机</translation>
+    </message>
+    <message>
+        <source>Dask scheduler</source>
+        <translation>Dask 调度器</translation>
+    </message>
+    <message>
+        <source>A Dask scheduler&apos;s address: tcp://127.0.0.1:8786</source>
+        <translation>Dask 调度器的地址：tcp://127.0.0.1:8786</translation>
+    </message>
+    <message>
+        <source>Starting</source>
+        <translation>正在启动</translation>
+    </message>
+</context>
+<context>
     <name>TensorPanel</name>
     <message>
         <source>Output</source>
@@ -4699,6 +5561,14 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>integers, in the input&apos;s scale × each filter&apos;s</source>
         <translation>整数，单位为输入缩放系数 × 各卷积核的缩放系数</translation>
+    </message>
+    <message>
+        <source>Tuning gave the channels gains of {:.3g} to {:.3g}, in float too.</source>
+        <translation>调优为各通道设置了 {:.3g} 至 {:.3g} 的增益，浮点值同样如此。</translation>
+    </message>
+    <message>
+        <source>Constant channels that tuning set to zero: {}.</source>
+        <translation>被调优置零的常量通道：{}。</translation>
     </message>
     <message>
         <source>Tensor inspector</source>
@@ -4881,6 +5751,113 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>Resizing</source>
         <translation>缩放方式</translation>
+    </message>
+</context>
+<context>
+    <name>TuningPanel</name>
+    <message>
+        <source>Use this point</source>
+        <translation>使用此方案</translation>
+    </message>
+    <message>
+        <source>Make its layers the job&apos;s 16-bit layers. Undo takes it back.</source>
+        <translation>将其中的层设为任务的 16 位层。可以撤销。</translation>
+    </message>
+    <message>
+        <source>Tune</source>
+        <translation>调优</translation>
+    </message>
+    <message>
+        <source>Set effort to best and precision to auto, and run</source>
+        <translation>将优化力度设为最佳、精度设为 auto，然后运行</translation>
+    </message>
+    <message>
+        <source>Accuracy against latency</source>
+        <translation>精度与时延</translation>
+    </message>
+    <message>
+        <source>Steps tried</source>
+        <translation>尝试过的步骤</translation>
+    </message>
+    <message>
+        <source>left out</source>
+        <translation>未采用</translation>
+    </message>
+    <message>
+        <source>kept</source>
+        <translation>已采用</translation>
+    </message>
+    <message>
+        <source>Step</source>
+        <translation>步骤</translation>
+    </message>
+    <message>
+        <source>Before</source>
+        <translation>之前</translation>
+    </message>
+    <message>
+        <source>After</source>
+        <translation>之后</translation>
+    </message>
+    <message>
+        <source>Gain</source>
+        <translation>提升</translation>
+    </message>
+    <message>
+        <source>Verdict</source>
+        <translation>结论</translation>
+    </message>
+    <message>
+        <source>chosen</source>
+        <translation>已选</translation>
+    </message>
+    <message>
+        <source>16-bit layers</source>
+        <translation>16 位层</translation>
+    </message>
+    <message>
+        <source>Latency</source>
+        <translation>时延</translation>
+    </message>
+    <message>
+        <source>SQNR</source>
+        <translation>SQNR</translation>
+    </message>
+    <message>
+        <source>Effort best tries steps that win accuracy back, and lists them here.</source>
+        <translation>最佳优化力度会尝试挽回精度的各个步骤，并列在这里。</translation>
+    </message>
+    <message>
+        <source>No steps were tried</source>
+        <translation>未尝试任何步骤</translation>
+    </message>
+    <message>
+        <source>as measured in run {}</source>
+        <translation>第 {} 次运行的测量结果</translation>
+    </message>
+    <message>
+        <source>Precision auto measures what 16-bit layers gain and cost on a chip.</source>
+        <translation>精度 auto 会测量 16 位层在芯片上的收益和代价。</translation>
+    </message>
+    <message>
+        <source>No points to choose from</source>
+        <translation>没有可选的方案</translation>
+    </message>
+    <message>
+        <source>all in 8 bits</source>
+        <translation>全部为 8 位</translation>
+    </message>
+    <message>
+        <source>In use</source>
+        <translation>使用中</translation>
+    </message>
+    <message>
+        <source>picking a point</source>
+        <translation>选择方案</translation>
+    </message>
+    <message>
+        <source>tuning</source>
+        <translation>调优</translation>
     </message>
 </context>
 <context>
@@ -5174,6 +6151,41 @@ Its compiled files run in this simulator, and not on a board.</source>
     </message>
 </context>
 <context>
+    <name>WriteBackButton</name>
+    <message>
+        <source>Write to the vendor&apos;s files</source>
+        <translation>写入厂商文件</translation>
+    </message>
+    <message>
+        <source>As _hp marks in the prototxt, or as the config&apos;s 16-bit lists</source>
+        <translation>写为 prototxt 中的 _hp 标记，或配置文件中的 16 位列表</translation>
+    </message>
+    <message>
+        <source>This job has no NNIE prototxt or TIDL config. An export has the choice.</source>
+        <translation>此任务没有 NNIE prototxt 或 TIDL 配置。导出包中会包含这一选择。</translation>
+    </message>
+    <message>
+        <source>Save the project, and write this point&apos;s 16-bit layers into the vendor&apos;s files in place of those that they name now?</source>
+        <translation>保存项目，并将此方案的 16 位层写入厂商文件，取代其中现有的层吗？</translation>
+    </message>
+    <message>
+        <source>The job was edited meanwhile, so nothing was written.</source>
+        <translation>任务在此期间被修改，因此未写入任何内容。</translation>
+    </message>
+    <message>
+        <source>writing 16-bit layers</source>
+        <translation>写入 16 位层</translation>
+    </message>
+    <message>
+        <source>Wrote {}</source>
+        <translation>已写入 {}</translation>
+    </message>
+    <message>
+        <source>The weights that effort best fits reach the board only in an export.</source>
+        <translation>最佳优化力度拟合出的权重只能通过导出到达板端。</translation>
+    </message>
+</context>
+<context>
     <name>app</name>
     <message>
         <source>NPU Studio met an internal error: {}</source>
@@ -5201,10 +6213,6 @@ Its compiled files run in this simulator, and not on a board.</source>
 <context>
     <name>features</name>
     <message>
-        <source>Error along the network, and earlier runs</source>
-        <translation>误差沿网络的变化，以及历次运行</translation>
-    </message>
-    <message>
         <source>Estimated time and memory on the chip</source>
         <translation>在芯片上的耗时和内存估算</translation>
     </message>
@@ -5215,6 +6223,22 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>A board&apos;s dumps against the simulator</source>
         <translation>板端 dump 与仿真器的比对</translation>
+    </message>
+    <message>
+        <source>Error along the network, runs and tuning</source>
+        <translation>沿网络的误差、各次运行和调优</translation>
+    </message>
+    <message>
+        <source>Every job on many chips and precisions</source>
+        <translation>每个任务在多种芯片和精度下的表现</translation>
+    </message>
+    <message>
+        <source>What costs accuracy, and how to win it back</source>
+        <translation>精度损失在哪里，以及如何挽回</translation>
+    </message>
+    <message>
+        <source>Accuracy on the whole test set</source>
+        <translation>整个测试集上的精度</translation>
     </message>
 </context>
 <context>
@@ -5229,6 +6253,10 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>{} has only 8 bits</source>
         <translation>{} 只支持 8 位</translation>
+    </message>
+    <message>
+        <source>a range</source>
+        <translation>范围</translation>
     </message>
     <message>
         <source>it has no name of its own</source>
@@ -5248,6 +6276,14 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>16 bits</source>
         <translation>16 位</translation>
+    </message>
+    <message>
+        <source>16 bits in</source>
+        <translation>16 位输入</translation>
+    </message>
+    <message>
+        <source>16 bits out</source>
+        <translation>16 位输出</translation>
     </message>
     <message>
         <source>reported</source>
