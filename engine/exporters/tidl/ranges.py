@@ -57,7 +57,7 @@ def coded_layers(network: Network, names: Collection[str]) -> Iterator[AnyLayer]
     for layer in network.layers():
         if isinstance(layer, CpuLayer) or not isinstance(layer.output.coding, Linear):
             continue
-        if layer.output.name in waiting:
+        if layer.output.name in waiting and layer.kind != layers.LAYOUT:
             waiting.remove(layer.output.name)
             yield layer
 
