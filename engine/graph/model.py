@@ -100,7 +100,9 @@ class Model:
         proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in extra)
         # Optimized kernels sum in another order, and a rounding that this flips spreads widely.
         rounds = any(node.op_type == "QuantizeLinear" for node in self.graph)
-        return FloatSession(proto.SerializeToString(), threads, optimize=not rounds)
+        content = proto.SerializeToString()
+        del proto  # one copy of the weights less while ONNX Runtime makes its own
+        return FloatSession(content, threads, optimize=not rounds)
 
     def _layers_in(self, domain: str) -> str:
         """Such as "Warp ('left', 'right'), Swirl ('last')"."""
