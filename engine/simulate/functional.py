@@ -1,47 +1,46 @@
 """Functional mode: the network layer by layer, each on whole tensors."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import onnx
 
 from engine.graph.runtime import Arrays, FloatSession, checked_inputs
 from engine.net.layers import AnyLayer, Tensor
-from engine.net.network import CpuSegment, Network
+from engine.net.network import CpuLayer, CpuSegment, Network
 from engine.simulate import kernels
+from engine.simulate.steps import Part, Step
 
-Compute = Callable[[Sequence[np.ndarray], int], Sequence[np.ndarray]]
-
-
-class Step(NamedTuple):
-    """An NPU layer or a CPU segment: from input codes and a thread count to output codes."""
-
-    inputs: tuple[Tensor, ...]
-    outputs: tuple[Tensor, ...]
-    compute: Compute
-    on_npu: bool
+__all__ = ["Simulator", "Step", "cpu_step", "fed", "npu_step", "real_outputs"]
 
 
 class Simulator:
     def __init__(self, network: Network) -> None:
         kernels.warm_up()
         self.network = network
-        self._npu_steps = [
-            [] if isinstance(segment, CpuSegment) else [npu_step(layer) for layer in segment.layers]
-            for segment in network.segments
-        ]
+        self._kernels = {
+            id(layer): kernels.prepare(layer)
+            for layer in network.layers()
+            if not isinstance(layer, CpuLayer)
+        }
+        # By their number of threads. A run takes one out, so that no two runs share buffers.
+        self._idle: defaultdict[int, list[Any]] = defaultdict(list)
 
     def run(self, inputs: Mapping[str, np.ndarray], threads: int = 1) -> Arrays:
-        """The network's real outputs. Tensors are dropped as soon as nothing needs them."""
+        """The network's real outputs. Several threads may call this at once."""
+        from engine.simulate.kernels.schedule import Schedule
+
         values = fed(self.network, inputs)
-        for step, spent in self._schedule:
-            results = step.compute([values[tensor] for tensor in step.inputs], threads)
-            values.update(zip(step.outputs, results, strict=True))
-            for tensor in spent:
-                del values[tensor]
-        return real_outputs(self.network, values)
+        try:
+            schedule = self._idle[threads].pop()
+        except IndexError:
+            schedule = Schedule(self._parts, self.network.inputs, self.network.outputs, threads)
+        outputs = real_outputs(self.network, schedule.run(values))
+        self._idle[threads].append(schedule)
+        return outputs
 
     def trace(self, inputs: Mapping[str, np.ndarray], threads: int = 1) -> dict[Tensor, np.ndarray]:
         """The codes of every tensor, those inside CPU segments too."""
@@ -53,23 +52,20 @@ class Simulator:
 
     @cached_property
     def traced_steps(self) -> list[Step]:
-        return self._steps(traced=True)
+        return [step for step, _, _ in self._steps(traced=True)]
 
     @cached_property
-    def _schedule(self) -> list[tuple[Step, list[Tensor]]]:
-        steps = self._steps(traced=False)
-        last_use = {tensor: index for index, step in enumerate(steps) for tensor in step.inputs}
-        schedule = [(step, list[Tensor]()) for step in steps]
-        for tensor, index in last_use.items():
-            if tensor not in self.network.outputs:
-                schedule[index][1].append(tensor)
-        return schedule
+    def _parts(self) -> list[Part]:
+        return list(self._steps(traced=False))
 
-    def _steps(self, traced: bool) -> list[Step]:
-        steps = []
-        for segment, npu_steps in zip(self.network.segments, self._npu_steps, strict=True):
-            steps += [cpu_step(segment, traced)] if isinstance(segment, CpuSegment) else npu_steps
-        return steps
+    def _steps(self, traced: bool) -> Iterator[Part]:
+        for segment in self.network.segments:
+            if isinstance(segment, CpuSegment):
+                yield Part(cpu_step(segment, traced))
+                continue
+            for layer in segment.layers:
+                kernel = self._kernels[id(layer)]
+                yield Part(_step_of(layer, kernel), layer, kernel)
 
 
 def fed(network: Network, inputs: Mapping[str, np.ndarray]) -> dict[Tensor, np.ndarray]:
@@ -83,7 +79,10 @@ def real_outputs(network: Network, values: Mapping[Tensor, np.ndarray]) -> Array
 
 
 def npu_step(layer: AnyLayer) -> Step:
-    kernel = kernels.prepare(layer)
+    return _step_of(layer, kernels.prepare(layer))
+
+
+def _step_of(layer: AnyLayer, kernel: kernels.Kernel) -> Step:
     return Step(
         layer.inputs, (layer.output,), lambda codes, threads: [kernel(codes, threads)], True
     )

@@ -1,10 +1,11 @@
 """The instruction loop."""
 
+import math
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -20,6 +21,17 @@ from engine.simulate import kernels
 from engine.simulate.chip import tiles
 from engine.simulate.chip.memory import ChipFault, Ledger, Memories
 from engine.simulate.functional import cpu_step, fed, real_outputs
+from engine.simulate.kernels.placing import Buffers
+from engine.simulate.kernels.tape import Action, joined
+
+
+def _widest_windows(program: isa.Program) -> dict[int, int]:
+    """By layer: the most channels that no window starts within, or 0 if all start at the first."""
+    widths: dict[int, int] = defaultdict(int)
+    for instruction in program.instructions:
+        if isinstance(instruction, isa.Compute):
+            widths[instruction.layer] = math.gcd(widths[instruction.layer], instruction.channel)
+    return widths
 
 
 class ChipSimulator:
@@ -36,11 +48,15 @@ class ChipSimulator:
         self._is_traced = self._is_checked = False
         self._kernel = cache(self._prepare)
         self._lock = threading.Lock()
-        self._actions = []
+        self._spare = Buffers()
+        self._widest = _widest_windows(program)
+        self._actions: list[Action] = []
+        self._moved = 0
         for position, instruction in enumerate(program.instructions):
             with self._blaming(position):
-                moved = sum(self._memories.array(r).nbytes for r in program.in_dram(instruction))
-                self._actions.append((self._bind(instruction), moved))
+                regions = program.in_dram(instruction)
+                self._moved += sum(self._memories.array(region).nbytes for region in regions)
+                self._actions.append(self._bind(instruction))
 
     def run(self, inputs: Mapping[str, np.ndarray], threads: int = 1) -> Arrays:
         """Instructions run one at a time, whatever `threads` says."""
@@ -51,26 +67,41 @@ class ChipSimulator:
         return self._execute(inputs, traced=True)
 
     def _execute(self, inputs: Mapping[str, np.ndarray], traced: bool) -> dict[Tensor, np.ndarray]:
-        due = defaultdict(list)
-        for placement in self.program.placements if traced else ():
-            due[placement.ready - 1].append(placement)
         with self._lock:
             self._host, self._is_traced, self.dram_bytes = fed(self.network, inputs), traced, 0
-            ledger = None if self._is_checked else Ledger(self.program)
             seen = {}
-            for position, (action, moved) in enumerate(self._actions):
-                if ledger is None:
-                    action()
-                else:
-                    self._run_checked(position, ledger)
-                self.dram_bytes += moved
-                for placement in due.get(position, ()):
-                    layer = self._npu_layer(placement.layer)
-                    seen[layer.output] = self._memories.array(placement.region).copy("K")
+            if traced or not self._is_checked:
+                seen = self._run_one_by_one()
+            else:
+                for step in self._joined:
+                    step()
             if lacking := [t.name for t in self.network.outputs if t not in self._host]:
                 raise ChipFault(f"the program never delivers {', '.join(lacking)}")
-            self._is_checked = True
+            self._is_checked, self.dram_bytes = True, self._moved
             return seen | self._host
+
+    @cached_property
+    def _joined(self) -> list[Callable[[], None]]:
+        return joined(self._actions)
+
+    @cached_property
+    def _separate(self) -> list[Callable[[], None]]:
+        return [joined([action])[0] for action in self._actions]
+
+    def _run_one_by_one(self) -> dict[Tensor, np.ndarray]:
+        due = defaultdict(list)
+        for placement in self.program.placements if self._is_traced else ():
+            due[placement.ready - 1].append(placement)
+        ledger, seen = None if self._is_checked else Ledger(self.program), {}
+        for position, step in enumerate(self._separate):
+            if ledger is None:
+                step()
+            else:
+                self._run_checked(position, ledger)
+            for placement in due.get(position, ()):
+                layer = self._npu_layer(placement.layer)
+                seen[layer.output] = self._memories.array(placement.region).copy("K")
+        return seen
 
     def _run_checked(self, position: int, ledger: Ledger) -> None:
         instruction = self.program.instructions[position]
@@ -86,7 +117,7 @@ class ChipSimulator:
             if not isinstance(self._layers[instruction.layer], CAN_OVERWRITE):
                 for region in instruction.reads():
                     ledger.read(region)
-            self._actions[position][0]()
+            self._separate[position]()
 
     @contextmanager
     def _blaming(self, position: int) -> Iterator[None]:
@@ -108,9 +139,9 @@ class ChipSimulator:
         return layer
 
     def _prepare(self, number: int) -> kernels.Kernel:
-        return kernels.prepare(self._npu_layer(number))
+        return kernels.prepare(self._npu_layer(number), self._widest.get(number))
 
-    def _bind(self, instruction: isa.AnyInstruction) -> tiles.Action:
+    def _bind(self, instruction: isa.AnyInstruction) -> Action:
         number = instruction.layer
         reads = [self._memories.array(region) for region in instruction.reads()]
         writes = [self._memories.array(region) for region in instruction.writes()]
@@ -121,17 +152,19 @@ class ChipSimulator:
                     raise ChipFault("only a dense layer has sparse weights")
                 return partial(expand, reads[0], writes[0], zero_code(layer.weights))
             case isa.Copy():
-                return partial(np.copyto, writes[0], reads[0], "no")
+                return tiles.transfer(writes[0], reads[0])
             case isa.Compute():
                 layer = self._npu_layer(number)
-                return tiles.bind(instruction, layer, self._kernel(number), self._memories)
+                return tiles.bind(
+                    instruction, layer, self._kernel(number), self._memories, self._spare
+                )
             case isa.Send(tensor=tensor):
                 return lambda: np.copyto(writes[0], self._host[tensor], "no")
             case isa.Receive(tensor=tensor):
                 return lambda: self._host.update({tensor: reads[0].copy("K")})
         return self._call(number)
 
-    def _call(self, number: int) -> tiles.Action:
+    def _call(self, number: int) -> Action:
         layer = self._layers[number]
         if not isinstance(layer, CpuLayer):
             kernel, (source,), result = self._kernel(number), layer.inputs, layer.output

@@ -1,7 +1,5 @@
 """Binding a Compute instruction to its layer's kernel."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 
 from engine.net import layers
@@ -10,13 +8,21 @@ from engine.net.packing import pack
 from engine.net.program import Compute
 from engine.simulate.chip.memory import ChipFault, Memories
 from engine.simulate.kernels import Kernel
-from engine.simulate.kernels.base import CompiledKernel
-from engine.simulate.kernels.memory import with_adjacent_channels
+from engine.simulate.kernels.base import CompiledKernel, Corner
+from engine.simulate.kernels.copying import copy
+from engine.simulate.kernels.placing import Buffers, images_for, stand_ins
+from engine.simulate.kernels.tape import Action
 
-Action = Callable[[], None]
+
+def transfer(target: np.ndarray, source: np.ndarray) -> Action:
+    if np.may_share_memory(target, source):
+        return lambda: np.copyto(target, source, "no")
+    return [copy(target, source)]
 
 
-def bind(instruction: Compute, layer: layers.Layer, kernel: Kernel, memories: Memories) -> Action:
+def bind(
+    instruction: Compute, layer: layers.Layer, kernel: Kernel, memories: Memories, spare: Buffers
+) -> Action:
     sources = [memories.array(region) for region in instruction.sources]
     destination = memories.array(instruction.destination)
     tensors = (*layer.inputs, layer.output)
@@ -27,32 +33,21 @@ def bind(instruction: Compute, layer: layers.Layer, kernel: Kernel, memories: Me
     if not is_whole and instruction.weights is None:
         raise ChipFault("its operands are not of the layer's shapes")
     if isinstance(kernel, CompiledKernel):
-        return _window(instruction, kernel, sources, destination)
+        return _window(instruction, kernel, [*sources, destination], spare)
     if is_whole:
         return lambda: np.copyto(destination, kernel(sources, 1))
     return lambda: _through_whole_layer(instruction, layer, kernel, sources[0], destination)
 
 
 def _window(
-    instruction: Compute, kernel: CompiledKernel, sources: Sequence[np.ndarray], result: np.ndarray
+    instruction: Compute, kernel: CompiledKernel, operands: list[np.ndarray], spare: Buffers
 ) -> Action:
-    images, target = [kernel.image(source) for source in sources], kernel.image(result)
-    corner = (
-        instruction.row,
-        instruction.channel,
-        instruction.source_row,
-        instruction.source_channel,
+    corner = Corner(
+        instruction.row, instruction.channel, instruction.source_row, instruction.source_channel
     )
-    in_place = with_adjacent_channels(target) is target
-
-    def run() -> None:
-        # Kernels work on channels side by side, which a planar chip's memory does not have.
-        written = target if in_place else np.empty(target.shape, target.dtype)
-        kernel.fill([with_adjacent_channels(image) for image in images], written, *corner)
-        if not in_place:
-            target[...] = written
-
-    return run
+    # Kernels work on channels side by side, which a planar chip's memory does not have.
+    (*sources, target), before, after = stand_ins(images_for(kernel, operands), spare, ())
+    return [before + kernel.calls(sources, target, corner) + after]
 
 
 def _through_whole_layer(

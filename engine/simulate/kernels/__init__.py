@@ -1,4 +1,4 @@
-"""Fast kernels that equal the specification bit for bit. Numba is imported on first use."""
+"""Fast kernels that equal the specification bit for bit. They are compiled on first use."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -15,17 +15,20 @@ __all__ = ["PATHS", "Kernel", "choose_path", "path", "prepare", "warm_up"]
 Kernel = Callable[[Sequence[np.ndarray], int], np.ndarray]
 
 
-def prepare(layer: Layer) -> Kernel:
-    """Pack the layer's weights and tables, once for all its runs."""
+def prepare(layer: Layer, widest: int | None = None) -> Kernel:
+    """Pack the layer's weights and tables, once for all its runs.
+
+    If its windows will have few channels, `widest` says how many.
+    """
     from engine.simulate.kernels.selection import select
 
-    return select(layer)
+    return select(layer, widest)
 
 
 @cache
 def warm_up() -> None:
-    """Load or compile what an 8-bit network needs. Other kernels follow when first called."""
-    from engine.simulate.kernels.selection import common_layers
+    """Load or compile what most 8-bit networks need. The rest follows when first needed."""
+    from engine.simulate.kernels.warming import common_layers
 
     log.info(f"Kernels: {path()} ({INSTRUCTION_SETS[path()].title})")
     for layer in common_layers():

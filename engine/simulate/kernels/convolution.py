@@ -10,10 +10,22 @@ from engine.net.coding import Linear
 from engine.net.finish import FloatFinish
 from engine.net.layers import Convolution, Dense, Window, as_image
 from engine.simulate.kernels import packing, tables
-from engine.simulate.kernels.base import CompiledKernel, shares
-from engine.simulate.kernels.native.arguments import DEPTHWISE, MATRIX, TILE_CHANNELS, Summing
-from engine.simulate.kernels.native.compiler import PATH
-from engine.simulate.kernels.sliding import Axis, Slide, Staging, cell_offsets
+from engine.simulate.kernels.base import CompiledKernel, Corner, shares
+from engine.simulate.kernels.native import tiles, winograd
+from engine.simulate.kernels.native.arguments import (
+    PATH,
+    REGISTER,
+    TILE_CHANNELS,
+    WIDEST_TILE,
+    Block,
+    Summing,
+)
+from engine.simulate.kernels.sliding import Axis, Slide, Staging, cell_offsets, squares_for
+from engine.simulate.kernels.tape import Task
+
+# With fewer, Winograd's transforms cost more than they save.
+WINOGRAD_INPUTS = 16
+WINOGRAD_SIDE = 6
 
 
 class Phase(NamedTuple):
@@ -56,8 +68,10 @@ def _operands(layer: Convolution | Dense) -> np.ndarray:
 
 
 class ConvolutionKernel(CompiledKernel):
-    def __init__(self, layer: Convolution | Dense) -> None:
+    def __init__(self, layer: Convolution | Dense, widest: int = WIDEST_TILE) -> None:
+        """`widest` spares work where windows have few channels."""
         super().__init__(layer)
+        self._widest = widest
         weights = _operands(layer)
         if isinstance(layer, Dense):
             # Its rows are the rows of one image, so that they share a pass over the weights.
@@ -80,6 +94,7 @@ class ConvolutionKernel(CompiledKernel):
             for down in rows
             for across in columns
         ]
+        self.band = rows[0].period * self._slides[0][2].band
 
     def _choose_numbers(self, layer: Convolution | Dense, weights: np.ndarray) -> None:
         decoding = tables.decoding(layer.inputs[0].coding, layer.finish)
@@ -91,6 +106,7 @@ class ConvolutionKernel(CompiledKernel):
             layer.finish, layer.output.coding, self._sums, bound
         )
         in_bytes = self._sums is np.int32 and decoding.size == weights.itemsize == 1
+        self._has_headroom = in_bytes and winograd.GAIN * 255 * sizes.max() <= tables.INT32_LIMIT
         if self._sums is np.float32:
             self._staging = Staging.of(decoding, np.float32)
         elif in_bytes and PATH == "vnni" and not self._is_depthwise:
@@ -101,36 +117,80 @@ class ConvolutionKernel(CompiledKernel):
     def _slide(
         self, weights: np.ndarray, groups: int, bias: np.ndarray, down: Phase, across: Phase
     ) -> Slide:
-        staging, add = self._staging, self._tables.add
+        staging, axes, squares = self._staging, (down.axis, across.axis), None
         if weights.shape[2:] != (len(down.cells), len(across.cells)):
             weights = weights[:, :, down.cells][:, :, :, across.cells]
-        offsets = cell_offsets(down.axis, across.axis, self._channels[0], staging.dtype)
-        itemsize = np.dtype(staging.dtype).itemsize
-        if self._is_depthwise:
-            packed = packing.pack_depthwise(weights, offsets, itemsize)
-        else:
-            packed = packing.pack_matrix(weights, groups, offsets, itemsize)
-        steps, pieces = packed.weights, np.array([(0, packed.weights.shape[1], 0)])
-        if self._sums is np.int64:
-            steps, pieces = packing.split_for_64_bits(steps)
         if self._sums is not np.float32:
             bias = bias - staging.zero * weights.sum(axis=(1, 2, 3), dtype=np.int64)
-        summing = Summing(
-            operation=DEPTHWISE if self._is_depthwise else MATRIX,
-            blocks=add(packed.blocks, np.int64),
-            block_count=len(packed.blocks),
-            offsets=add(packed.offsets, np.int32),
-            pieces=add(pieces, np.int64),
-            piece_count=len(pieces),
-            weights=add(steps, staging.dtype),
-            block_step=steps[0].size * itemsize,
-            bias=add(np.broadcast_to(bias, len(weights)), self._sums),
-            zero=0,
+        bias = np.broadcast_to(bias, len(weights))
+        if groups == 1 and self._suits_winograd(axes):
+            # The last square may reach one row and one column past the output.
+            axes = down.axis._replace(cells=4), across.axis._replace(cells=4)
+            squares = squares_for(*axes, *self._channels)
+            squares = squares._replace(bias=self._tables.add(bias, np.int32))
+            summing = self._winograd_summing(weights, squares.plane)
+        else:
+            summing = self._plain_summing(weights, groups, bias, axes)
+        numbers = staging, staging.zero, self._sums
+        return Slide(axes, self._channels, *numbers, summing, self._finishing, squares)
+
+    def _suits_winograd(self, axes: tuple[Axis, Axis]) -> bool:
+        return (
+            self._has_headroom
+            and self._staging.dtype is np.int16
+            and self._channels[0] >= WINOGRAD_INPUTS
+            and all(axis[:3] == (3, 1, 1) and axis.outputs >= WINOGRAD_SIDE for axis in axes)
         )
-        axes = down.axis, across.axis
-        return Slide(
-            axes, self._channels, staging, staging.zero, self._sums, summing, self._finishing
-        )
+
+    def _plain_summing(
+        self, weights: np.ndarray, groups: int, bias: np.ndarray, axes: tuple[Axis, Axis]
+    ) -> Summing:
+        offsets = cell_offsets(*axes, self._channels[0], self._staging.dtype)
+        itemsize = np.dtype(self._staging.dtype).itemsize
+        if self._is_depthwise:
+            return self._summing(packing.depthwise_steps(weights, offsets, itemsize), bias[None])
+        steps = packing.matrix_steps(weights, groups, offsets, itemsize)
+        biases = bias.reshape(groups, -1)
+        return self._summing(steps, biases, weights.shape[1] * itemsize, biases.shape[1])
+
+    def _winograd_summing(self, weights: np.ndarray, plane: int) -> Summing:
+        positions = winograd.transformed_weights(weights).reshape(-1, weights.shape[1], 1, 1)
+        steps = packing.matrix_steps(positions, winograd.POSITIONS, np.zeros((1, 1), int), 2)
+        return self._summing(steps, np.zeros((winograd.POSITIONS, len(weights)), np.int32), plane)
+
+    def _summing(
+        self, steps: packing.Steps, biases: np.ndarray, input_step: int = 0, output_step: int = 0
+    ) -> Summing:
+        """`biases` has a row for each group. Groups lie so many bytes and channels apart."""
+        staged, add, (groups, outputs) = self._staging.dtype, self._tables.add, biases.shape
+        weights, pieces = steps.weights, np.array([(0, steps.weights.shape[2], 0)])
+        if self._sums is np.int64:
+            weights, pieces = packing.split_for_64_bits(weights)
+        widths = packing.block_widths(outputs, self._widest)
+        if self._is_depthwise:
+            widths = [TILE_CHANNELS] * -(-outputs // TILE_CHANNELS)
+        packed = self._tables.zeros(sum(widths) * groups * weights[0, 0].size, staged)
+        packing.pack(weights, widths, packed)
+
+        blocks, first, weights_at, bias_at = [], 0, packed.ctypes.data, add(biases, self._sums)
+        size = np.dtype(self._sums).itemsize
+        for width in widths:
+            routine = tiles.weighted(
+                staged=staged,
+                dtype=self._sums,
+                registers=width // REGISTER,
+                is_depthwise=self._is_depthwise,
+            )
+            for group in range(groups):
+                start = first + group * output_step
+                source = first * packed.itemsize if self._is_depthwise else group * input_step
+                bias = bias_at + (group * outputs + first) * size
+                stop = start + min(width, outputs - first)
+                blocks.append(Block(start, stop, routine, width * size, source, weights_at, bias))
+                weights_at += 4 * width * weights.shape[2]
+            first += width
+        table, offsets = add(np.array(blocks), np.int64), add(steps.offsets, np.int32)
+        return Summing(table, len(blocks), offsets, add(pieces, np.int64), len(pieces))
 
     def image(self, tensor: np.ndarray) -> np.ndarray:
         return tensor[None, :, None] if self._is_dense else super().image(tensor)
@@ -139,20 +199,14 @@ class ConvolutionKernel(CompiledKernel):
         """Each thread reads all the weights or all the input: whichever is smaller."""
         if self._weight_count < target.size:
             return super().windows(target, count)
-        return [(slice(0, None), part) for part in shares(target.shape[3], count, TILE_CHANNELS)]
+        return [(slice(0, None), part) for part in shares(target.shape[3], count, WIDEST_TILE)]
 
-    def fill(
-        self,
-        sources: Sequence[np.ndarray],
-        target: np.ndarray,
-        row: int = 0,
-        channel: int = 0,
-        source_row: int = 0,
-        source_channel: int = 0,
-    ) -> None:
+    def calls(self, sources: Sequence[np.ndarray], target: np.ndarray, corner: Corner) -> Task:
+        calls = []
         for down, across, slide in self._slides:
-            skipped = (down.first - row) % down.period
+            skipped = (down.first - corner.row) % down.period
             part = target[:, skipped :: down.period, across.first :: across.period]
             if part.size:
-                first = (row + skipped) // down.period
-                slide(sources[0], part, first, channel, source_row, source_channel)
+                first = Corner((corner.row + skipped) // down.period, *corner[1:])
+                calls.append(slide.call(sources[0], part, first, self))
+        return calls

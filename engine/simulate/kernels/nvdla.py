@@ -11,10 +11,11 @@ from engine.net.coding import Linear, PerChannel
 from engine.net.finish import IntegerFinish, Rescale
 from engine.net.nvdla.sdp import Multiplier, Operand, Sdp, Unit
 from engine.net.nvdla.windows import Conv, Pdp
-from engine.simulate.kernels.base import CompiledKernel
+from engine.simulate.kernels.base import CompiledKernel, Corner
 from engine.simulate.kernels.convolution import ConvolutionKernel
 from engine.simulate.kernels.pointwise import LookupKernel
 from engine.simulate.kernels.tables import INT32_LIMIT, NoKernel
+from engine.simulate.kernels.tape import Task
 
 _ONE, _ZERO = np.ones(1, np.int64), np.zeros(1, np.int64)
 _Step = tuple[str, np.ndarray, int]  # "sum", "max", "min" or "scale"; its operand; its shift
@@ -174,15 +175,6 @@ class PdpAverageKernel(CompiledKernel):
         self._divide = LookupKernel(layers.Lookup(**_header(layer, inputs=(sums,)), table=table))
         self.terms = self._sum.terms
 
-    def fill(
-        self,
-        sources: Sequence[np.ndarray],
-        target: np.ndarray,
-        row: int = 0,
-        channel: int = 0,
-        source_row: int = 0,
-        source_channel: int = 0,
-    ) -> None:
+    def calls(self, sources: Sequence[np.ndarray], target: np.ndarray, corner: Corner) -> Task:
         sums = np.empty(target.shape, np.int16)
-        self._sum.fill(sources, sums, row, channel, source_row, source_channel)
-        self._divide.fill([sums], target)
+        return self._sum.calls(sources, sums, corner) + self._divide.calls([sums], target, Corner())

@@ -4,17 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.simulate.kernels.native.arguments import TILE_CHANNELS
+from engine.simulate.kernels.native.arguments import INSTRUCTIONS, REGISTER, TILE_CHANNELS
 from engine.simulate.kernels.native.tiles import INTERLEAVED
-from engine.simulate.kernels.sliding import channel_blocks
 
 # A step adds two products of a 16-bit operand and a weight byte, so at most 2**23.
 STEPS_IN_32_BITS = 255
 
 
-class Packed(NamedTuple):
-    weights: np.ndarray  # (blocks, steps, TILE_CHANNELS, the terms in 32 bits)
-    blocks: np.ndarray
+class Steps(NamedTuple):
+    weights: np.ndarray  # (groups, outputs, steps, the terms in 32 bits)
     offsets: np.ndarray
 
 
@@ -37,40 +35,59 @@ def merge_groups(weights: np.ndarray, groups: int) -> tuple[np.ndarray, int]:
     return merged.reshape(len(weights), joined * inputs, *weights.shape[2:]), groups // joined
 
 
-def pack_matrix(weights: np.ndarray, groups: int, offsets: np.ndarray, itemsize: int) -> Packed:
+def matrix_steps(weights: np.ndarray, groups: int, offsets: np.ndarray, itemsize: int) -> Steps:
     """Cells that are neighbours in memory form one run, so few channels waste few lanes."""
     outputs, inputs = len(weights) // groups, weights.shape[1]
     is_adjacent = (np.diff(offsets, axis=1) == inputs * itemsize).all()
     starts = offsets[:, 0] if is_adjacent else offsets.ravel()
     terms = 4 // itemsize
-    by_run = weights.transpose(0, 2, 3, 1).reshape(groups, outputs, len(starts), -1)
-    by_run = _grown(_grown(by_run, 1, TILE_CHANNELS), 3, terms)
-    steps = by_run.shape[3] // terms
-    packed = by_run.reshape(-1, TILE_CHANNELS, len(starts) * steps, terms).transpose(0, 2, 1, 3)
-
-    group = np.arange(groups)[:, None, None]
-    blocks = channel_blocks(outputs) * [1, 1, 0] + group * [outputs, outputs, inputs]
-    return Packed(packed, blocks.reshape(-1, 3), np.add.outer(starts, 4 * np.arange(steps)))
+    by_run = _grown(
+        weights.transpose(0, 2, 3, 1).reshape(groups, outputs, len(starts), -1), 3, terms
+    )
+    offsets = np.add.outer(starts, 4 * np.arange(by_run.shape[3] // terms))
+    return Steps(by_run.reshape(groups, outputs, -1, terms), offsets)
 
 
-def pack_depthwise(weights: np.ndarray, offsets: np.ndarray, itemsize: int) -> Packed:
+def depthwise_steps(weights: np.ndarray, offsets: np.ndarray, itemsize: int) -> Steps:
     terms = 4 // itemsize
     cells = _grown(_grown(weights.reshape(len(weights), -1), 0, TILE_CHANNELS), 1, terms)
-    packed = cells.reshape(-1, TILE_CHANNELS, cells.shape[1] // terms, terms).transpose(0, 2, 1, 3)
     if terms == 2:
-        packed = packed[:, :, INTERLEAVED]
-    return Packed(packed, channel_blocks(len(weights)), _grown(offsets.ravel(), 0, terms))
+        cells = cells.reshape(-1, TILE_CHANNELS, cells.shape[1])[:, INTERLEAVED]
+    steps = cells.reshape(1, -1, cells.shape[-1] // terms, terms)
+    return Steps(steps, _grown(offsets.ravel(), 0, terms))
+
+
+def block_widths(outputs: int, widest: int) -> list[int]:
+    """Tiles that cover the channels, none wider than needed or, if possible, than `widest`."""
+    widths = sorted((REGISTER * count for count in INSTRUCTIONS.tiles), reverse=True)
+    left, blocks = outputs + -outputs % widths[-1], []
+    for width in widths:
+        if width <= max(widest, widths[-1]):
+            blocks += [width] * (left // width)
+            left %= width
+    return blocks
+
+
+def pack(steps: np.ndarray, widths: list[int], packed: np.ndarray) -> None:
+    """Fill flat memory: block by block, then by group, by step, and by channel."""
+    groups, _, count, _ = steps.shape
+    words, first = packed.view(np.uint32), 0
+    for width in widths:
+        block = np.ascontiguousarray(steps[:, first : first + width], packed.dtype).view(np.uint32)
+        place = words[first * groups * count :][: width * groups * count]
+        place.reshape(groups, count, width)[..., : block.shape[1]] = block[..., 0].swapaxes(1, 2)
+        first += width
 
 
 def split_for_64_bits(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Packed weights as one or two planes of bytes, and the pieces whose sums fit 32 bits."""
+    """Steps as one or two planes of bytes, and the pieces whose sums fit 32 bits."""
     low = weights.astype(np.int8)
     high = ((weights.astype(np.int32) - low) >> 8).astype(np.int16)
     planes: list[np.ndarray] = [low, high] if high.any() else [low]
-    steps = weights.shape[1]
+    steps = weights.shape[2]
     pieces = [
         (first, min(first + STEPS_IN_32_BITS, steps), 8 * plane)
         for plane in range(len(planes))
         for first in range(0, steps, STEPS_IN_32_BITS)
     ]
-    return np.concatenate(planes, axis=1), np.array(pieces)
+    return np.concatenate(planes, axis=2), np.array(pieces)

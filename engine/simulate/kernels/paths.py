@@ -13,17 +13,19 @@ class InstructionSet(NamedTuple):
     title: str
     cpu: str  # LLVM's name for the oldest CPU that has it
     needs: tuple[str, ...]
-    tile_pixels: int  # the sums of a tile fill most of the vector registers
-    tile_channels: int
+    lanes: int  # of 32 bits, in a register
+    tiles: dict[int, int]  # for so many registers of channels, the pixels whose sums fit the rest
 
 
 _AVX2 = ("avx2", "fma", "bmi2")
 _AVX512 = (*_AVX2, "avx512f", "avx512bw", "avx512dq", "avx512vl")
+_VNNI = (*_AVX512, "avx512vnni")
+_TILES_512 = {4: 6, 2: 7, 1: 7}
 INSTRUCTION_SETS = {
-    "vnni": InstructionSet("AVX-512 VNNI", "cascadelake", (*_AVX512, "avx512vnni"), 7, 32),
-    "avx512": InstructionSet("AVX-512 without VNNI", "skylake-avx512", _AVX512, 7, 32),
-    "avx2": InstructionSet("AVX2", "haswell", _AVX2, 6, 16),
-    "portable": InstructionSet("any CPU", "generic", (), 2, 16),
+    "vnni": InstructionSet("AVX-512 VNNI", "cascadelake", _VNNI, 16, _TILES_512),
+    "avx512": InstructionSet("AVX-512 without VNNI", "skylake-avx512", _AVX512, 16, _TILES_512),
+    "avx2": InstructionSet("AVX2", "haswell", _AVX2, 8, {2: 6}),
+    "portable": InstructionSet("any CPU", "generic", (), 8, {2: 2}),
 }
 PATHS = tuple(INSTRUCTION_SETS)  # the fastest first
 

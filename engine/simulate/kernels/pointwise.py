@@ -1,5 +1,6 @@
 """Layers whose outputs each come from the same place in their inputs."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,11 +8,27 @@ import numpy as np
 from engine.net.finish import FloatFinish, IntegerFinish, Rescale
 from engine.net.layers import Elementwise, Lookup, Recode
 from engine.simulate.kernels import tables
-from engine.simulate.kernels.base import CompiledKernel, check_window
-from engine.simulate.kernels.memory import image_of, scratch, view, with_adjacent_channels
-from engine.simulate.kernels.native import loops
-from engine.simulate.kernels.native.arguments import LANES, OPERATIONS, PART
+from engine.simulate.kernels.base import (
+    CompiledKernel,
+    Corner,
+    check_window,
+    with_adjacent_channels,
+)
+from engine.simulate.kernels.copying import copy
+from engine.simulate.kernels.memory import Constants, image_of, view
+from engine.simulate.kernels.native import lookups, mixing
+from engine.simulate.kernels.native.arguments import (
+    LANES,
+    REST_AT,
+    CombineCall,
+    LookUpCall,
+    Operand,
+)
 from engine.simulate.kernels.native.finish import SATURATION
+from engine.simulate.kernels.tape import Call, Tape, Task, recorded
+
+# From so many outputs, a table of what every pair of codes gives is worth its room in the cache.
+TABLE_OUTPUTS = 2**13
 
 
 def _seen_by(target: np.ndarray, source: np.ndarray, row: int, channel: int) -> np.ndarray:
@@ -22,9 +39,42 @@ def _seen_by(target: np.ndarray, source: np.ndarray, row: int, channel: int) -> 
         source = source[:, row : row + target.shape[1]]
     if source.shape[3] > 1:
         source = source[..., channel : channel + target.shape[3]]
-    elif target.shape[3] > 1:
-        source = source.repeat(target.shape[3], axis=3)
-    return np.broadcast_to(source, target.shape)
+    return source
+
+
+def _under(target: np.ndarray, sources: Sequence[np.ndarray], corner: Corner) -> list[np.ndarray]:
+    row, channel = corner.row - corner.source_row, corner.channel - corner.source_channel
+    return [_seen_by(target, source, row, channel) for source in sources]
+
+
+def _broadcast(target: np.ndarray, images: list[np.ndarray]) -> Task:
+    """Give the images the target's shape. Returns the copies that spread out a single channel."""
+    copies: Task = []
+    for index, image in enumerate(images):
+        if image.shape[3] == 1 < target.shape[3]:
+            images[index] = np.empty((*image.shape[:3], target.shape[3]), image.dtype)
+            copies += copy(images[index], np.broadcast_to(image, images[index].shape))
+        if images[index].shape != target.shape:
+            images[index] = np.broadcast_to(images[index], target.shape)
+    return copies
+
+
+class Table(Constants):
+    """Entries for the bits of one code, or of two bytes, read as an unsigned number."""
+
+    def __init__(self, entries: np.ndarray, inputs: int, size: int) -> None:
+        super().__init__()
+        self._address = self.add(entries, entries.dtype)
+        self._size, self._entry = size, entries.itemsize
+        self._routine = lookups.look_up(inputs=inputs, size=size, entry=entries.itemsize)
+
+    def call(self, images: list[np.ndarray]) -> Call:
+        """The images are the sources and the target, all of one shape."""
+        if _are_contiguous(images):
+            images = [image.reshape(1, 1, 1, -1) for image in images]
+        first, second = (view(images[index], self._size) for index in (0, -2))
+        record = LookUpCall(self._address, first, second, view(images[-1], self._entry))
+        return recorded(self._routine, record, (self, images))
 
 
 def _are_contiguous(images: Sequence[np.ndarray]) -> bool:
@@ -69,63 +119,79 @@ class ElementwiseKernel(CompiledKernel):
                 ):
                     raise tables.NoKernel
                 self._constants.append(with_adjacent_channels(image_of(codes)))
-        # Loops always take two operands, and are told how many to use.
-        self._count, self._operations = len(self._decodings), (0, OPERATIONS.index(operation))
-        self._decodings = [self._decodings[0], self._decodings[-1]]
-
         largest = [tables.largest_operand(decoding) for decoding in self._decodings]
-        left, right = map(_aligned_bound, largest, alignment)
+        left, right = map(_aligned_bound, (largest[0], largest[-1]), alignment)
         bounds = {"add": left + right, "subtract": left + right, "multiply": left * right}
         bound = bounds.get(operation, max(left, right))
         self._sums = tables.sum_type(layer.finish, bound, SATURATION)
-        self._channels = layer.output.shape[1]
+        self._can_flatten = not _varies_by_channel(layer, alignment)
+        # Where all channels are alike, any axis may stand in their place.
+        self._channels = max(layer.output.shape) if self._can_flatten else layer.output.shape[1]
         self._tables = tables.Tables(self._channels)
-        self._alignments = tuple(map(self._tables.scaling, alignment, [self._sums] * 2, largest))
+        self._operands = []
+        for decoding, name, rescale, most in zip(
+            self._decodings, ("first", operation), alignment, largest, strict=False
+        ):
+            scaling = self._tables.scaling(rescale, self._sums, most)
+            routine = mixing.merge(
+                dtype=self._sums,
+                operation=name,
+                alignment=scaling.mode,
+                size=decoding.size,
+                form=decoding.form,
+            )
+            self._operands.append((routine, decoding, scaling))
         self._finishing = self._tables.finishing(
             layer.finish, layer.output.coding, self._sums, bound
         )
-        self._can_flatten = not _varies_by_channel(layer, alignment)
+        is_alike = all(tensor.shape == layer.output.shape for tensor in layer.inputs)
+        self.is_flat = self._can_flatten and is_alike and not self._constants
+        self._table = None
+        in_bytes = all(decoding.size == 1 for decoding in self._decodings)
+        if self._can_flatten and in_bytes and math.prod(layer.output.shape) >= TABLE_OUTPUTS:
+            self._table = self._tabulated(layer.output.coding.dtype)
 
-    def fill(
-        self,
-        sources: Sequence[np.ndarray],
-        target: np.ndarray,
-        row: int = 0,
-        channel: int = 0,
-        source_row: int = 0,
-        source_channel: int = 0,
-    ) -> None:
-        check_window(channel, target.shape[3], self._channels)
-        images = [_seen_by(target, s, row - source_row, channel - source_channel) for s in sources]
-        images += [_seen_by(target, constant, row, channel) for constant in self._constants]
+    def _tabulated(self, dtype: str) -> Table:
+        count = len(self._operands)
+        every = np.indices((256,) * count, np.uint8)[::-1].reshape(count, 1, 1, -1, LANES)
+        entries = np.empty(every[0].shape, dtype)
+        Tape([[[self._combine([*every, entries], 0)]]])()
+        return Table(entries, count, 1)
+
+    def calls(self, sources: Sequence[np.ndarray], target: np.ndarray, corner: Corner) -> Task:
+        images = _under(target, sources, corner)
+        images += [_seen_by(target, c, corner.row, corner.channel) for c in self._constants]
+        calls = _broadcast(target, images)
         images.append(target)
+        if self._table:
+            return [*calls, self._table.call(images)]
         if not (self._can_flatten and _are_contiguous(images)):
-            self._combine(images, channel)
-            return
+            check_window(corner.channel, target.shape[3], self._channels)
+            return [*calls, self._combine(images, corner.channel)]
         # As one long row, the tensor fills every lane whatever its number of channels.
         flat, whole = [image.reshape(-1) for image in images], target.size // LANES * LANES
         if whole:
-            self._combine([codes[:whole].reshape(1, 1, -1, LANES) for codes in flat], 0)
+            calls.append(
+                self._combine([codes[:whole].reshape(1, 1, -1, LANES) for codes in flat], 0)
+            )
         if whole < target.size:
-            self._combine([codes[whole:].reshape(1, 1, 1, -1) for codes in flat], 0)
+            calls.append(self._combine([codes[whole:].reshape(1, 1, 1, -1) for codes in flat], 0))
+        return calls
 
-    def _combine(self, images: list[np.ndarray], channel: int) -> None:
-        first, second = self._decodings
-        loops.combine(
-            scratch("sums", PART * LANES, self._sums),
-            scratch("places", PART, np.int64),
-            self._count,
-            self._operations,
-            (view(images[0], first.size), view(images[-2], second.size)),
-            (first, second),
-            self._alignments,
-            view(images[-1], self._finishing.size),
-            channel,
-            self._finishing,
-        )
+    def _combine(self, images: list[np.ndarray], channel: int) -> Call:
+        operands = [
+            Operand(routine, view(image, decoding.size), decoding, scaling)
+            for image, (routine, decoding, scaling) in zip(images, self._operands, strict=False)
+        ]
+        first, second, *_ = *operands, operands[0]._replace(routine=0)
+        target = view(images[-1], self._finishing.size)
+        record = CombineCall(first, second, target, channel, self._finishing)
+        return recorded(mixing.combine(), record, (self, images), REST_AT)
 
 
 class LookupKernel(CompiledKernel):
+    is_flat = True
+
     def __init__(self, layer: Lookup) -> None:
         super().__init__(layer)
         stored = np.dtype(layer.inputs[0].coding.dtype)
@@ -133,20 +199,8 @@ class LookupKernel(CompiledKernel):
             raise tables.NoKernel
         table = layer.table.astype(layer.output.coding.dtype)
         # Rolled so that the bits of a signed code, read as unsigned, index it.
-        self._table = np.roll(table, np.iinfo(stored).min).view(f"u{table.itemsize}")
-        self._size = stored.itemsize
+        self._table = Table(np.roll(table, np.iinfo(stored).min), 1, stored.itemsize)
 
-    def fill(
-        self,
-        sources: Sequence[np.ndarray],
-        target: np.ndarray,
-        row: int = 0,
-        channel: int = 0,
-        source_row: int = 0,
-        source_channel: int = 0,
-    ) -> None:
-        source = _seen_by(target, sources[0], row - source_row, channel - source_channel)
-        if _are_contiguous([source, target]):
-            source, target = source.reshape(1, 1, 1, -1), target.reshape(1, 1, 1, -1)
-        results = view(target, self._table.itemsize)
-        loops.look_up(self._table, view(source, self._size), self._size, results)
+    def calls(self, sources: Sequence[np.ndarray], target: np.ndarray, corner: Corner) -> Task:
+        images = _under(target, sources, corner)
+        return [*_broadcast(target, images), self._table.call([*images, target])]

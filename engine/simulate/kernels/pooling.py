@@ -7,9 +7,11 @@ import numpy as np
 from engine.net.finish import FloatFinish
 from engine.net.layers import Mean, Pool, Window, as_image
 from engine.simulate.kernels import tables
-from engine.simulate.kernels.base import CompiledKernel
-from engine.simulate.kernels.native.arguments import AVERAGE, LARGEST, TOTAL, Summing
-from engine.simulate.kernels.sliding import Axis, Slide, Staging, cell_offsets, channel_blocks
+from engine.simulate.kernels.base import CompiledKernel, Corner
+from engine.simulate.kernels.native import tiles
+from engine.simulate.kernels.native.arguments import TILE_CHANNELS, Block, Summing
+from engine.simulate.kernels.sliding import Axis, Slide, Staging, cell_offsets
+from engine.simulate.kernels.tape import Task
 from engine.simulate.specification import average_divisors
 
 
@@ -29,14 +31,14 @@ class PoolKernel(CompiledKernel):
         is_float = isinstance(layer.finish, FloatFinish)
         if isinstance(layer, Mean):
             window, counts = Window(kernel=(height, width)), (1, 1)
-            operation, divisors = AVERAGE if is_float else TOTAL, np.array([height * width])
+            operation, divisors = "average" if is_float else "total", np.array([height * width])
         else:
             window, counts = layer.window, as_image(layer.output.shape)[2:]
-            operation = LARGEST if layer.operation == "max" else AVERAGE
-            divisors = average_divisors(layer) if operation == AVERAGE else np.array([])
+            operation = layer.operation
+            divisors = average_divisors(layer) if operation == "average" else np.array([])
         down, across = map(Axis, window.kernel, window.stride, window.dilation, window.pads, counts)
         # The specification's padding for a maximum lies below every 16-bit operand.
-        if operation == LARGEST and not all(
+        if operation == "max" and not all(
             map(_always_meets_input, (down, across), (height, width))
         ):
             raise tables.NoKernel
@@ -44,39 +46,36 @@ class PoolKernel(CompiledKernel):
         decoding = tables.decoding(layer.inputs[0].coding, layer.finish)
         staging = Staging.of(decoding, np.float32 if is_float else np.int16)
         offsets = cell_offsets(down, across, channels, staging.dtype).ravel()
-        added = 1 if operation == LARGEST else len(offsets)
+        added = 1 if operation == "max" else len(offsets)
         sums = tables.sum_type(layer.finish, added * (256**decoding.size + 1))
-        bound = tables.largest_operand(decoding) * (added if operation == TOTAL else 1)
+        bound = tables.largest_operand(decoding) * (added if operation == "total" else 1)
         self._tables = tables.Tables(channels)
-        add, blocks = self._tables.add, channel_blocks(channels)
+        add, size = self._tables.add, np.dtype(sums).itemsize
+        routine = tiles.pooled(staged=staging.dtype, dtype=sums, operation=operation)
+        bias = add(np.full(TILE_CHANNELS, -staging.zero * added), sums)
+        pitch, step = TILE_CHANNELS * size, np.dtype(staging.dtype).itemsize
+        blocks = [
+            Block(
+                first, min(first + TILE_CHANNELS, channels), routine, pitch, first * step, 0, bias
+            )
+            for first in range(0, channels, TILE_CHANNELS)
+        ]
         summing = Summing(
-            operation=operation,
-            blocks=add(blocks, np.int64),
+            blocks=add(np.array(blocks), np.int64),
             block_count=len(blocks),
             offsets=add(offsets, np.int32),
             pieces=add(np.array([0, len(offsets), 0]), np.int64),
             piece_count=1,
-            weights=0,
-            block_step=0,
-            bias=add(np.full(channels, -staging.zero * added), sums),
             zero=decoding.zero - decoding.flip,
         )
         finishing = self._tables.finishing(layer.finish, layer.output.coding, sums, bound)
         lowest = -np.inf if is_float else -(2**15)
-        fill = lowest if operation == LARGEST else staging.zero
+        fill = lowest if operation == "max" else staging.zero
         axes = down, across
         self._slide = Slide(axes, (channels, channels), staging, fill, sums, summing, finishing)
         self._divisors, self._width = add(divisors, np.int64), across.outputs
-        self.terms = 4 * len(offsets)
+        self.terms, self.band = 4 * len(offsets), self._slide.band
 
-    def fill(
-        self,
-        sources: Sequence[np.ndarray],
-        target: np.ndarray,
-        row: int = 0,
-        channel: int = 0,
-        source_row: int = 0,
-        source_channel: int = 0,
-    ) -> None:
-        divisors = int(self._divisors + 8 * row * self._width)
-        self._slide(sources[0], target, row, channel, source_row, source_channel, divisors)
+    def calls(self, sources: Sequence[np.ndarray], target: np.ndarray, corner: Corner) -> Task:
+        divisors = self._divisors + 8 * corner.row * self._width
+        return [self._slide.call(sources[0], target, corner, self, divisors)]

@@ -6,10 +6,11 @@ import numpy as np
 
 from engine.net.layers import Resize
 from engine.simulate.kernels import tables
-from engine.simulate.kernels.base import CompiledKernel, check_window
-from engine.simulate.kernels.memory import scratch, view
-from engine.simulate.kernels.native import loops
-from engine.simulate.kernels.native.arguments import LANES, PART, Blending
+from engine.simulate.kernels.base import CompiledKernel, Corner, check_window
+from engine.simulate.kernels.memory import view
+from engine.simulate.kernels.native import mixing
+from engine.simulate.kernels.native.arguments import REST_AT, BlendCall, Blending
+from engine.simulate.kernels.tape import Task, recorded
 from engine.simulate.specification import on_stored_codes
 
 
@@ -37,15 +38,8 @@ class ResizeKernel(CompiledKernel):
         check_window(int(places.min()), int(np.ptp(places)) + 1, inputs)
         return Blending(places.ctypes.data, self._weights[axis][first:].ctypes.data)
 
-    def fill(
-        self,
-        sources: Sequence[np.ndarray],
-        target: np.ndarray,
-        row: int = 0,
-        channel: int = 0,
-        source_row: int = 0,
-        source_channel: int = 0,
-    ) -> None:
+    def calls(self, sources: Sequence[np.ndarray], target: np.ndarray, corner: Corner) -> Task:
+        row, channel, source_row, source_channel = corner
         source, (batch, height, width, channels) = sources[0], target.shape
         check_window(0, batch, len(source))
         check_window(row, height, len(self._places[0]))
@@ -53,9 +47,7 @@ class ResizeKernel(CompiledKernel):
         check_window(channel, channels, self._channels)
         check_window(channel - source_channel, channels, source.shape[3])
         rows = self._places[0][row : row + height] - source_row
-        loops.blend(
-            scratch("sums", PART * LANES, self._sums),
-            scratch("places", PART, np.int64),
+        record = BlendCall(
             view(source[..., channel - source_channel :], self._decoding.size),
             self._decoding,
             self._blending(0, rows, row, source.shape[1]),
@@ -64,3 +56,5 @@ class ResizeKernel(CompiledKernel):
             channel,
             self._finishing,
         )
+        routine = mixing.blend(dtype=self._sums, size=self._decoding.size, form=self._decoding.form)
+        return [recorded(routine, record, (self, source, target, rows), REST_AT)]

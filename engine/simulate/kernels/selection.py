@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from engine.net import layers
-from engine.net.coding import Linear, PerChannel, Real
-from engine.net.finish import FloatFinish, IntegerFinish, Rescale
 from engine.net.nvdla.windows import Pdp
 from engine.simulate.kernels import moves
 from engine.simulate.kernels.convolution import ConvolutionKernel
@@ -37,37 +35,27 @@ MOVES: dict[type, Any] = {
 }
 
 
-def select(layer: layers.Layer) -> Callable[[Sequence[np.ndarray], int], np.ndarray]:
+def select(
+    layer: layers.Layer, widest: int | None = None
+) -> Callable[[Sequence[np.ndarray], int], np.ndarray]:
     if isinstance(layer, layers.Recurrent):
         return RecurrentKernel(layer, select)
     if type(layer) in COMPILED:
         with suppress(NoKernel):
-            return _compiled(layer)
+            return _compiled(layer, widest)
     run = moves.by_specification
     if has_image(layer.inputs[0].shape) and has_image(layer.output.shape):
         run = MOVES.get(type(layer), run)
     return lambda inputs, threads: run(layer, inputs)
 
 
-def _compiled(layer: layers.Layer) -> Callable[[Sequence[np.ndarray], int], np.ndarray]:
+def _compiled(
+    layer: layers.Layer, widest: int | None
+) -> Callable[[Sequence[np.ndarray], int], np.ndarray]:
     match layer:
         case layers.Pool(operation="average", finish=Pdp()):
             return PdpAverageKernel(layer)
     layer = restated(layer)
+    if widest and isinstance(layer, layers.Weighted):
+        return ConvolutionKernel(layer, widest)
     return COMPILED[type(layer)](layer)
-
-
-def common_layers() -> list[layers.Layer]:
-    """Tiny layers that between them use the loops which every 8-bit network needs."""
-    codes = layers.Tensor("codes", (1, 1), Linear(1.0))
-    real = layers.Tensor("real", (1, 1), Real())
-    names: dict[str, Any] = {"name": "warm-up", "kind": "warm-up", "sources": ()}
-    integer = {**names, "inputs": (codes,), "output": codes}
-    integer["finish"] = IntegerFinish(Rescale.of(), -128, 127)
-    weights = layers.Constant(np.ones((1, 1), np.int8), PerChannel(np.ones(1)))
-    return [
-        layers.Dense(**integer, weights=weights, bias=np.zeros(1, np.int64)),
-        layers.Mean(**integer),
-        layers.Recode(**integer),
-        layers.Recode(**names, inputs=(real,), output=codes, finish=FloatFinish()),
-    ]

@@ -4,22 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.simulate.kernels.base import check_window
-from engine.simulate.kernels.memory import scratch, view
-from engine.simulate.kernels.native import loops
+from engine.simulate.kernels.base import Corner, check_window
+from engine.simulate.kernels.memory import view
+from engine.simulate.kernels.native import windows, winograd
 from engine.simulate.kernels.native.arguments import (
+    CACHE_LINE,
     CHUNK,
-    PART,
-    TILE_CHANNELS,
-    Corner,
+    REST_AT,
+    WIDEST_TILE,
     Decoding,
     Finishing,
+    SlideCall,
     Sliding,
+    Squares,
     Summing,
 )
 from engine.simulate.kernels.tables import INT32_LIMIT, NoKernel
+from engine.simulate.kernels.tape import Call, recorded
 
-BAND_BYTES = 128 * 1024  # leaves room in the L2 cache for weights and output
+BAND_BYTES = 64 * 1024  # leaves room in the L2 cache for weights and output
+SQUARE_BYTES = 512 * 1024  # of transformed operands
 
 
 class Axis(NamedTuple):
@@ -62,10 +66,19 @@ def cell_offsets(down: Axis, across: Axis, channels: int, dtype: type) -> np.nda
     return np.add.outer(rows, columns) * channels * np.dtype(dtype).itemsize
 
 
-def channel_blocks(channels: int) -> np.ndarray:
-    """`Summing.blocks` for a layer whose channels do not mix."""
-    first = np.arange(0, channels, TILE_CHANNELS)
-    return np.stack([first, np.minimum(first + TILE_CHANNELS, channels), first], axis=1)
+def _whole_lines(size: int) -> int:
+    return size + -size % CACHE_LINE
+
+
+def squares_for(down: Axis, across: Axis, inputs: int, outputs: int) -> Squares:
+    """Scratch memory for Winograd's way."""
+    pitch = _whole_lines(2 * inputs)
+    fitting = max(SQUARE_BYTES // (winograd.POSITIONS * pitch), 12)
+    count = min(-(-down.outputs // 2) * -(-across.outputs // 2), winograd.MOST_SQUARES, fitting)
+    plane = (count * pitch) | CACHE_LINE  # an odd number of lines, to spread over the cache's sets
+    products_at = REST_AT + winograd.POSITIONS * plane
+    spare_at = products_at + winograd.POSITIONS * (count | 1) * WIDEST_TILE * 4
+    return Squares(count, pitch, plane, products_at, spare_at, spare_at + _whole_lines(2 * outputs))
 
 
 class Slide:
@@ -80,47 +93,55 @@ class Slide:
         sums: type,
         summing: Summing,
         finishing: Finishing,
+        squares: Squares | None = None,
     ) -> None:
         down, across = self._down, self._across = axes
         self._inputs, self._outputs = channels
-        self._staging, self._sums = staging, sums
-        self._summing, self._finishing = summing, finishing
-        width = across.span(across.outputs)
-        row_bytes = width * self._inputs * np.dtype(staging.dtype).itemsize
-        fitting = (BAND_BYTES // row_bytes - down.reach) // down.stride + 1
-        band = max(fitting, -(-CHUNK // across.outputs), down.reach // down.stride)
-        band = -(-down.outputs // -(-down.outputs // band))
-        self._staged_size = down.span(band) * width * self._inputs
-        if self._staged_size * np.dtype(staging.dtype).itemsize > INT32_LIMIT:
+        width, step = across.span(across.outputs), self._inputs * np.dtype(staging.dtype).itemsize
+        if squares:
+            self._routine = winograd.slide_by_squares()
+            self.band = 2 * max(squares.count // -(-across.outputs // 2), 1)
+        else:
+            self._routine, squares = windows.slide(), Squares()
+            fitting = (BAND_BYTES // (width * step) - down.reach) // down.stride + 1
+            band = max(fitting, -(-CHUNK // across.outputs), down.reach // down.stride)
+            self.band = -(-down.outputs // -(-down.outputs // band))
+        self._scratch = squares.staged_at + down.span(self.band) * width * step
+        if self._scratch > INT32_LIMIT:
             raise NoKernel
-        geometry = down.stride, across.stride, down.reach, across.before, width, self._inputs, band
-        self._sliding = Sliding(*map(int, geometry), float(fill))  # type: ignore[call-arg]
+        decoding = staging.decoding
+        sliding = Sliding(
+            stage=windows.stage(dtype=staging.dtype, size=decoding.size, form=decoding.form),
+            stride_down=down.stride,
+            reach=down.reach,
+            left=across.before,
+            staged_width=width,
+            staged_channels=self._inputs,
+            pixel_step=step,
+            across=across.stride * step,
+            down=down.stride * width * step,
+            band=self.band,
+            sum_size=np.dtype(sums).itemsize,
+            fill=fill,
+        )
+        self._sizes = decoding.size, finishing.size
+        self._fixed = decoding, sliding, summing, finishing, squares
 
-    def __call__(
+    def call(
         self,
         source: np.ndarray,
         target: np.ndarray,
-        row: int,
-        channel: int,
-        source_row: int,
-        source_channel: int,
+        corner: Corner,
+        owner: object,
         divisors: int = 0,
-    ) -> None:
+    ) -> Call:
+        row, channel, source_row, source_channel = corner
         check_window(row, target.shape[1], self._down.outputs)
         check_window(0, target.shape[2], self._across.outputs)
         check_window(channel, target.shape[3], self._outputs)
         check_window(source_channel, source.shape[3], self._inputs)
         check_window(0, len(target), len(source))
-        top = int(self._down.before - row * self._down.stride + source_row)
-        loops.slide(
-            scratch("staged", self._staged_size, self._staging.dtype),
-            scratch("sums", PART * TILE_CHANNELS, self._sums),
-            scratch("places", 2 * CHUNK, np.int64),
-            view(source, self._staging.decoding.size),
-            view(target, self._finishing.size),
-            Corner(top, source_channel, channel, divisors),
-            self._staging.decoding,
-            self._sliding,
-            self._summing,
-            self._finishing,
-        )
+        top = self._down.before - row * self._down.stride + source_row
+        views = view(source, self._sizes[0]), view(target, self._sizes[1])
+        record = SlideCall(*views, top, source_channel, channel, divisors, *self._fixed)
+        return recorded(self._routine, record, (owner, source, target), self._scratch)

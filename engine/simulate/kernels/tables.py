@@ -7,6 +7,7 @@ from engine.net.finish import DoubleRescale, Finish, FloatFinish, IntegerFinish,
 from engine.simulate.kernels.memory import Constants
 from engine.simulate.kernels.native import arguments
 from engine.simulate.kernels.native.arguments import LANES, Decoding, Finishing, Scaling
+from engine.simulate.kernels.native.finish import finish as finish_routine
 
 CODE_TYPES = ("int8", "uint8", "int16", "uint16")
 INT32_LIMIT = 2**31 - 1
@@ -46,12 +47,13 @@ def sum_type(finish: Finish, bound: float, limit: int = INT32_LIMIT) -> type:
     return np.int32 if bound <= limit else np.int64
 
 
-def narrow_rows(rescale: Rescale, bound: np.ndarray | float) -> tuple[np.ndarray, int] | None:
+def narrow_rows(rescale: Rescale, bound: np.ndarray | float) -> np.ndarray | None:
     """A rescale in 32 bits after its product, if sums within the bound allow it.
 
     Both roundings together are (product + rounding - tie) >> (up + away), where the tie is for
     negative products only. Those two terms are multiples of 2**(up - 1), so that many low bits
-    of the product can be dropped first. Returns the rows and the number of bits dropped.
+    of the product can be dropped first. The rows are the multiplier, the rounding, the tie, the
+    shift that is left, and the number of bits dropped.
     """
     up, away = rescale.shift_up, rescale.shift_away
     largest = np.abs(rescale.multiplier) * np.asarray(bound, np.float64)
@@ -64,7 +66,7 @@ def narrow_rows(rescale: Rescale, bound: np.ndarray | float) -> tuple[np.ndarray
     rows = np.stack(columns[:4]) * matters
     peak = np.ldexp(largest, -dropped) * matters + rows[1] + rows[2] + 2
     fits = peak.max() < INT32_LIMIT and np.abs(rows).max() <= INT32_LIMIT and rows[3].max() < 32
-    return (rows, dropped) if fits else None
+    return np.vstack([rows, np.full_like(rows[0], dropped)]) if fits else None
 
 
 class Tables(Constants):
@@ -74,11 +76,11 @@ class Tables(Constants):
         super().__init__()
         self._channels = channels
 
-    def _table(self, mode: int, rows: np.ndarray, dtype: type, first_shift: int = 0) -> Scaling:
+    def _table(self, mode: int, rows: np.ndarray, dtype: type) -> Scaling:
         # A row for the whole tensor must also serve a tensor that is flattened into LANES.
         length = max(self._channels, LANES) if rows.shape[1] == 1 else self._channels
         address = self.add(np.broadcast_to(rows, (len(rows), length)), dtype)
-        return Scaling(mode, address, length * np.dtype(dtype).itemsize, first_shift)
+        return Scaling(mode, address, length * np.dtype(dtype).itemsize)
 
     def scaling(
         self, rescale: Rescale | DoubleRescale | None, sums: type, bound: np.ndarray | float
@@ -89,12 +91,25 @@ class Tables(Constants):
             return self._table(arguments.DOUBLE, rescale.factor.reshape(1, -1), np.float64)
         if type(rescale) is not Rescale:
             raise NoKernel
-        if sums is np.int32 and (narrow := narrow_rows(rescale, bound)):
-            return self._table(arguments.NARROW, narrow[0], np.int32, narrow[1])
+        if sums is np.int32 and (narrow := narrow_rows(rescale, bound)) is not None:
+            mode = arguments.NARROW_TIES if narrow[2].any() else arguments.NARROW
+            return self._table(mode, narrow, np.int32)
         rows = np.stack([rescale.multiplier, rescale.shift_up, rescale.shift_away])
         return self._table(arguments.WIDE, rows, np.int64)
 
     def finishing(
+        self, finish: Finish, coding: Coding, sums: type, bound: np.ndarray | float
+    ) -> Finishing:
+        numbers = self._numbers(finish, coding, sums, bound)
+        rescale, negative = numbers.rescale.mode, numbers.negative.mode
+        if rescale == arguments.NARROW_TIES and numbers.low >= 0:
+            rescale = arguments.NARROW  # the clamp hides how negative products round
+        routine = finish_routine(
+            dtype=sums, rescale=rescale, negative=negative, size=numbers.size, form=numbers.form
+        )
+        return numbers._replace(routine=routine)
+
+    def _numbers(
         self, finish: Finish, coding: Coding, sums: type, bound: np.ndarray | float
     ) -> Finishing:
         size, flip, unsigned_zero, scale, form = decoding(coding, finish)[:5]
@@ -102,6 +117,8 @@ class Tables(Constants):
         if type(finish) is IntegerFinish:
             rescale = self.scaling(finish.rescale, sums, bound)
             negative = self.scaling(finish.negative, sums, bound)
+            if not -flip <= finish.low <= finish.high < 256**size - flip:
+                raise NoKernel
             low, high = int(finish.low) - zero, int(finish.high) - zero
             return Finishing(rescale, negative, 0.0, 0.0, size, scale, zero, low, high)
         if type(finish) is not FloatFinish:

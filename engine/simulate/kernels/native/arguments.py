@@ -1,19 +1,27 @@
-"""What Python tells the compiled loops. Addresses and steps are in bytes."""
+"""The records that Python gives to routines. Addresses and steps are in bytes."""
 
 from typing import NamedTuple
 
-from engine.simulate.kernels.native.compiler import INSTRUCTIONS
+from engine.simulate.kernels.paths import INSTRUCTION_SETS, settle_path
 
+PATH = settle_path()
+INSTRUCTIONS = INSTRUCTION_SETS[PATH]
+REGISTER = INSTRUCTIONS.lanes  # the sums in a vector register
+HAS_MASKS = REGISTER == 16
+
+CACHE_LINE = 64
 LANES = 16  # channels that are read or finished at once
-TILE_PIXELS = INSTRUCTIONS.tile_pixels
-TILE_CHANNELS = INSTRUCTIONS.tile_channels
+TILE_CHANNELS = 2 * REGISTER  # of a layer whose channels do not mix
+WIDEST_TILE = REGISTER * max(INSTRUCTIONS.tiles)
 PART = 42  # pixels whose sums wait to be finished: whole tiles on every path, and within L1
 CHUNK = 6 * PART  # pixels that share one pass over the weights
 
-NONE, NARROW, WIDE, DOUBLE, SLOPE = range(5)
-MATRIX, DEPTHWISE, LARGEST, TOTAL, AVERAGE = range(5)
+# A routine's scratch memory holds the addresses of pixels, then their sums, then all else.
+SUMS_AT = 4096
+REST_AT = SUMS_AT + (PART + 1) * WIDEST_TILE * 8
+
+NONE, NARROW, NARROW_TIES, WIDE, DOUBLE, SLOPE = range(6)
 PLAIN, FIXED_POINT, LOGARITHMIC = range(3)  # forms of codes; plain ones are linear or float32
-OPERATIONS = ("first", "add", "subtract", "multiply", "max", "min")
 
 
 class View(NamedTuple):
@@ -47,7 +55,6 @@ class Scaling(NamedTuple):
     mode: int = NONE
     table: int = 0
     row_step: int = 0
-    first_shift: int = 0
 
 
 class Finishing(NamedTuple):
@@ -64,43 +71,88 @@ class Finishing(NamedTuple):
     # For logarithmic codes: the coding's table. Then `scale` is its steps in an octave,
     # `zero` its offset and `high` its largest k.
     thresholds: int = 0
+    routine: int = 0
 
 
 class Sliding(NamedTuple):
     """How a window moves over the staged image: a padded band of input rows, as operands."""
 
+    stage: int  # the routine
     stride_down: int
-    stride_across: int
     reach: int  # rows under the window
     left: int
     staged_width: int
     staged_channels: int
+    pixel_step: int
+    across: int  # from one place of the window to the next
+    down: int
     band: int  # output rows computed from one staging
+    sum_size: int
     fill: float
+
+
+class Block(NamedTuple):
+    """Output channels that are summed together."""
+
+    first: int
+    stop: int
+    routine: int
+    pitch: int  # from one pixel's sums to the next
+    input_offset: int
+    weights: int
+    bias: int
 
 
 class Summing(NamedTuple):
     """What is summed at each place of the window, in steps."""
 
-    operation: int
-    blocks: int  # int64 rows of: first output channel, the one past the last, first input channel
+    blocks: int
     block_count: int
     offsets: int  # int32: where in the staged image each step reads; two for integer depthwise
     pieces: int  # int64 rows of: first step, the one past the last, left shift of their sum
     piece_count: int
-    weights: int
-    block_step: int
-    bias: int
-    zero: int  # for an average: the input's zero point
+    zero: int = 0  # for an average: the input's zero point
 
 
-class Corner(NamedTuple):
-    """Where the given views lie in the whole layer."""
+class Squares(NamedTuple):
+    """Where Winograd's squares of 2 by 2 outputs are worked on, in scratch memory."""
 
+    count: int = 0  # at once
+    pitch: int = 0  # from one square's transformed operands to the next
+    plane: int = 0  # from one of their 16 positions to the next
+    products_at: int = 0
+    spare_at: int = 0  # takes the outputs that lie outside the target
+    staged_at: int = REST_AT
+    bias: int = 0  # its table; the blocks have none
+
+
+class SlideCall(NamedTuple):
+    source: View
+    target: View
     top: int  # rows of padding above the source; negative to skip rows
     first_input: int
     first_output: int
     divisors: int  # for an average: an int64 for each pixel of the target
+    decoding: Decoding
+    sliding: Sliding
+    summing: Summing
+    finishing: Finishing
+    squares: Squares
+
+
+class Operand(NamedTuple):
+    routine: int  # 0 if there is no such operand
+    source: View
+    decoding: Decoding
+    alignment: Scaling
+
+
+class CombineCall(NamedTuple):
+    first: Operand
+    second: Operand
+    target: View
+    first_channel: int
+    finishing: Finishing
 
 
 class Blending(NamedTuple):
@@ -108,3 +160,36 @@ class Blending(NamedTuple):
 
     places: int
     weights: int
+
+
+class BlendCall(NamedTuple):
+    source: View
+    decoding: Decoding
+    rows: Blending
+    columns: Blending
+    target: View
+    first_channel: int
+    finishing: Finishing
+
+
+class LookUpCall(NamedTuple):
+    table: int
+    first: View
+    second: View
+    target: View
+
+
+class Stride(NamedTuple):
+    count: int = 1
+    source: int = 0
+    target: int = 0
+
+
+class CopyCall(NamedTuple):
+    source: int
+    target: int
+    run: int  # bytes that lie side by side in both
+    outermost: Stride
+    outer: Stride
+    inner: Stride
+    innermost: Stride

@@ -1,52 +1,21 @@
-"""Numba, set up for this process's path, and the disk cache of what it compiles."""
+"""Numba, for loops that are written as plain Python. It shares the kernels' path and cache."""
 
-import atexit
-import hashlib
-import shutil
-import tempfile
 import threading
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
-import platformdirs
 
 from engine.events import announce, log
-from engine.simulate.kernels.paths import INSTRUCTION_SETS, settle_path
-
-PATH = settle_path()
-INSTRUCTIONS = INSTRUCTION_SETS[PATH]
+from engine.simulate.kernels.native.arguments import INSTRUCTIONS
+from engine.simulate.kernels.native.routines import cache_folder
 
 # Left alone, Numba would use all that this CPU has, whichever path was chosen.
 numba.config.CPU_NAME = INSTRUCTIONS.cpu
 numba.config.CPU_FEATURES = ""
 
 _compiling = threading.Lock()
-
-# For a function that entry points call.
-subroutine = numba.njit(nogil=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
-
-@cache
-def cache_folder() -> Path:
-    """Numba's own key misses changes in other files, so the name covers this whole package."""
-    digest = hashlib.sha256(numba.__version__.encode())
-    digest.update(repr(INSTRUCTIONS).encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(source.read_bytes())
-    root = platformdirs.user_cache_path("npu-studio", appauthor=False)
-    folder = root / "kernels" / f"{PATH}-{digest.hexdigest()[:16]}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        log.warning(f"{root} cannot be written ({error.strerror}): kernels compile on every run")
-        folder = Path(tempfile.mkdtemp(prefix="npu-studio-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
 
 
 class EntryPoint:
@@ -79,5 +48,4 @@ class EntryPoint:
             variant = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True)(self._function)
         finally:
             numba.config.CACHE_DIR = usual
-        # Called directly: Numba's dispatcher would spend 40 microseconds on typing the tuples.
         return variant.compile(tuple(map(numba.typeof, arguments)))

@@ -5,23 +5,24 @@ from typing import Any
 
 import numpy as np
 
+from engine.simulate.kernels.native import arguments
 from engine.simulate.kernels.native.arguments import (
-    DOUBLE,
-    FIXED_POINT,
     LANES,
-    LOGARITHMIC,
-    NARROW,
-    NONE,
-    PLAIN,
-    SLOPE,
-    WIDE,
+    PATH,
+    REGISTER,
+    TILE_CHANNELS,
+    WIDEST_TILE,
+    Finishing,
 )
 from engine.simulate.kernels.native.codes import write
 from engine.simulate.kernels.native.logarithms import encode_logarithmic
-from engine.simulate.kernels.native.vectors import Buffer, Code, Value, Variable, vector_code
+from engine.simulate.kernels.native.routines import Routine
+from engine.simulate.kernels.native.vectors import Code, Value, Variable
 
 # Wide results are saturated to this before they go back into 32 bits.
 SATURATION = 2**30
+
+Step = Callable[[Value], Value]
 
 
 def _parameter(scaling: Any, row: int, channel: Value, dtype: type) -> Value:
@@ -38,22 +39,21 @@ def _odd_lanes(values: Value) -> Value:
     return _even_lanes(values.pick(lane | 1 for lane in range(LANES)))
 
 
-def narrow_rescaler(scaling: Any, channel: Value) -> Callable[[Value], Value]:
+def _narrow_rescaler(scaling: Any, channel: Value, has_ties: bool) -> Step:
     """Only the product needs 64 bits. `tables.narrow_rows` explains the parameters."""
-    multiplier, rounding, tie, shift = (
-        _parameter(scaling, row, channel, np.int32) for row in range(4)
+    multiplier, rounding, tie, shift, dropped = (
+        _parameter(scaling, row, channel, np.int32) for row in range(5)
     )
     even_multiplier, odd_multiplier = _even_lanes(multiplier), _odd_lanes(multiplier)
-    to_low_half, to_high_half = (
-        scaling.first_shift,
-        scaling.first_shift.like(32) - scaling.first_shift,
-    )
+    to_low_half = dropped.view(np.int64) & 63
+    to_high_half, when_negative = to_low_half.like(32) - to_low_half, rounding - tie
 
     def rescale(sums: Value) -> Value:
         even = (_even_lanes(sums) * even_multiplier).shift_in_zeros(to_low_half).view(np.int32)
         odd = ((_odd_lanes(sums) * odd_multiplier) << to_high_half).view(np.int32)
         product = even.pick((lane + LANES * (lane % 2) for lane in range(LANES)), odd)
-        return (product + rounding - ((product >> 31) & tie)) >> shift
+        half = when_negative.where(product < 0, rounding) if has_ties else rounding
+        return (product + half) >> shift
 
     return rescale
 
@@ -65,7 +65,13 @@ def _shift_half_up(values: Value, bits: Value) -> Value:
 def _wide_rescale(sums: Value, scaling: Any, channel: Value) -> Value:
     multiplier, up, away = (_parameter(scaling, row, channel, np.int64) for row in range(3))
     product = _shift_half_up(sums.to(np.int64) * multiplier, up)
-    return _shift_half_up(product.negated_where(product < 0), away).negated_where(product < 0)
+    wide = _shift_half_up(product.negated_where(product < 0), away).negated_where(product < 0)
+    return _saturated(wide).to(np.int32) if sums.dtype == np.int32 else wide
+
+
+def _double_rescale(sums: Value, scaling: Any, channel: Value) -> Value:
+    product = sums.to(np.float64) * _parameter(scaling, 0, channel, np.float64)
+    return _round_half_away(_saturated(product)).to(sums.dtype)
 
 
 def _round_half_away(values: Value) -> Value:
@@ -79,103 +85,116 @@ def _saturated(values: Value) -> Value:
     return values.at_least(-SATURATION).at_most(SATURATION)
 
 
-def rescaled(code: Code, sums: Value, scaling: Any, channel: Value) -> Value:
-    """Integer sums, rescaled in whichever mode the scaling has, in their own type."""
-    result = Variable(sums)
-    is_narrow = sums.dtype == np.int32
-    if is_narrow:
-        with code.when(scaling.mode.equals(NARROW)):
-            result.value = narrow_rescaler(scaling, channel)(sums)
-    with code.when(scaling.mode.equals(WIDE), likely=not is_narrow):
-        wide = _wide_rescale(sums, scaling, channel)
-        result.value = _saturated(wide).to(np.int32) if is_narrow else wide
-    return result.value
+def rescaler(mode: int, scaling: Any, channel: Value) -> Step:
+    """For sums of LANES channels, which keep their type."""
+    match mode:
+        case arguments.NARROW | arguments.NARROW_TIES:
+            return _narrow_rescaler(scaling, channel, mode == arguments.NARROW_TIES)
+        case arguments.WIDE:
+            return lambda sums: _wide_rescale(sums, scaling, channel)
+        case arguments.DOUBLE:
+            return lambda sums: _double_rescale(sums, scaling, channel)
+        case arguments.SLOPE:
+            return lambda sums: sums * _parameter(scaling, 0, channel, np.float32)
+    return lambda sums: sums
 
 
-def _integer_steps(code: Code, sums: Value, finishing: Any, channel: Value) -> Value:
-    steps = Variable(rescaled(code, sums, finishing.rescale, channel))
-    with code.when(finishing.rescale.mode.equals(DOUBLE), likely=False):
-        product = sums.to(np.float64) * _parameter(finishing.rescale, 0, channel, np.float64)
-        steps.value = _round_half_away(_saturated(product)).to(sums.dtype)
-    with code.when(finishing.negative.mode > NONE):
-        negative = rescaled(code, sums, finishing.negative, channel)
-        steps.value = negative.where(sums < 0, steps.value)
-    return steps.value.at_least(finishing.low).at_most(finishing.high).to(np.int32)
+def _activation(finishing: Any, channel: Value, rescale: int, negative: int) -> Step:
+    usual = rescaler(rescale, finishing.rescale, channel)
+    if negative == arguments.NONE:
+        return usual
+    below_zero = rescaler(negative, finishing.negative, channel)
+    return lambda sums: below_zero(sums).where(sums < 0, usual(sums))
 
 
-def _activate(code: Code, sums: Value, finishing: Any, channel: Value) -> Value:
-    values = Variable(sums)
-    with code.when(finishing.negative.mode.equals(SLOPE)):
-        slope = _parameter(finishing.negative, 0, channel, np.float32)
-        values.value = (sums * slope).where(sums < 0, sums)
-    return values.value.at_least(finishing.floor).at_most(finishing.ceiling)
+def _packed(code: Code, instruction: str, low: Value, high: Value) -> Value:
+    """Two registers as one of half the width, saturated. Each 128 bits take from both."""
+    name = (
+        f"llvm.x86.avx2.{instruction}" if PATH == "avx2" else f"llvm.x86.avx512.{instruction}.512"
+    )
+    return code.call(name, f"i{low.dtype.itemsize // 2}", 2 * low.lanes, low, high)
 
 
-def _write_steps(code: Code, address: Value, count: Value, steps: Value, finishing: Any) -> None:
-    for stored in map(np.dtype, (np.int8, np.int16)):
-        with code.when(finishing.size.equals(stored.itemsize)):
-            write(code, address, count, steps.to(stored) + finishing.zero)
+def _byte_codes(code: Code, parts: list[Value], finishing: Any) -> Value:
+    """Of two or four registers, which are packed early so that less work is left."""
+    registers = [p.pick(range(i, i + REGISTER)) for p in parts for i in range(0, LANES, REGISTER)]
+    pairs = [_packed(code, "packssdw", *registers[i : i + 2]) for i in range(0, len(registers), 2)]
+    # From 0 to 255 above the lowest code, where the next packing saturates.
+    lowest = pairs[0].like(finishing.low)
+    name = f"llvm.ssub.sat.v{lowest.lanes}i16"
+    above = [code.call(name, np.int16, lowest.lanes, pair, lowest) for pair in pairs]
+    packed = _packed(code, "packuswb", above[0], above[-1])
+    fours = np.arange(REGISTER).reshape(-1, 4).T[: len(registers)].ravel()
+    ordered = packed.view(np.int32).pick(fours).view(np.uint8)
+    span = ordered.like(finishing.high - finishing.low)
+    clamped = code.call(f"llvm.umin.v{span.lanes}i8", np.uint8, span.lanes, ordered, span)
+    return clamped + (finishing.low + finishing.zero)
 
 
-def _in_steps(values: Value, finishing: Any) -> Value:
+def _integer_codes(steps: Value, finishing: Any) -> Value:
+    clamped = steps.at_least(finishing.low).at_most(finishing.high)
+    return clamped.to(f"i{finishing.size}") + finishing.zero
+
+
+def _float_codes(values: Value, finishing: Any, form: int) -> Value:
+    values = values.at_least(finishing.floor).at_most(finishing.ceiling)
+    if form == arguments.LOGARITHMIC:
+        return encode_logarithmic(values, finishing).to(f"i{finishing.size}")
+    if form == arguments.PLAIN and finishing.size == 4:
+        return values
     steps = values / finishing.scale
-    return steps.where(steps.equals(steps), 0).at_least(finishing.low).at_most(finishing.high)
+    steps = steps.where(steps.equals(steps), 0).at_least(finishing.low).at_most(finishing.high)
+    if form == arguments.FIXED_POINT:
+        return steps.to(np.int32)
+    return _round_half_away(steps).to(f"i{finishing.size}") + finishing.zero
 
 
-def _encode(code: Code, address: Value, count: Value, values: Value, finishing: Any) -> None:
-    is_plain = finishing.form.equals(PLAIN)
-    with code.when(is_plain), code.either(finishing.size.equals(4)) as (real, linear):
-        with real:
-            write(code, address, count, values)
-        with linear:
-            steps = _round_half_away(_in_steps(values, finishing))
-            _write_steps(code, address, count, steps, finishing)
-    with code.when(finishing.form.equals(FIXED_POINT)):
-        write(code, address, count, _in_steps(values, finishing).to(np.int32))
-    with code.when(finishing.form.equals(LOGARITHMIC)):
-        codes = encode_logarithmic(values, finishing)
-        for stored in map(np.dtype, (np.int8, np.int16)):
-            with code.when(finishing.size.equals(stored.itemsize)):
-                write(code, address, count, codes.to(stored))
-
-
-@vector_code
-def finish_column(
+@Routine
+def finish(
     code: Code,
-    sums: Buffer,
-    lane: Value,
+    at: Value,
+    sums: Value,
     pitch: Value,
     pixels: Value,
     targets: Value,
     offset: Value,
     channel: Value,
     count: Value,
-    finishing: Any,
+    *,
+    dtype: type,
+    rescale: int,
+    negative: int,
+    size: int,
+    form: int,
 ) -> None:
-    """Finish up to LANES channels of some pixels.
+    """Finish `count` channels of some pixels.
 
-    Pixel p has its sums at index `lane + p * pitch`, and its codes `offset` bytes past the
-    address in entry p of `targets`.
+    Pixel p has its sums at `sums + p * pitch`, and its codes `offset` bytes past the address in
+    entry p of `targets`.
     """
+    finishing, itemsize = at.record(Finishing), np.dtype(dtype).itemsize
+    finishing.size = size
 
-    def sums_of(pixel: Value) -> Value:
-        return (sums.address + (lane + pixel * pitch) * sums.dtype.itemsize).load(sums.dtype, LANES)
+    def column(first: Value, lanes: int, left: Value | None) -> None:
+        starts = [first + lane for lane in range(0, lanes, LANES)]
+        steps = [_activation(finishing, channel + start, rescale, negative) for start in starts]
+        with code.loop(0, pixels) as pixel:
+            loaded = [(sums + pixel * pitch + s * itemsize).load(dtype, LANES) for s in starts]
+            parts = [step(part) for step, part in zip(steps, loaded, strict=True)]
+            if dtype is np.float32:
+                codes = _float_codes(parts[0], finishing, form)
+            elif left is None:
+                codes = _byte_codes(code, parts, finishing)
+            else:
+                codes = _integer_codes(parts[0], finishing)
+            write(code, targets.item(pixel) + (offset + first * size), left, codes)
 
-    remaining = Variable(pixels)
-    if sums.dtype == np.int32:
-        # Nearly all the work of an 8-bit network, so it gets a loop without a branch.
-        is_plain = finishing.rescale.mode.equals(NARROW) & finishing.negative.mode.equals(NONE)
-        with code.when(is_plain & finishing.size.equals(1) & (count >= LANES)):
-            rescale = narrow_rescaler(finishing.rescale, channel)
-            with code.loop(0, pixels) as pixel:
-                steps = rescale(sums_of(pixel)).at_least(finishing.low).at_most(finishing.high)
-                (targets.item(pixel) + offset).store(steps.to(np.int8) + finishing.zero)
-            remaining.value = pixels.like(0)
-    with code.loop(0, remaining.value) as pixel:
-        address = targets.item(pixel) + offset
-        if sums.dtype.kind == "f":
-            values = _activate(code, sums_of(pixel), finishing, channel)
-            _encode(code, address, count, values, finishing)
-        else:
-            steps = _integer_steps(code, sums_of(pixel), finishing, channel)
-            _write_steps(code, address, count, steps, finishing)
+    done = Variable(count.like(0))
+    # Nearly all the work of an 8-bit network gets wider loops.
+    if dtype is np.int32 and size == 1 and rescale <= arguments.NARROW_TIES and PATH != "portable":
+        for lanes in range(WIDEST_TILE, REGISTER, -TILE_CHANNELS):
+            with code.loop(done.value, count - (lanes - 1), lanes) as first:
+                column(first, lanes, None)
+                done.value = first + lanes
+    with code.loop(done.value, count, LANES) as first:
+        column(first, LANES, count - first)

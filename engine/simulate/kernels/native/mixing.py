@@ -1,16 +1,28 @@
-"""The sums of layers without a window, for LANES channels of some pixels in a row."""
+"""Layers without a window, which go by LANES channels of some pixels in a row."""
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.simulate.kernels.native.arguments import LANES, NARROW, OPERATIONS
-from engine.simulate.kernels.native.codes import decode, read
-from engine.simulate.kernels.native.finish import narrow_rescaler, rescaled
+from engine.simulate.kernels.native.arguments import (
+    LANES,
+    PART,
+    SUMS_AT,
+    BlendCall,
+    CombineCall,
+    Operand,
+)
+from engine.simulate.kernels.native.codes import address_in, read
+from engine.simulate.kernels.native.finish import rescaler
+from engine.simulate.kernels.native.routines import Routine
 from engine.simulate.kernels.native.tiles import larger
-from engine.simulate.kernels.native.vectors import Buffer, Code, Value, Variable, vector_code
+from engine.simulate.kernels.native.vectors import Code, Value
 
+PITCH = 8 * LANES  # from one pixel's sums to the next
 COMBINE = {
+    "first": lambda _, right: right,
     "add": Value.__add__,
     "subtract": Value.__sub__,
     "multiply": Value.__mul__,
@@ -19,78 +31,92 @@ COMBINE = {
 }
 
 
-@vector_code
-def merge_column(
+class Column(NamedTuple):
+    image: Value
+    y: Value
+    x: Value
+    pixels: Value
+    first: Value  # of the target's channels
+    count: Value  # the channels from there on
+
+
+@contextmanager
+def _finished_columns(code: Code, call: Any, scratch: Value) -> Iterator[Column]:
+    """Gives each column of the target, and finishes the sums that the body leaves for it."""
+    target, finishing = call.target, call.finishing
+    with (
+        code.loop(0, target.batch) as image,
+        code.loop(0, target.height) as y,
+        code.loop(0, target.width, PART) as x,
+    ):
+        pixels = (target.width - x).at_most(PART)
+        with code.loop(0, pixels) as pixel:
+            (scratch + pixel * 8).store(address_in(target, image, y, x + pixel))
+        with code.loop(0, target.channels, LANES) as first:
+            count = (target.channels - first).at_most(LANES)
+            yield Column(image, y, x, pixels, first, count)
+            place = scratch, first * finishing.size, call.first_channel + first, count
+            finishing.routine.run(finishing.at, scratch + SUMS_AT, PITCH, pixels, *place)
+
+
+@Routine
+def merge(
     code: Code,
-    sums: Buffer,
-    operation: Value,
-    source: Value,
-    pixel_step: Value,
+    at: Value,
+    codes: Value,
     pixels: Value,
     channel: Value,
     count: Value,
-    decoding: Any,
-    alignment: Any,
+    sums: Value,
+    *,
+    dtype: type,
+    operation: str,
+    alignment: int,
+    size: int,
+    form: int,
 ) -> None:
-    """Read and align an operand, and apply one of OPERATIONS to the sums and it."""
-
-    def address(pixel: Value) -> Value:
-        return sums.address + pixel * (LANES * sums.dtype.itemsize)
-
-    remaining = Variable(pixels)
-    if sums.dtype == np.int32:
-        # The residual sums of an 8-bit network get loops without a branch.
-        is_plain = alignment.mode.equals(NARROW) & decoding.size.equals(1) & (count >= LANES)
-        for name in ("first", "add"):
-            with code.when(is_plain & operation.equals(OPERATIONS.index(name))):
-                align = narrow_rescaler(alignment, channel)
-                with code.loop(0, pixels) as pixel:
-                    codes = (source + pixel * pixel_step).load(np.uint8, LANES)
-                    total = align(decode(codes, decoding, sums.dtype))
-                    if name == "add":
-                        total += address(pixel).load(sums.dtype, LANES)
-                    address(pixel).store(total)
-                remaining.value = pixels.like(0)
-    with code.loop(0, remaining.value) as pixel:
-        operand = read(code, source + pixel * pixel_step, count, decoding, sums.dtype)
-        if not operand.is_float:
-            operand = rescaled(code, operand, alignment, channel)
-        result = Variable(operand)
-        for name, combine in COMBINE.items():
-            with code.when(operation.equals(OPERATIONS.index(name))):
-                result.value = combine(address(pixel).load(sums.dtype, LANES), operand)
-        address(pixel).store(result.value)
+    """Read and align an operand, and combine the sums with it."""
+    operand = at.record(Operand)
+    operand.decoding.size, operand.decoding.form = size, form
+    align = rescaler(alignment, operand.alignment, channel)
+    with code.loop(0, pixels) as pixel:
+        source, address = codes + pixel * operand.source.pixel_step, sums + pixel * PITCH
+        values = align(read(code, source, count, operand.decoding, dtype))
+        address.store(COMBINE[operation](address.load(dtype, LANES), values))
 
 
-@vector_code
-def blend_column(
-    code: Code,
-    sums: Buffer,
-    image: Value,
-    source: Any,
-    y: Value,
-    first_x: Value,
-    pixels: Value,
-    count: Value,
-    decoding: Any,
-    rows: Any,
-    columns: Any,
-) -> None:
-    """Bilinear sums for pixels of output row `y`, from the channels that start at `image`."""
+@Routine
+def combine(code: Code, at: Value, scratch: Value) -> None:
+    """An element-wise layer of one or two operands, whose views have the target's shape."""
+    call = at.record(CombineCall)
+    with _finished_columns(code, call, scratch) as (image, y, x, pixels, first, count):
+        for operand in (call.first, call.second):
+            with code.when(operand.routine > 0):
+                codes = address_in(operand.source, image, y, x) + first * operand.decoding.size
+                channel = call.first_channel + first
+                operand.routine.run(operand.at, codes, pixels, channel, count, scratch + SUMS_AT)
+
+
+@Routine
+def blend(code: Code, at: Value, scratch: Value, *, dtype: type, size: int, form: int) -> None:
+    """A bilinear resize."""
+    call = at.record(BlendCall)
+    call.decoding.size, call.decoding.form = size, form
 
     def weight(blending: Any, index: Value) -> Value:
-        return (blending.weights + index * sums.dtype.itemsize).load(sums.dtype)
+        return (blending.weights + index * np.dtype(dtype).itemsize).load(dtype)
 
-    def blended_rows(index: Value) -> Value:
-        column = image + columns.places.item(index) * source.pixel_step
-        near, far = (
-            read(code, column + rows.places.item(i) * source.row_step, count, decoding, sums.dtype)
-            * weight(rows, i)
-            for i in (y * 2, y * 2 + 1)
-        )
-        return (near + far) * weight(columns, index)
+    def weighted(column: Column, row: Value, x: Value) -> Value:
+        codes = address_in(call.source, column.image, call.rows.places.item(row), x)
+        values = read(code, codes + column.first * size, column.count, call.decoding, dtype)
+        return values * weight(call.rows, row)
 
-    with code.loop(0, pixels) as pixel:
-        index = (first_x + pixel) * 2
-        address = sums.address + pixel * (LANES * sums.dtype.itemsize)
-        address.store(blended_rows(index) + blended_rows(index + 1))
+    def blended_rows(column: Column, index: Value) -> Value:
+        x = call.columns.places.item(index)
+        near, far = (weighted(column, column.y * 2 + i, x) for i in range(2))
+        return (near + far) * weight(call.columns, index)
+
+    with _finished_columns(code, call, scratch) as column, code.loop(0, column.pixels) as pixel:
+        index = (column.x + pixel) * 2
+        sums = blended_rows(column, index) + blended_rows(column, index + 1)
+        (scratch + SUMS_AT + pixel * PITCH).store(sums)

@@ -1,23 +1,25 @@
-"""The sums under a sliding window, for a tile of pixels by TILE_CHANNELS channels.
+"""The sums under a sliding window, for a tile of a few pixels by a block of channels.
 
 The staged image's dtype selects the multiplication: uint8 goes by fours (VNNI), int16 by pairs,
 and float32 one term at a time. With int64 sums, each piece is summed in 32 bits and then added.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.simulate.kernels.native import arguments
-from engine.simulate.kernels.native.arguments import TILE_CHANNELS, TILE_PIXELS
-from engine.simulate.kernels.native.compiler import PATH
-from engine.simulate.kernels.native.vectors import Buffer, Code, Value, Variable, vector_code
+from engine.simulate.kernels.native.arguments import (
+    CACHE_LINE,
+    INSTRUCTIONS,
+    PATH,
+    REGISTER,
+    TILE_CHANNELS,
+    Block,
+    Summing,
+)
+from engine.simulate.kernels.native.routines import Routine
+from engine.simulate.kernels.native.vectors import Code, Value, Variable
 
-HALF = TILE_CHANNELS // 2  # the 32-bit lanes of a register
-STEP_BYTES = 4 * TILE_CHANNELS  # the weights of one step: 32 bits for each channel
-# At this rate, the tiles of one part fetch the next block's weights while they use this one's.
-PREFETCH_BYTES = -(-STEP_BYTES * TILE_PIXELS // arguments.PART)
 # The order in which x86 interleaves the channels of two registers: by fours, within 128 bits.
 INTERLEAVED = np.arange(TILE_CHANNELS).reshape(-1, 2, 4).transpose(1, 0, 2).ravel()
 
@@ -25,17 +27,17 @@ INTERLEAVED = np.arange(TILE_CHANNELS).reshape(-1, 2, 4).transpose(1, 0, 2).rave
 def add_byte_products(code: Code, total: Value, unsigned: Value, signed: Value) -> Value:
     """Each 32-bit lane of the operands holds four bytes, whose products it sums."""
     operands = unsigned.view(np.uint8), signed.view(np.int8)
-    return code.call("llvm.x86.avx512.vpdpbusd.512", np.int32, HALF, total, *operands)
+    return code.call("llvm.x86.avx512.vpdpbusd.512", np.int32, REGISTER, total, *operands)
 
 
 def add_pair_products(code: Code, total: Value, left: Value, right: Value) -> Value:
     left, right = left.view(np.int16), right.view(np.int16)
     if PATH == "portable":
         products = left.to(np.int32) * right.to(np.int32)
-        even, odd = (products.pick(range(first, 2 * HALF, 2)) for first in (0, 1))
+        even, odd = (products.pick(range(first, 2 * REGISTER, 2)) for first in (0, 1))
         return total + (even + odd)
     name = "llvm.x86.avx2.pmadd.wd" if PATH == "avx2" else "llvm.x86.avx512.pmaddw.d.512"
-    return total + code.call(name, np.int32, HALF, left, right)
+    return total + code.call(name, np.int32, REGISTER, left, right)
 
 
 def add_float_products(code: Code, total: Value, left: Value, right: Value) -> Value:
@@ -48,14 +50,14 @@ class Tile(NamedTuple):
     code: Code
     dtype: np.dtype  # of the staged image
     origins: list[Value]  # each pixel's address in the staged image
-    totals: list[list[Variable]]  # each pixel's two registers
+    totals: list[list[Variable]]  # each pixel's registers
     weights: Variable  # the address of the next step's weights
-    ahead: Variable  # how far the weights of the next block have been prefetched
 
     def next_weights(self) -> list[Value]:
-        address, dtype = self.weights.value, self.totals[0][0].value.dtype
-        self.weights.value = address + STEP_BYTES
-        return [(address + 4 * HALF * half).load(dtype, HALF) for half in range(2)]
+        address, registers = self.weights.value, self.totals[0]
+        self.weights.value = address + 4 * REGISTER * len(registers)
+        dtype = registers[0].value.dtype
+        return [(address + 4 * REGISTER * i).load(dtype, REGISTER) for i in range(len(registers))]
 
     def accumulate(self, pixel: int, operands: list[Value], weights: list[Value]) -> None:
         add = {"u": add_byte_products, "i": add_pair_products, "f": add_float_products}
@@ -69,12 +71,10 @@ def _offset(summing: Any, index: Any) -> Value:
 
 def _matrix_step(tile: Tile, summing: Any, step: Value) -> None:
     """32 bits of neighbouring operands, which go to all the channels."""
-    tile.ahead.value.prefetch()
-    tile.ahead.value += PREFETCH_BYTES
     weights, offset = tile.next_weights(), _offset(summing, step)
     for pixel, origin in enumerate(tile.origins):
-        operand = (origin + offset).load(weights[0].dtype).repeated(HALF)
-        tile.accumulate(pixel, [operand, operand], weights)
+        operand = (origin + offset).load(weights[0].dtype).repeated(REGISTER)
+        tile.accumulate(pixel, [operand] * len(weights), weights)
 
 
 def _depthwise_step(tile: Tile, summing: Any, step: Value) -> None:
@@ -89,41 +89,77 @@ def _depthwise_step(tile: Tile, summing: Any, step: Value) -> None:
         tile.accumulate(pixel, operands, weights)
 
 
-def _weighted_tile(
+def _picked(pair: list[Value], order: np.ndarray) -> list[Value]:
+    return [pair[0].pick(half, pair[1]) for half in order.reshape(2, -1)]
+
+
+@Routine
+def weighted(
     code: Code,
-    step: Callable[[Tile, Any, Value], None],
-    dtype: np.dtype,
-    origins: list[Value],
-    sums: Buffer,
-    weights: Value,
-    ahead: Variable,
-    bias: Value,
-    summing: Any,
+    summing_at: Value,
+    block_at: Value,
+    origins: Value,
+    divisors: Value,
+    pixels: Value,
+    sums: Value,
+    *,
+    staged: type,
+    dtype: type,
+    registers: int,
+    is_depthwise: bool,
 ) -> None:
-    zeros = code.constant(0, np.float32 if dtype.kind == "f" else np.int32, HALF)
-    is_interleaved = step is _depthwise_step and dtype.kind == "i"
-    order = np.argsort(INTERLEAVED) if is_interleaved else range(TILE_CHANNELS)
-    rows = [sums.address + p * TILE_CHANNELS * sums.dtype.itemsize for p in range(len(origins))]
-    next_weights = Variable(weights)
+    """Fill `sums`, a row for each pixel, for one block of output channels."""
+    summing, block = summing_at.record(Summing), block_at.record(Block)
+    step_bytes, tallest = 4 * REGISTER * registers, INSTRUCTIONS.tiles[registers]
+    columns = [REGISTER * np.dtype(dtype).itemsize * i for i in range(registers + 1)]
+    pitch = columns.pop()
+    # Between them, the tiles fetch the next block's weights while they use this one's.
+    ahead = Variable(block.weights + summing.pieces.item(1) * step_bytes)
+    rate = (pixels.like(step_bytes * tallest) / pixels).at_most(CACHE_LINE)
+    is_interleaved = is_depthwise and staged is np.int16
 
-    def piece_sums(piece: Value) -> list[Value]:
-        totals = [[Variable(zeros), Variable(zeros)] for _ in origins]
-        tile = Tile(code, dtype, origins, totals, next_weights, ahead)
+    def biases() -> list[Value]:
+        return [(block.bias + column).load(dtype, REGISTER) for column in columns]
+
+    def piece_sums(starts: list[Value], weights: Variable, piece: Value) -> list[list[Value]]:
+        zeros = code.constant(0, np.float32 if staged is np.float32 else np.int32, REGISTER)
+        # Floats take their bias last, as the specification does.
+        firsts = biases() if dtype is np.int32 else [zeros] * registers
+        firsts = _picked(firsts, INTERLEAVED) if is_interleaved else firsts
+        totals = [[Variable(first) for first in firsts] for _ in starts]
+        tile = Tile(code, np.dtype(staged), starts, totals, weights)
         with code.loop(piece.item(0), piece.item(1)) as index:
-            step(tile, summing, index)
-        return [low.value.pick(order, high.value) for low, high in totals]
+            if not is_depthwise:
+                ahead.value.prefetch()
+                ahead.value += rate
+            (_depthwise_step if is_depthwise else _matrix_step)(tile, summing, index)
+        rows = [[total.value for total in row] for row in totals]
+        return [_picked(r, np.argsort(INTERLEAVED)) for r in rows] if is_interleaved else rows
 
-    if sums.dtype != np.int64:
-        totals = piece_sums(summing.pieces)
-        biases = bias.load(sums.dtype, TILE_CHANNELS)
-        for row, total in zip(rows, totals, strict=True):
-            row.store(total + biases)
-        return
-    with code.loop(0, summing.piece_count) as index:
-        piece = summing.pieces + index * 24
-        for row, total in zip(rows, piece_sums(piece), strict=True):
-            so_far = bias.where(index.equals(0), row).load(np.int64, TILE_CHANNELS)
-            row.store(so_far + (total.to(np.int64) << piece.item(2)))
+    def sum_tile(first: Value, height: int) -> None:
+        starts = [origins.item(first + p) + block.input_offset for p in range(height)]
+        rows, weights = sums + first * pitch, Variable(block.weights)
+        if dtype is not np.int64:
+            totals = piece_sums(starts, weights, summing.pieces)
+            if dtype is np.float32:
+                last = biases()
+                totals = [list(map(Value.__add__, row, last)) for row in totals]
+            for p, i in np.ndindex(height, registers):
+                (rows + (p * pitch + columns[i])).store(totals[p][i])
+            return
+        with code.loop(0, summing.piece_count) as index:
+            piece = summing.pieces + index * 24
+            totals, shift = piece_sums(starts, weights, piece), piece.item(2)
+            for p, i in np.ndindex(height, registers):
+                row = rows + p * pitch
+                so_far = (block.bias.where(index.equals(0), row) + columns[i]).load(dtype, REGISTER)
+                (row + columns[i]).store(so_far + (totals[p][i].to(dtype) << shift))
+
+    done = Variable(pixels.like(0))
+    for height in sorted({tallest, 2, 1}, reverse=True):
+        with code.loop(done.value, pixels - (height - 1), height) as pixel:
+            sum_tile(pixel, height)
+            done.value = pixel + height
 
 
 def larger(left: Value, right: Value) -> Value:
@@ -140,67 +176,35 @@ def _average(total: Value, count: Value, zero: Value) -> Value:
     return (size / count).to(total.dtype).negated_where(stored < 0) - zero
 
 
-def _pooled_pixel(
-    code: Code, staged: Buffer, origin: Value, dtype: np.dtype, bias: Value, summing: Any
-) -> Value:
-    def cell(index: Any) -> Value:
-        return (origin + _offset(summing, index)).load(staged.dtype, TILE_CHANNELS)
-
-    cells = summing.pieces.item(1)
-    total = Variable(cell(0).to(dtype))
-    with code.either(summing.operation.equals(arguments.LARGEST)) as (largest, added):
-        with largest:
-            best = Variable(cell(0))
-            with code.loop(1, cells) as index:
-                best.value = larger(best.value, cell(index))
-            total.value = best.value.to(dtype)
-        with added, code.loop(1, cells) as index:
-            total.value += cell(index)
-    return total.value if dtype.kind == "f" else total.value + bias.load(dtype, TILE_CHANNELS)
-
-
-@vector_code
-def add_up(
+@Routine
+def pooled(
     code: Code,
-    staged: Buffer,
-    sums: Buffer,
+    summing_at: Value,
+    block_at: Value,
     origins: Value,
     divisors: Value,
     pixels: Value,
-    block: Value,
-    summing: Any,
+    sums: Value,
+    *,
+    staged: type,
+    dtype: type,
+    operation: str,
 ) -> None:
-    """Fill `sums`, a row for each pixel, for one block of output channels."""
-    entry = summing.blocks + block * 24
-    bias = summing.bias + entry.item(0) * sums.dtype.itemsize
-    weights = summing.weights + block * summing.block_step
-    ahead = Variable(weights + summing.block_step)
-    first_input = entry.item(2) * staged.dtype.itemsize
+    """As `weighted`, for the "max", the "total" or the "average" under the window."""
+    summing, block = summing_at.record(Summing), block_at.record(Block)
+    cells, bias = summing.pieces.item(1), block.bias.load(dtype, TILE_CHANNELS)
+    with code.loop(0, pixels) as pixel:
+        origin = origins.item(pixel) + block.input_offset
 
-    def row(pixel: Value) -> Value:
-        return sums.address + pixel * (TILE_CHANNELS * sums.dtype.itemsize)
+        def cell(index: Any) -> Value:
+            return (origin + _offset(summing, index)).load(staged, TILE_CHANNELS)
 
-    def cover(step: Callable[[Tile, Any, Value], None]) -> None:
-        """Whole tiles first, then the pixels that are left, one by one."""
-        done = Variable(pixels.like(0))
-        for size in (TILE_PIXELS, 1):
-            with code.loop(done.value, pixels - (size - 1), size) as pixel:
-                starts = [origins.item(pixel + p) + first_input for p in range(size)]
-                rows = Buffer(row(pixel), sums.dtype)
-                _weighted_tile(
-                    code, step, staged.dtype, starts, rows, weights, ahead, bias, summing
-                )
-                done.value = pixel + size
-
-    with code.when(summing.operation.equals(arguments.MATRIX)):
-        cover(_matrix_step)
-    if staged.dtype == np.uint8:
-        return
-    with code.when(summing.operation.equals(arguments.DEPTHWISE)):
-        cover(_depthwise_step)
-    with code.when(summing.operation >= arguments.LARGEST), code.loop(0, pixels) as pixel:
-        origin = origins.item(pixel) + first_input
-        total = Variable(_pooled_pixel(code, staged, origin, sums.dtype, bias, summing))
-        with code.when(summing.operation.equals(arguments.AVERAGE)):
-            total.value = _average(total.value, divisors.item(pixel), summing.zero)
-        row(pixel).store(total.value)
+        so_far = Variable(cell(0) if operation == "max" else cell(0).to(dtype))
+        with code.loop(1, cells) as index:
+            so_far.value = (larger if operation == "max" else Value.__add__)(
+                so_far.value, cell(index)
+            )
+        total = so_far.value if dtype is np.float32 else so_far.value.to(dtype) + bias
+        if operation == "average":
+            total = _average(total, divisors.item(pixel), summing.zero)
+        (sums + pixel * block.pitch).store(total)

@@ -1,20 +1,19 @@
 """LLVM vector code written as Python expressions.
 
-A function marked `@vector_code` runs once, while Numba compiles its caller. Python's own loops
-and branches in it are therefore unrolled; those of `Code` are the ones that run on the data.
+A function marked `@Routine` runs once, to emit its code. Python's own loops and branches in it are
+therefore unrolled; those of `Code` are the ones that run on the data.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, get_type_hints
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import DTypeLike
+
+WORD = ir.IntType(64)
 
 
 def llvm_type(dtype: DTypeLike, lanes: int | None = None) -> Any:
@@ -24,6 +23,12 @@ def llvm_type(dtype: DTypeLike, lanes: int | None = None) -> Any:
     else:
         element = ir.IntType(1 if dtype.kind == "b" else 8 * dtype.itemsize)
     return element if lanes is None else ir.VectorType(element, lanes)
+
+
+def call_intrinsic(builder: Any, name: str, result: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(result, [operand.type for operand in operands])
+    function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
+    return builder.call(function, operands)
 
 
 def _arithmetic(for_integers: str, for_floats: str = "") -> Callable[["Value", Any], "Value"]:
@@ -53,7 +58,7 @@ class Value:
     __add__ = _arithmetic("add", "fadd")
     __sub__ = _arithmetic("sub", "fsub")
     __mul__ = _arithmetic("mul", "fmul")
-    __truediv__ = _arithmetic("", "fdiv")
+    __truediv__ = _arithmetic("sdiv", "fdiv")
     __and__ = _arithmetic("and_")
     __or__ = _arithmetic("or_")
     __xor__ = _arithmetic("xor")
@@ -125,6 +130,24 @@ class Value:
         """An entry of the int64 table at this address."""
         return (self + self.like(index) * 8).load(np.int64)
 
+    def record(self, kind: type) -> Any:
+        """The fields of the record at this address, which it keeps as `at`."""
+        fields, words = {}, 0
+        for name, member in get_type_hints(kind).items():
+            at = self + 8 * words
+            if member in (int, float):
+                fields[name], words = at.load(np.int64 if member is int else np.float64), words + 1
+            else:
+                fields[name] = at.record(member)
+                words += fields[name].words
+        return SimpleNamespace(at=self, words=words, **fields)
+
+    def run(self, *arguments: Any) -> None:
+        """Call the routine at this address."""
+        kind = ir.FunctionType(ir.VoidType(), [WORD] * len(arguments))
+        function = self.builder.inttoptr(self.ir, kind.as_pointer())
+        self.builder.call(function, [self.like(argument).ir for argument in arguments])
+
     def gather(self, indices: "Value") -> "Value":
         """Entries of the float32 table at this address, one for each lane."""
         gathered = llvm_type(np.float32, indices.lanes)(ir.Undefined)
@@ -140,13 +163,17 @@ class Value:
 
     def prefetch(self) -> None:
         """Start fetching this address into the L2 cache. Any address is safe."""
-        reading, second_level, data = map(ir.IntType(32), (0, 2, 1))
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[reading.type] * 3])
-        function = cgutils.get_or_insert_function(self.builder.module, kind, "llvm.prefetch.p0")
-        self.builder.call(function, [self.pointer(), reading, second_level, data])
+        options = map(ir.IntType(32), (0, 2, 1))  # for reading, to the second level, as data
+        call_intrinsic(self.builder, "llvm.prefetch.p0", ir.VoidType(), self.pointer(), *options)
 
-    def pointer(self) -> Any:
-        return self.builder.inttoptr(self.ir, cgutils.voidptr_t)
+    def pointer(self, dtype: DTypeLike = np.int8) -> Any:
+        return self.builder.inttoptr(self.ir, llvm_type(dtype).as_pointer())
+
+
+def _on_stack(builder: Any, kind: Any) -> Any:
+    """In the first block, which holds nothing else, so that loops do not grow the stack."""
+    with builder.goto_entry_block():
+        return builder.alloca(kind)
 
 
 class Variable:
@@ -154,7 +181,8 @@ class Variable:
 
     def __init__(self, first: Value) -> None:
         self._builder, self._dtype = first.builder, first.dtype
-        self._slot = cgutils.alloca_once_value(first.builder, first.ir)
+        self._slot = _on_stack(first.builder, first.ir.type)
+        self.value = first
 
     @property
     def value(self) -> Value:
@@ -165,27 +193,40 @@ class Variable:
         self._builder.store(new.ir, self._slot)
 
 
-class Buffer(NamedTuple):
-    """An array argument. Its dtype is known while compiling, and so can select the code."""
-
-    address: Value
-    dtype: np.dtype
-
-
 class Code:
     """The function being emitted: its constants, loops, branches and calls."""
 
     def __init__(self, builder: Any) -> None:
         self.builder = builder
 
-    def constant(self, number: float, dtype: DTypeLike, lanes: int | None = None) -> Value:
+    def constant(self, number: Any, dtype: DTypeLike = np.int64, lanes: int | None = None) -> Value:
         return Value(self.builder, llvm_type(dtype, lanes)(number), dtype)
 
     @contextmanager
+    def repeat_while(self, condition: Callable[[], Value]) -> Iterator[None]:
+        test, body, end = (self.builder.append_basic_block() for _ in range(3))
+        self.builder.branch(test)
+        self.builder.position_at_end(test)
+        self.builder.cbranch(condition().ir, body, end)
+        self.builder.position_at_end(body)
+        yield
+        self.builder.branch(test)
+        self.builder.position_at_end(end)
+
+    @contextmanager
     def loop(self, start: Any, stop: Value, step: Any = 1) -> Iterator[Value]:
-        bounds = [stop.like(bound).ir for bound in (start, stop, step)]
-        with cgutils.for_range_slice(self.builder, *bounds) as (index, _):
-            yield Value(self.builder, index, np.int64)
+        index = Variable(stop.like(start))
+        with self.repeat_while(lambda: index.value < stop):
+            yield index.value
+            index.value += step
+
+    def vectors(self, count: Value, lanes: int) -> Iterator[tuple[Value, Value | None]]:
+        """Emits its body twice: for the whole vectors, then for the rest, with its length."""
+        whole = count & -lanes
+        with self.loop(0, whole, lanes) as done:
+            yield done, None
+        with self.when(whole < count):
+            yield whole, count - whole
 
     def when(self, condition: Value, likely: bool | None = None) -> Any:
         return self.builder.if_then(condition.ir, likely)
@@ -195,53 +236,14 @@ class Code:
         return self.builder.if_else(condition.ir, likely)
 
     def call(self, name: str, dtype: DTypeLike, lanes: int, *operands: Value) -> Value:
-        kind = ir.FunctionType(llvm_type(dtype, lanes), [value.ir.type for value in operands])
-        function = cgutils.get_or_insert_function(self.builder.module, kind, name)
-        result = self.builder.call(function, [value.ir for value in operands])
+        values = [operand.ir for operand in operands]
+        result = call_intrinsic(self.builder, name, llvm_type(dtype, lanes), *values)
         return Value(self.builder, result, dtype)
 
     def stack_bytes(self, size: int) -> Value:
-        slot = cgutils.alloca_once(self.builder, ir.ArrayType(ir.IntType(8), size))
-        return Value(self.builder, self.builder.ptrtoint(slot, ir.IntType(64)), np.int64)
+        slot = _on_stack(self.builder, ir.ArrayType(ir.IntType(8), size))
+        return Value(self.builder, self.builder.ptrtoint(slot, WORD), np.int64)
 
     def copy(self, target: Value, source: Value, size: Value) -> None:
-        cgutils.raw_memcpy(self.builder, target.pointer(), source.pointer(), size.ir, 1)
-
-
-def _argument(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    if isinstance(kind, types.Array):
-        data = context.make_array(kind)(context, builder, value).data
-        address = Value(builder, builder.ptrtoint(data, ir.IntType(64)), np.int64)
-        return Buffer(address, np.dtype(str(kind.dtype)))
-    if isinstance(kind, types.BaseTuple):
-        members = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
-        parts = [_argument(context, builder, *member) for member in members]
-        if isinstance(kind, types.BaseNamedTuple):
-            return SimpleNamespace(**dict(zip(kind.fields, parts, strict=True)))
-        return parts
-    return Value(builder, value, str(types.unliteral(kind)))
-
-
-def vector_code(emit: Callable[..., None]) -> Any:
-    """Make `emit(code, *arguments)` callable from Numba as `emit(*arguments)`."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        emit(Code(builder), *_argument(context, builder, signature.args[0], values[0]))
-        return context.get_dummy_value()
-
-    def declare(typing_context: Any, *kinds: Any) -> Any:
-        return types.void(types.StarArgTuple.from_types(kinds)), generate
-
-    declare.__name__ = emit.__name__
-    return intrinsic(declare)
-
-
-@intrinsic
-def table_item(typing_context: Any, address: Any, index: Any) -> Any:
-    """For Numba code: an entry of the int64 table at an address."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        table, entry = (Value(builder, value, np.int64) for value in values)
-        return table.item(entry).ir
-
-    return types.int64(types.int64, types.int64), generate
+        operands = target.pointer(), source.pointer(), size.ir, ir.IntType(1)(0)
+        call_intrinsic(self.builder, "llvm.memcpy.p0.p0.i64", ir.VoidType(), *operands)

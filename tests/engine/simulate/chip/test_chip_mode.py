@@ -42,6 +42,10 @@ def test_chip_mode_equals_functional_mode_with_tiny_buffers(tmp_path, seed):
         expected, actual = functional.trace(sample), chip.trace(sample)
         for tensor, codes in expected.items():
             np.testing.assert_array_equal(actual[tensor], codes, tensor.name)
+        # Without a trace, both run from tapes.
+        outputs = {tensor.name: expected[tensor] for tensor in network.outputs}
+        np.testing.assert_equal(functional.run(sample), outputs)
+        np.testing.assert_equal(chip.run(sample), outputs)
 
 
 @pytest.fixture

@@ -22,11 +22,11 @@ def main():
     cpu = paths.INSTRUCTION_SETS["avx512"].cpu
     paths.INSTRUCTION_SETS["vnni"] = paths.INSTRUCTION_SETS["vnni"]._replace(cpu=cpu, needs=())
     paths.choose_path("vnni")
-    from engine.simulate.kernels.native import compiler, tiles
+    from engine.simulate.kernels.native import routines, tiles
 
     tiles.add_byte_products = add_byte_products
-    folder = compiler.cache_folder() / "emulated"
-    compiler.cache_folder = lambda: folder
+    folder = routines.cache_folder() / "emulated"
+    routines.cache_folder = lambda: folder
     return pytest.main(sys.argv[1:])
 
 

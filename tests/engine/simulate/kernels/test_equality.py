@@ -10,6 +10,10 @@ from engine.net import layers
 from engine.net.coding import FixedPoint, Linear, Logarithmic, PerChannel, Real
 from engine.net.finish import FloatFinish, IntegerFinish, Rescale
 from engine.simulate import kernels, specification
+from engine.simulate.kernels.base import Corner
+from engine.simulate.kernels.copying import copy
+from engine.simulate.kernels.native import winograd
+from engine.simulate.kernels.tape import Tape
 from tests.random_layers import COMPUTING_KINDS, KINDS, NUMBERS, random_inputs, random_layer
 
 NAMES = {"name": "layer", "kind": "layer", "sources": ()}
@@ -23,6 +27,10 @@ def assert_exact(layer, inputs, threads=1):
     result = kernels.prepare(layer)(inputs, threads)
     np.testing.assert_array_equal(result, specification.compute(layer, inputs), strict=True)
     return result
+
+
+def fill(kernel, sources, target, *corner, **named):
+    Tape([[kernel.calls(sources, target, Corner(*corner, **named))]])()
 
 
 def tensor(shape, dtype="int8", zero_point=0, scale=1.0):
@@ -44,7 +52,7 @@ def test_random_layers(kind, numbers):
         result = assert_exact(layer, inputs)
         assert not any(np.shares_memory(result, codes) for codes in inputs)
         assert result.ndim > 4 or np.moveaxis(result, 1, -1).flags.c_contiguous
-        compiled += hasattr(kernels.prepare(layer), "fill")
+        compiled += hasattr(kernels.prepare(layer), "calls")
     # Falling back to the specification would pass all the above.
     assert kind not in COMPUTING_KINDS or compiled >= 0.8 * len(seeds)
 
@@ -56,7 +64,7 @@ def test_a_window_writes_its_part_and_nothing_else(kind, numbers):
     for seed in range(100, 112):
         layer = random_layer(kind, numbers, seed)
         kernel, inputs = kernels.prepare(layer), random_inputs(layer)
-        if not hasattr(kernel, "fill"):
+        if not hasattr(kernel, "calls"):
             continue
         whole = kernel.image(specification.compute(layer, inputs))
         rows, channels = (slice(*sorted(rng.choice(n + 1, 2, False))) for n in whole.shape[1::2])
@@ -65,7 +73,7 @@ def test_a_window_writes_its_part_and_nothing_else(kind, numbers):
         memory = np.full(expected.shape, 77, expected.dtype)
         inside = (slice(2, -2),) * 4
         sources = [np.pad(kernel.image(codes).copy(), 2)[inside] for codes in inputs]
-        kernel.fill(sources, memory[inside], rows.start, channels.start)
+        fill(kernel, sources, memory[inside], rows.start, channels.start)
         np.testing.assert_array_equal(memory, expected)
 
 
@@ -99,16 +107,70 @@ def test_a_window_needs_only_the_rows_and_channels_that_it_reads():
         kernel.image(inputs[0])[:, 7:14, :, 21:37].copy(),
         np.empty_like(expected, order="C"),
     )
-    kernel.fill([source], target, row=8, channel=21, source_row=7, source_channel=21)
+    fill(kernel, [source], target, row=8, channel=21, source_row=7, source_channel=21)
     np.testing.assert_array_equal(target, expected)
     with pytest.raises(ValueError, match="outside"):
-        kernel.fill([source], target, row=8, channel=30)
+        fill(kernel, [source], target, row=8, channel=30)
 
 
 @pytest.mark.parametrize("shape", [(61, 50, 20, 1), (6, 200, 100, 1), (70, 72, 72, 72)])
 def test_many_bands_on_many_threads(shape):
     layer = plain_convolution(*shape)
     assert_exact(layer, random_inputs(layer), threads=3)
+
+
+@pytest.mark.parametrize("shape", [(6, 16, 5), (7, 33, 112), (23, 17, 64), (9, 1500, 3)])
+def test_winograd_on_whole_outputs_and_on_odd_windows(shape):
+    layer = plain_convolution(*shape)
+    kernel, inputs = kernels.prepare(layer), random_inputs(layer)
+    expected = kernel.image(assert_exact(layer, inputs))[:, 3:6, :, 1:]
+    source, target = kernel.image(inputs[0])[:, 2:7].copy(), np.empty(expected.shape, np.int8)
+    fill(kernel, [source], target, row=3, channel=1, source_row=2)
+    np.testing.assert_array_equal(target, expected)
+    (call,) = kernel.calls([source], target, Corner())
+    assert (call.routine == winograd.slide_by_squares()) == (kernels.path() != "vnni")
+
+
+@pytest.mark.parametrize("inputs", [1827, 1828])
+def test_the_largest_sums_within_and_past_the_reach_of_winograd(inputs):
+    filters = np.array([-128, 127], np.int8).repeat(inputs * 9).reshape(2, inputs, 3, 3)
+    image = np.full((1, inputs, 6, 6), 127, np.int8)
+    source, output = tensor(image.shape, zero_point=-128), tensor((1, 2, 6, 6), "int16")
+    result = assert_exact(convolution(source, filters, output, shift=15), [image])
+    assert 16000 < np.abs(result).max() < 32767
+
+
+@pytest.mark.parametrize("operation", ["subtract", "multiply"])
+def test_large_layers_of_byte_codes_are_tables_of_every_pair(operation):
+    left, right = (codes.reshape(1, 64, 32, 32) for codes in np.indices((256, 256), np.uint8))
+    operands = tensor(left.shape, "int8", 9), tensor(right.shape, "uint8", 100)
+    finish = IntegerFinish(Rescale.of(3, 1, 2 if operation == "subtract" else 7), -128, 120)
+    fields = {"inputs": operands, "output": operands[0], "finish": finish}
+    layer = layers.Elementwise(**NAMES, **fields, operation=operation)
+    assert_exact(layer, [left.view(np.int8), right])
+    by_pixel = replace(layer, inputs=(operands[0], tensor((1, 1, 32, 32), "uint8", 100)))
+    assert_exact(by_pixel, [left.view(np.int8), right[:, :1]])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "float32"])
+def test_copies_between_any_layouts(dtype):
+    rng = np.random.default_rng(0)
+
+    def laid_out(shape):
+        """An array with random strides, and the memory around it."""
+        order, steps = rng.permutation(len(shape)), rng.choice([1, 1, 1, 1, 2, -1], len(shape))
+        memory = rng.integers(0, 100, np.multiply(shape, abs(steps))[order]).astype(dtype)
+        return memory, lambda m: m.transpose(np.argsort(order))[
+            *(slice(None, None, s) for s in steps)
+        ]
+
+    for rank in [1, 2, 2, 2, 3, 3, 4, 6] * 8:
+        shape = rng.choice([1, 3, 5, 16, 37] if rank < 4 else [2, 3, 4], rank)
+        (given, source_in), (memory, target_in) = laid_out(shape), laid_out(shape)
+        expected = memory.copy()
+        target_in(expected)[...] = source_in(given)
+        Tape([[copy(target_in(memory), source_in(given))]])()
+        np.testing.assert_array_equal(memory, expected)
 
 
 def test_one_kernel_serves_several_threads_at_once():
@@ -170,7 +232,7 @@ def test_both_sides_of_every_logarithmic_threshold(bits, magnitude):
     real = tensor(values.shape, "float32")
     for output in (replace(real, coding=each) for each in (coding, FixedPoint())):
         layer = layers.Recode(**NAMES, inputs=(real,), output=output, finish=FloatFinish())
-        assert hasattr(kernels.prepare(layer), "fill")
+        assert hasattr(kernels.prepare(layer), "calls")
         codes = assert_exact(layer, [values])
         assert_exact(replace(layer, inputs=(output,), output=real), [codes])
 

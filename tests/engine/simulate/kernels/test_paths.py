@@ -6,10 +6,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from llvmlite import ir
 
 from engine.errors import InputError
 from engine.simulate import kernels
 from engine.simulate.kernels import paths
+from engine.simulate.kernels.native import routines
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[3]
@@ -25,7 +27,7 @@ EQUALITY = [
 LOOK_UP = """
 import logging, pathlib, sys, platformdirs
 platformdirs.user_cache_path = lambda *_, **__: pathlib.Path(sys.argv[1])
-logging.basicConfig(level=logging.INFO)
+logging.basicConfig(level=logging.DEBUG)
 from engine.simulate import kernels, specification
 from tests.random_layers import random_inputs, random_layer
 layer = random_layer("lookup", "8-bit", int(sys.argv[2]))
@@ -58,13 +60,13 @@ def test_the_vnni_path_with_its_instruction_emulated():
     output_of(start(HERE / "emulated_vnni.py", *EQUALITY, "-k", "not float and not 16 and not tie"))
 
 
-def test_numba_loads_on_first_use_and_the_path_is_logged_once():
+def test_kernels_load_on_first_use_and_the_path_is_logged_once():
     script = """
 import logging, sys
 logging.basicConfig(level=logging.INFO)
 from engine.simulate import kernels
 kernels.path()
-assert "numba" not in sys.modules
+assert "engine.simulate.kernels.native" not in sys.modules
 kernels.warm_up()
 kernels.warm_up()
 """
@@ -72,9 +74,18 @@ kernels.warm_up()
 
 
 def test_two_processes_compile_at_once_and_a_third_has_no_need_to(tmp_path):
-    first = [start("-c", LOOK_UP, tmp_path, seed) for seed in (0, 1)]
+    first = [start("-c", LOOK_UP, tmp_path, seed) for seed in (0, 0)]
     assert "Compiling" in "".join(map(output_of, first))
-    assert "Compiling" not in output_of(start("-c", LOOK_UP, tmp_path, 2))
+    assert "Compiling" not in output_of(start("-c", LOOK_UP, tmp_path, 0))
+
+
+def test_a_damaged_cache_file_is_compiled_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(routines, "cache_folder", lambda: tmp_path)
+    whole = routines._cached("empty", ir.Module)
+    (file,) = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes()[:-9])
+    assert routines._cached("empty", ir.Module) == whole
+    assert file.read_bytes().endswith(whole)
 
 
 def test_kernels_work_where_no_cache_can_be_written(tmp_path):

@@ -1,0 +1,45 @@
+"""Copies between arrays of any strides."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+
+from engine.simulate.kernels.native.arguments import CopyCall
+from engine.simulate.kernels.native.routines import Routine
+from engine.simulate.kernels.native.vectors import Code, Value
+
+
+@contextmanager
+def _places(code: Code, call: Any, side: int = 1) -> Iterator[tuple[Value, Value]]:
+    """The two inner axes go by squares of this side. The last square overlaps the one before."""
+    source, target = call.source, call.target
+    axes = [(call.outermost, 1), (call.outer, 1), (call.inner, side), (call.innermost, side)]
+    with ExitStack() as loops:
+        for axis, step in axes:
+            index = loops.enter_context(code.loop(0, axis.count, step))
+            index = index.at_most(axis.count - step) if step > 1 else index
+            source, target = source + index * axis.source, target + index * axis.target
+        yield source, target
+
+
+@Routine
+def copy_runs(code: Code, at: Value, scratch: Value, *, size: int) -> None:
+    """A size of 0 stands for runs of any length."""
+    call = at.record(CopyCall)
+    with _places(code, call) as (source, target):
+        code.copy(target, source, code.constant(size) if size else call.run)
+
+
+@Routine
+def transpose(code: Code, at: Value, scratch: Value, *, size: int, side: int) -> None:
+    """The source is dense along the inner axis, and the target along the innermost."""
+    call, half = at.record(CopyCall), side // 2
+    halves = np.add.outer(np.arange(side), [0, side]).reshape(2, side)
+    with _places(code, call, side) as (source, target):
+        rows = [(source + call.innermost.source * i).load(f"i{size}", side) for i in range(side)]
+        for _ in range(half.bit_length()):
+            rows = [rows[i].pick(lanes, rows[i + half]) for i in range(half) for lanes in halves]
+        for i, row in enumerate(rows):
+            (target + call.inner.target * i).store(row)
