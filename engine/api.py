@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -28,7 +28,8 @@ from engine.targets.problem import Problem
 from engine.targets.target import Target, builtin_targets
 from engine.vision.samples import Sample
 
-_KEPT_SAMPLES, _KEPT_BYTES = 50, 32 * 2**20
+# Of the calibration samples. A stream is given to save memory, so less of one is kept.
+_KEPT_OF_LIST, _KEPT_OF_STREAM, _KEPT_BYTES = 50, 8, 32 * 2**20
 
 
 class Net:
@@ -136,7 +137,8 @@ def _noting(
 ) -> Iterator[Mapping[str, np.ndarray]]:
     """The samples as they come. Copies of the first few are kept, for exports to pass on."""
     sample_bytes = sum(4 * math.prod(shape) for shape in model.inputs.values())
-    most = min(max(_KEPT_BYTES // max(sample_bytes, 1), 1), _KEPT_SAMPLES)
+    wanted = _KEPT_OF_LIST if isinstance(calibration, Sequence) else _KEPT_OF_STREAM
+    most = min(max(_KEPT_BYTES // max(sample_bytes, 1), 1), wanted)
     for inputs in calibration:
         yield inputs
         if len(first) < most:
