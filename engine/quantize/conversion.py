@@ -14,7 +14,13 @@ from engine.quantize.calibration import Samples
 from engine.quantize.drafting import Draft, draft
 from engine.quantize.histogram import Histogram
 from engine.quantize.lowering import lower_network
-from engine.quantize.ranges import choose_spans, fixed_spans, measured_tensors, placed_ranges
+from engine.quantize.ranges import (
+    choose_spans,
+    fixed_spans,
+    is_rearranged,
+    measured_tensors,
+    placed_ranges,
+)
 from engine.quantize.recipe import Recipe
 from engine.quantize.scale_table import table_spans
 from engine.quantize.stated import report_changes
@@ -88,7 +94,8 @@ def _quantized(
     tensors, recipe = measured_tensors(demands), demands.recipe
     if recipe.scale_table is not None:
         announce("Quantizing")
-        spans = table_spans(recipe.scale_table, model, tensors, demands)
+        listed = [name for name in tensors if not is_rearranged(name, demands)]
+        spans = table_spans(recipe.scale_table, model, listed, demands)
         demands.spans = arithmetic.share(spans | fixed_spans(demands), demands)
         return lower_network(plan, arithmetic, demands)
     lacking = [name for name in tensors if name not in measured]

@@ -23,7 +23,7 @@ Searched = dict[tuple[Histogram, bool], Span]
 
 
 def measured_tensors(demands: Demands) -> list[str]:
-    """The tensors that need a histogram: a rearranged one has that of its source."""
+    """A rearranged tensor has the range of its source, but weights need its own channels' means."""
     tensors = (t for layer in demands.layers for t in (*layer.inputs, layer.output))
     return list(
         dict.fromkeys(
@@ -32,9 +32,16 @@ def measured_tensors(demands: Demands) -> list[str]:
             if t.coding.dtype == "float32"
             and not isinstance(t.coding, Unrounded)  # the float graph has no such value
             and t.name not in demands.stated.codings
-            and not isinstance(demands.writers.get(t.name), layers.Reshape | layers.Transpose)
+            and (
+                not is_rearranged(t.name, demands)
+                or any(isinstance(r, layers.Weighted) for r in demands.readers.get(t.name, ()))
+            )
         )
     )
+
+
+def is_rearranged(name: str, demands: Demands) -> bool:
+    return isinstance(demands.writers.get(name), layers.Reshape | layers.Transpose)
 
 
 def choose_spans(
@@ -58,6 +65,8 @@ def choose_spans(
     }
     recipe, coding_for = demands.recipe, partial(arithmetic.coding, bits=8)
     for name, histogram in histograms.items():
+        if is_rearranged(name, demands):
+            continue
         whole = histogram.span.union(held[name].span) if held else histogram.span
         if name in inputs:
             spans[name] = whole

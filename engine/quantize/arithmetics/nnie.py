@@ -85,9 +85,7 @@ class Nnie(Arithmetic):
         if isinstance(layer, layers.Convolution | layers.Dense) and isinstance(source, Logarithmic):
             return [replace(layer, weights=self._coded(layer.weights, source.bits))]
         if isinstance(layer, layers.MatMul) and layer.constant is not None:
-            return [
-                replace(layer, constant=self._coded(layer.constant, read_bits(layer, demands)))
-            ]
+            return [replace(layer, constant=self._coded(layer.constant, read_bits(layer, demands)))]
         return [layer]
 
     def _coded(self, constant: Constant, bits: int) -> Constant:

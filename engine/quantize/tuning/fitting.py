@@ -1,7 +1,7 @@
 """Fitting each weighted layer, in order, to the float model's sums.
 
 A layer is fitted on what the quantized layers before it really give, so it also makes up for
-their errors. What the arithmetic derives from the weights, such as scales and shifts, stays its own.
+their errors. Scales and shifts stay those that the arithmetic derives.
 """
 
 from collections.abc import Iterator, Sequence

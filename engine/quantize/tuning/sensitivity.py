@@ -17,7 +17,7 @@ Codes = Mapping[Tensor, np.ndarray]
 def sensitivities(
     narrow: Network, wide: Network, outputs: Sequence[str], judge: Judge, samples: Sequence[Arrays]
 ) -> dict[str, float]:
-    """For each layer, by its output: the results' noise when it alone of `wide` is as in `narrow`."""
+    """By a layer's output: the results' noise when that layer alone is as in `narrow`."""
     simulator = Simulator(wide)
     narrow_steps = _first_writers(Simulator(narrow).traced_steps)
     wide_steps = _first_writers(simulator.traced_steps)

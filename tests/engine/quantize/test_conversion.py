@@ -82,7 +82,7 @@ def test_a_layer_that_the_target_lacks_runs_on_the_cpu(tmp_path):
     model = load_graph(tmp_path, graph, {"w": random_array(3, 3, 1, 1)})
     samples = noise(model)
     on_cpu = [layer for layer in network_of(model, samples).layers() if isinstance(layer, CpuLayer)]
-    assert [layer.name for layer in on_cpu] == ["norm", "pick"]
+    assert [layer.name for layer in on_cpu] == ["norm"]
     assert "lrn" in on_cpu[0].reason
     expected, actual = model.run(samples[0]), engine.convert(model, "int8", samples).run(samples[0])
     assert sqnr(expected["y"], actual["y"]) > 30
@@ -165,3 +165,15 @@ def test_zoo_models_convert_and_run_in_both_modes(place):
         np.testing.assert_array_equal(on_chip[name], actual)
         assert actual.shape == expected[name].shape
         assert np.isfinite(actual).all()
+
+
+def test_the_bias_behind_a_transpose_is_corrected_for_rounded_weights(tmp_path):
+    graph = "(float[1,6,5,40] x) => (y) { t = Transpose<perm=[0,3,1,2]>(x) y = Conv(t, w) }"
+    weights = random_array(8, 40, 1, 1)
+    model = load_graph(tmp_path, graph, {"w": weights - weights.mean(1, keepdims=True)})
+    samples = [{"x": np.rint(random_array(1, 6, 5, 40, seed=n) * 4 + 200)} for n in range(8)]
+    errors = (
+        engine.convert(model, "int8", samples).run(samples[0])["y"] - model.run(samples[0])["y"]
+    )
+    # Uncorrected, rounding 40 weights on inputs of 200 would shift each channel by about 6.
+    assert np.abs(errors.mean(axis=(0, 2, 3))).max() < 1.5
