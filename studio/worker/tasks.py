@@ -28,10 +28,19 @@ def last_run() -> "Run | None":
 
 
 def warm_up() -> None:
+    """Load or compile the loops of simulation, calibration and comparison."""
+    import numpy as np
+
     import engine.pipeline  # noqa: F401 (loaded now, so that the first run need not wait)
+    from engine.analysis.metrics import ErrorMeter
+    from engine.net.coding import Linear
+    from engine.quantize.histogram import Histogram
     from engine.simulate import kernels
 
     kernels.warm_up()
+    values = np.ones((1, 8, 32, 32), np.float32)
+    Histogram().add(values)
+    ErrorMeter().add_codes(values, values.astype(np.int8), Linear(1.0))
 
 
 def run(job: Job, unsaved_prototxt: str | None, download_into: Path | None) -> RunRecord:
