@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QActionGroup, QFontMetrics, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QFontMetrics, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QToolBar, QWidget
 
 from studio import theme
@@ -12,6 +12,7 @@ from studio.lazy_view import LazyTabs
 
 NUMBER_KEYS = 9
 LABEL_PIXELS, LEAST_WIDTH = 11, 60
+ICON_PIXELS, LEAST_ICON_PIXELS = 22, 12
 
 
 class Views(LazyTabs):
@@ -39,7 +40,7 @@ class ModeBar(QToolBar):
         self._views = views
         self.setObjectName("modes")
         self.setMovable(False)
-        self.setIconSize(QSize(22, 22))
+        self.setIconSize(QSize(ICON_PIXELS, ICON_PIXELS))
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
 
     def fill(self) -> None:
@@ -62,6 +63,14 @@ class ModeBar(QToolBar):
         views.currentChanged.connect(self._follow_views)
         views.relabelled.connect(self._follow_views)
         self._follow_views()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a low window the icons shrink, or the last views would drop off the bar."""
+        super().resizeEvent(event)
+        if shown := sum(action.isVisible() for action in self.actions()):
+            spare = (self.height() - self.sizeHint().height()) // shown
+            side = max(LEAST_ICON_PIXELS, min(self.iconSize().height() + spare, ICON_PIXELS))
+            self.setIconSize(QSize(side, side))
 
     def button_for(self, page: QWidget | None) -> QWidget:
         assert page

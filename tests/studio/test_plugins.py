@@ -18,6 +18,8 @@ def test_an_unknown_layer_is_written_trusted_and_run(user, tmp_path):
     user.window.open_project(project)
     strip = user.window.findChild(PluginStrip)
     user.wait(strip.unknown.isVisible)
+    modes = user.panels.modes  # the strip takes height from it, and no view may drop off
+    user.wait(lambda: modes.widgetForAction(modes.actions()[-1]).isVisible())
 
     def complete():
         if (dialog := QApplication.activeModalWidget()) is not None:
