@@ -170,7 +170,9 @@ def _stored_picture(shape: Shape, input: Input) -> _StoredPicture | None:
 
 def _check_tensor_shape(shape: Shape, input: Input, path: Path) -> None:
     item = input.item_shape
-    forms = (item, input.shape, tuple(size for size in item if size != 1))
+    forms = [item, input.shape, tuple(size for size in item if size != 1)]
+    if item[:1] == (1,):  # a sequence of (1, steps, 1) looks like a grey picture with no batch
+        forms.append(item[1:])
     flattened = item == (math.prod(shape[1:]),)
     if not (shape in forms or shape[1:] in forms or flattened):
         raise InputError(

@@ -165,6 +165,11 @@ def test_float_tensors_are_taken_as_they_are(tmp_path, caplog, stored):
     assert "mean and scale are not applied" in caplog.text
 
 
+def test_sequences_of_one_channel_stack_along_their_batch(tmp_path):
+    np.save(tmp_path / "a.npy", noise(3, 40, 1) / 4)
+    np.testing.assert_array_equal(values(tmp_path, (1, 40, 1)), noise(3, 40, 1) / 4)
+
+
 def test_uint8_pictures_feed_a_flat_input(tmp_path):
     np.save(tmp_path / "a.npy", noise(2, 5, 8))
     np.testing.assert_array_equal(values(tmp_path, (1, 40), scale=(0.5,)), noise(2, 40) / 2)
