@@ -78,7 +78,7 @@ def job_of(card: Card, data: Path, scratch: Path, **settings: Any) -> Job:
     """
     values: dict[str, Any] = {
         "name": card["name"],
-        "inputs": {given["name"]: _feed(given) for given in card["inputs"]},
+        "inputs": {given["name"]: feed_of(given) for given in card["inputs"]},
         "task": TASKS.get(card["task"], "tensors"),
         "label_offset": card.get("label_offset") or 0,
         "nms_threshold": 0.65,
@@ -96,7 +96,7 @@ def job_of(card: Card, data: Path, scratch: Path, **settings: Any) -> Job:
     return Job(**values | SETTINGS.get(card["name"], {}) | settings)
 
 
-def _feed(given: Card) -> Feed:
+def feed_of(given: Card) -> Feed:
     values: dict[str, Any] = {"shape": given.get("shape")}
     if not (steps := given["preprocess"]):
         return Feed(**values)
@@ -124,7 +124,7 @@ def labelled_samples(entry: Entry, data: Path, part: str, limit: int) -> Samples
     """`part` is "calibration" or "test"."""
     (given,) = entry.card["inputs"]
     name, shapes = given["name"], entry.model.inputs
-    preprocessing = {name: resolve_preprocessing(_feed(given), name, shapes[name])}
+    preprocessing = {name: resolve_preprocessing(feed_of(given), name, shapes[name])}
     source = _part(data / entry.card["dataset"], part)
     return open_samples({name: source}, shapes, preprocessing, limit)
 
