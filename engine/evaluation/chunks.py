@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ class Chunk:
         rows, placements = [], []
         for path, data in files:
             try:
-                picture = decode_picture(data, path)
+                picture = decode_picture(data, Path(path))
                 rows.append(prepare(picture, shape, steps))
             except InputError as error:
                 raise InputError(error.message, path) from None

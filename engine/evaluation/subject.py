@@ -85,7 +85,8 @@ class Examiner:
         outcomes, truths = [], iter(chunk.truths)
         for sample in chunk.samples(self._subject.shapes, self._subject.preprocessing):
             answers = [self._answers(run(sample.inputs), sample) for run in self._networks]
-            sizes = [(p.width, p.height) for p in sample.placements] or [None] * len(sample.items)
+            sizes: list[tuple[int, int] | None] = [(p.width, p.height) for p in sample.placements]
+            sizes = sizes or [None] * len(sample.items)
             # A network that is alone is judged against itself.
             for reference, quantized, size in zip(answers[0], answers[-1], sizes, strict=True):
                 outcomes.append(self._judge(reference, quantized, next(truths), size))

@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.exporters.bundle import Bundle
 from engine.exporters.caffe.files import caffe_files
-from engine.exporters.caffe.net import Flavour, Net
+from engine.exporters.caffe.net import Blob, Flavour, Net
 from engine.exporters.caffe.writer import caffe_net
 from engine.exporters.refusals import Refusals
 from engine.exporters.source import Source
@@ -123,7 +123,7 @@ def _input_scales(network: Network, model: Model, known: dict[str, float]) -> di
 
 def _table(net: Net, scales: dict[str, float]) -> str:
     """A layer whose result has no scale of its own passes on that of its bottom."""
-    by_blob, entries = {}, {}
+    by_blob, entries = dict[Blob, float](), {}
     for layer in net.layers:
         scale = scales.get(layer.tops[0].tensor) or scales.get(layer.result)
         if scale is None:

@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import onnx_ir as ir
 from msgspec.structs import replace
 
@@ -88,7 +89,7 @@ def subject_of(job: Job, model: Model | None, compiled: Compiled | None) -> Subj
     if model is not None:
         require_same_interface(model, network)
     shapes = {tensor.name: tensor.shape for tensor in network.inputs}
-    inputs = inputs or {name: (shape, "float32") for name, shape in shapes.items()}
+    inputs = inputs or {name: (shape, np.dtype("float32")) for name, shape in shapes.items()}
     compiled = replace(compiled, labels=labels or compiled.labels)
     quantized: Network | Program = program_of(compiled) if job.mode == "chip" else network
     steps = compiled.preprocessing or preprocessing_of(job, shapes)

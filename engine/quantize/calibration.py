@@ -29,7 +29,7 @@ _MOST_VALUES = 2**28  # in the tensors of all the samples that are in work at on
 
 class Measurement(NamedTuple):
     histograms: dict[str, Histogram]
-    count: int  # of the samples
+    samples: int
     varied: bool  # whether any of them is not blank
 
 

@@ -28,10 +28,10 @@ def count_into_bins(
             )
         for place in range(len(block)):
             tally[slots[place]] += 1
-    for slot in range(bins):
-        counts[slot] += tally[slot]
-    for slot in range(bins, bins + _ZERO_SLOTS):
-        zeros[0] += tally[slot]
+    for index in range(bins):
+        counts[index] += tally[index]
+    for index in range(bins, bins + _ZERO_SLOTS):
+        zeros[0] += tally[index]
 
 
 @EntryPoint

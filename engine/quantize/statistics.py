@@ -55,13 +55,13 @@ def histograms_of(
     key = _key(model, samples)
     common, plan = key and cache.read(key), list[tuple[str | None, Model, Wanted]]()
     if common:
-        known = common.histograms.keys()
+        known = set(common.histograms)
     else:
         with quietly():
             rewritten = rewrite(model)
         wanted = {_label(value, imported): name_of(value) for value in _varying(rewritten)}
         plan.append((key, rewritten, wanted))
-        known = wanted.keys()
+        known = set(wanted)
     found = [common] if common else []
     if rest := {name: name for name in sorted(tensors) if labels[name] not in known}:
         labels |= rest
@@ -78,7 +78,7 @@ def histograms_of(
                 cache.write(place, measurement)
         found += measured
     else:
-        log.info("Calibrated on %s of inputs earlier, and reused", counted(found[0].count, "set"))
+        log.info("Calibrated on %s of inputs earlier, and reused", counted(found[0].samples, "set"))
         warn_of_blanks(found[0].varied)
     every = {label: histogram for each in found for label, histogram in each.histograms.items()}
     histograms = {name: every[label] for name, label in labels.items()}

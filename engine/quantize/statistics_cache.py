@@ -65,7 +65,7 @@ def write(key: str, measurement: Measurement) -> None:
     if (path := _path(key)) is None:
         return
     packed = {name: histogram.packed() for name, histogram in measurement.histograms.items()}
-    content = msgspec.msgpack.encode(_Entry(packed, measurement.count, measurement.varied))
+    content = msgspec.msgpack.encode(_Entry(packed, measurement.samples, measurement.varied))
     try:
         if _CHECK_BYTES + len(content) <= MOST_BYTES:
             write_atomically(path, _check(key, content) + content)

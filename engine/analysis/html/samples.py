@@ -46,7 +46,8 @@ def sample_cards(report: Report) -> list[Card]:
     samples, shown = {sample.name: sample for sample in report.samples}, []
     for card in cards[:_CARDS_SHOWN]:
         picture = sample_picture(samples[card.name]) if card.name in samples else None
-        shown.append(card._replace(thumbnail=picture and _inline(picture, _THUMBNAIL_PIXELS)))
+        thumbnail = None if picture is None else _inline(picture, _THUMBNAIL_PIXELS)
+        shown.append(card._replace(thumbnail=thumbnail))
     return shown
 
 

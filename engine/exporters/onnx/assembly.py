@@ -1,6 +1,6 @@
 """The QDQ graph while it grows: a float operator for each layer, between codes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -159,5 +159,5 @@ def _opset_for(node: ir.Node) -> int:
     return _USUAL_OPSET if takes_it and not older.deprecated else since
 
 
-def integers(values: Sequence[int] | np.ndarray) -> np.ndarray:
+def integers(values: Collection[int]) -> np.ndarray:
     return np.array(values, np.int64)

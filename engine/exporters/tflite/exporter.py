@@ -117,7 +117,7 @@ def _enter(net: Assembly, layer: AnyLayer, inputs: dict[Tensor, Value], order: O
 def _pictures(network: Network) -> set[str]:
     """Tensors of four axes that meet a window with no reshape or transposition in between."""
     joined: nx.Graph[str] = nx.Graph()
-    windowed = set()
+    windowed = set[str]()
     for layer in network.layers():
         if not isinstance(layer, CpuLayer | layers.Reshape | layers.Transpose | layers.MatMul):
             tensors = [t.name for t in (*layer.inputs, layer.output) if len(t.shape) == 4]

@@ -66,7 +66,7 @@ def _classes(
     most = np.full(ends[-1], _WIDEST_GAIN)
     for name in (tensors.keys() - demands.writers) | demands.exits | demands.recipe.ranges.keys():
         fixed[numbers.get(name, [])] = True
-    links = nx.utils.UnionFind()
+    links: nx.utils.UnionFind[int] = nx.utils.UnionFind()
     for layer in demands.layers:
         result = numbers[layer.output.name]
         if not isinstance(layer, layers.Weighted):

@@ -15,9 +15,9 @@ def _axes(target: np.ndarray, source: np.ndarray) -> list[Stride]:
     """In the target's order, with neighbours joined where both arrays allow it."""
     strides = map(Stride, target.shape, source.strides, target.strides)
     axes: list[Stride] = []
-    for axis in sorted((s for s in strides if s.count > 1), key=lambda s: -abs(s.target)):
-        if axes and axes[-1][1:] == (axis.count * axis.source, axis.count * axis.target):
-            axis = Stride(axis.count * axes.pop().count, axis.source, axis.target)
+    for axis in sorted((s for s in strides if s.length > 1), key=lambda s: -abs(s.target)):
+        if axes and axes[-1][1:] == (axis.length * axis.source, axis.length * axis.target):
+            axis = Stride(axis.length * axes.pop().length, axis.source, axis.target)
         axes.append(axis)
     return axes
 
@@ -25,14 +25,14 @@ def _axes(target: np.ndarray, source: np.ndarray) -> list[Stride]:
 def _plan(axes: list[Stride], size: int) -> tuple[int, int, list[Stride]]:
     """The routine, the bytes in a run, and the loops."""
     if axes and axes[-1].source == axes[-1].target == size:
-        size *= axes.pop().count
+        size *= axes.pop().length
     elif len(axes) > 1 and axes[-1].target == size:
-        along = max(axes[:-1], key=lambda axis: axis.count * (axis.source == size))
+        along = max(axes[:-1], key=lambda axis: axis.length * (axis.source == size))
         for side in (16 // size, 4):
-            if along.source == size and 4 <= side <= min(along.count, axes[-1].count):
+            if along.source == size and 4 <= side <= min(along.length, axes[-1].length):
                 axes.remove(along)
                 return copies.transpose(size=size, side=side), size, [*axes[:-1], along, axes[-1]]
-    if len(axes) > 1 and axes[-1].count < min(SHORT_LOOP, axes[-2].count):
+    if len(axes) > 1 and axes[-1].length < min(SHORT_LOOP, axes[-2].length):
         axes[-2:] = axes[-1], axes[-2]
     return copies.copy_runs(size=size if size in FIXED_RUNS else 0), size, axes
 
@@ -46,7 +46,7 @@ def copy(target: np.ndarray, source: np.ndarray) -> Task:
     routine, run, axes = _plan(_axes(target, source), target.itemsize)
     starts = [(source.ctypes.data, target.ctypes.data)]
     for axis in axes[:-LOOPS]:
-        steps = range(axis.count)
+        steps = range(axis.length)
         starts = [(s + i * axis.source, t + i * axis.target) for s, t in starts for i in steps]
     loops = ([Stride()] * LOOPS + axes)[-LOOPS:]
     return [recorded(routine, CopyCall(s, t, run, *loops), (target, source)) for s, t in starts]

@@ -100,7 +100,7 @@ class Slide:
         width, step = across.span(across.outputs), self._inputs * np.dtype(staging.dtype).itemsize
         if squares:
             self._routine = winograd.slide_by_squares()
-            self.band = 2 * max(squares.count // -(-across.outputs // 2), 1)
+            self.band = 2 * max(squares.at_once // -(-across.outputs // 2), 1)
         else:
             self._routine, squares = windows.slide(), Squares()
             fitting = (BAND_BYTES // (width * step) - down.reach) // down.stride + 1
@@ -143,5 +143,5 @@ class Slide:
         check_window(0, len(target), len(source))
         top = self._down.before - row * self._down.stride + source_row
         views = view(source, self._sizes[0]), view(target, self._sizes[1])
-        record = SlideCall(*views, top, source_channel, channel, divisors, *self._fixed)
+        record = SlideCall._make((*views, top, source_channel, channel, divisors, *self._fixed))
         return recorded(self._routine, record, (owner, source, target), self._scratch)

@@ -117,7 +117,7 @@ class Summing(NamedTuple):
 class Squares(NamedTuple):
     """Where Winograd's squares of 2 by 2 outputs are worked on, in scratch memory."""
 
-    count: int = 0  # at once
+    at_once: int = 0
     pitch: int = 0  # from one square's transformed operands to the next
     plane: int = 0  # from one of their 16 positions to the next
     products_at: int = 0
@@ -180,7 +180,7 @@ class LookUpCall(NamedTuple):
 
 
 class Stride(NamedTuple):
-    count: int = 1
+    length: int = 1
     source: int = 0
     target: int = 0
 

@@ -18,8 +18,8 @@ def _places(code: Code, call: Any, side: int = 1) -> Iterator[tuple[Value, Value
     axes = [(call.outermost, 1), (call.outer, 1), (call.inner, side), (call.innermost, side)]
     with ExitStack() as loops:
         for axis, step in axes:
-            index = loops.enter_context(code.loop(0, axis.count, step))
-            index = index.at_most(axis.count - step) if step > 1 else index
+            index = loops.enter_context(code.loop(0, axis.length, step))
+            index = index.at_most(axis.length - step) if step > 1 else index
             source, target = source + index * axis.source, target + index * axis.target
         yield source, target
 

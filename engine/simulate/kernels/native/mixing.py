@@ -37,7 +37,7 @@ class Column(NamedTuple):
     x: Value
     pixels: Value
     first: Value  # of the target's channels
-    count: Value  # the channels from there on
+    channels: Value  # from there on
 
 
 @contextmanager
@@ -108,7 +108,7 @@ def blend(code: Code, at: Value, scratch: Value, *, dtype: type, size: int, form
 
     def weighted(column: Column, row: Value, x: Value) -> Value:
         codes = address_in(call.source, column.image, call.rows.places.item(row), x)
-        values = read(code, codes + column.first * size, column.count, call.decoding, dtype)
+        values = read(code, codes + column.first * size, column.channels, call.decoding, dtype)
         return values * weight(call.rows, row)
 
     def blended_rows(column: Column, index: Value) -> Value:

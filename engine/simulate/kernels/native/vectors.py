@@ -132,7 +132,7 @@ class Value:
 
     def record(self, kind: type) -> Any:
         """The fields of the record at this address, which it keeps as `at`."""
-        fields, words = {}, 0
+        fields, words = dict[str, Any](), 0
         for name, member in get_type_hints(kind).items():
             at = self + 8 * words
             if member in (int, float):

@@ -94,8 +94,8 @@ def slide_by_squares(code: Code, at: Value, scratch: Value) -> None:
     with staged_bands(code, call, staged) as (_, rows, band):
         y, x = Variable(rows.like(0)), Variable(rows.like(0))
         total = ((rows + 1) >> 1) * ((target.width + 1) >> 1)
-        with code.loop(0, total, squares.count) as first:
-            count = (total - first).at_most(squares.count)
+        with code.loop(0, total, squares.at_once) as first:
+            count = (total - first).at_most(squares.at_once)
             with code.loop(0, count) as square:
                 operands = scratch + REST_AT + square * squares.pitch
                 (scratch + square * 8).store(operands)
