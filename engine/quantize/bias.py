@@ -12,6 +12,8 @@ from engine.net.nvdla.sdp import Sdp
 from engine.quantize.histogram import Histogram
 from engine.quantize.lowering import Lower, Refiner
 
+_FEWEST_VALUES = 8  # of a channel: the mean of fewer would add more error than it removes
+
 
 def stored_bias(layer: layers.Weighted) -> Constant:
     """An integer bias is in the units of the sums: the input's scale times the filter's."""
@@ -35,6 +37,8 @@ class MeanCorrection(Refiner):
     def lower(self, layer: layers.Weighted, lower: Lower) -> layers.Weighted:
         plain, source = lower(layer), self._histograms.get(layer.inputs[0].name)
         if source is None or source.channels is None or source.skipped:
+            return plain
+        if source.channels.count < _FEWEST_VALUES:
             return plain
         errors = plain.weights.decode() - layer.weights.decode()
         groups = len(source.channels.mean) // errors.shape[1]

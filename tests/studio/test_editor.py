@@ -112,7 +112,7 @@ def test_search_wraps_and_only_lines_in_view_are_coloured(user):
 
 def test_an_onnx_model_gets_advice_and_a_config_the_same_editor(user):
     user.open_example("fashion_onnx")
-    assert "ONNX" in user.view("editor").pages.heading.text()
+    assert "cannot be edited as text" in user.view("editor").pages.heading.text()
     user.window.open_example("fashion_nnie")
     user.show(user.panels.settings)
     config = user.panels.settings.config

@@ -147,7 +147,7 @@ class LiteRt(LinearArithmetic):
         assert isinstance(weights.coding, PerChannel)
         sum_scales = source.scale * weights.coding.scales
         finish = self.finish(layer, sum_scales)
-        if isinstance(layer, layers.Dense) and bits_of(layer.inputs[0]) == 8:
+        if isinstance(layer, layers.Dense):
             finish = replace(finish, rescale=DoubleRescale(sum_scales / result.scale))
         if (bias := demands.stated.bias(layer, sum_scales)) is None:
             bias = round_half_away(layer.bias / sum_scales).astype(np.int64)

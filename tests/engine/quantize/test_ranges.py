@@ -61,7 +61,8 @@ def test_mse_is_as_good_as_a_search_over_the_values_themselves():
 
     def error(span):
         coding = coding_for(span)
-        return ((coding.decode(coding.encode(values)) - values) ** 2).mean()
+        weights = np.where(np.clip(values, *coding.limits) == values, 1, 3)  # clipping counts more
+        return (weights * (coding.decode(coding.encode(values)) - values) ** 2).mean()
 
     best = min(error(Span(-limit, limit)) for limit in np.linspace(5, 14, 30))
     assert error(span_of(values, "mse")) < min(1.03 * best, 0.9 * error(Span.of(values)))
