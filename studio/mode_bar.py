@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QActionGroup, QFontMetrics, QKeySequence, QResizeEvent
+from PySide6.QtGui import QAction, QActionGroup, QFontMetrics, QKeySequence
 from PySide6.QtWidgets import QToolBar, QWidget
 
 from studio import theme
@@ -12,7 +12,7 @@ from studio.lazy_view import LazyTabs
 
 NUMBER_KEYS = 9
 LABEL_PIXELS, LEAST_WIDTH = 11, 60
-ICON_PIXELS, LEAST_ICON_PIXELS = 22, 12
+ICON_PIXELS = 18  # so that every view has its button on a screen of 768 rows
 
 
 class Views(LazyTabs):
@@ -63,14 +63,6 @@ class ModeBar(QToolBar):
         views.currentChanged.connect(self._follow_views)
         views.relabelled.connect(self._follow_views)
         self._follow_views()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """In a low window the icons shrink, or the last views would drop off the bar."""
-        super().resizeEvent(event)
-        if shown := sum(action.isVisible() for action in self.actions()):
-            spare = (self.height() - self.sizeHint().height()) // shown
-            side = max(LEAST_ICON_PIXELS, min(self.iconSize().height() + spare, ICON_PIXELS))
-            self.setIconSize(QSize(side, side))
 
     def button_for(self, page: QWidget | None) -> QWidget:
         assert page

@@ -9,6 +9,8 @@ from engine.examples import examples
 if sys.platform == "linux" and not os.environ.get("DISPLAY"):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
+_examples_once = cache(examples)
+
 
 @pytest.fixture(scope="session")
 def application(qapp):
@@ -28,14 +30,11 @@ def spares():
     kept.end()
 
 
-@pytest.fixture(scope="session")
-def examples_read_once():
+@pytest.fixture
+def examples_read_once(monkeypatch):
     """Reading them is a third of the cost of a window."""
-    with pytest.MonkeyPatch.context() as patch:
-        once = cache(examples)
-        for module in ("engine.examples", "studio.welcome"):
-            patch.setattr(f"{module}.examples", once)
-        yield
+    for module in ("engine.examples", "studio.welcome"):
+        monkeypatch.setattr(f"{module}.examples", _examples_once)
 
 
 @pytest.fixture

@@ -55,7 +55,11 @@ class Spares:
             fitting = [child for child in self.children if child.surroundings == _surroundings()]
             if fitting:
                 self.children.remove(fitting[-1])
-        return fitting[-1] if fitting else Child(self)
+        if not fitting:
+            return Child(self)
+        home = f"import os; os.environ['NPU_STUDIO_HOME'] = {os.environ['NPU_STUDIO_HOME']!r}"
+        list(fitting[-1].call(supervisor.Request(exec, (home, {}), print, print)))
+        return fitting[-1]
 
     def end(self):
         for child in self.children:

@@ -50,7 +50,8 @@ def test_an_unknown_layer_is_written_trusted_and_run(user, tmp_path):
     assert not ran.exists()
 
     user.run()
-    assert ran.exists() and not user.notice
+    assert not user.notice
+    assert ran.exists()
     assert any("scale3" in layer.sources for layer in user.document.layers)
 
     with user.in_dialog(lambda dialog: user.click(dialog.yes)):

@@ -106,7 +106,8 @@ def test_a_problem_of_the_checker_leads_to_its_layer_and_follows_the_chip(user):
     click_problem(user, "257")
     item = box_of(user, "conv1_hp")
     assert user.panels.graph.isVisible() and item.highlighted and item.problems
-    assert "257" in item.reason and box_of(user, "conv2").reason is None
+    # A rewrite keeps it on the NPU here, while the vendor's tool would refuse it.
+    assert any("257" in found.message for found in item.problems) and item.reason is None
 
     user.document.set_text("target", "int8")
     user.wait(lambda: "int8" in problems.accepted.text())
