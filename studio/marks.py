@@ -98,7 +98,8 @@ def _in_prototxt(document: Document, survey: Survey, layer: str, mark: str) -> M
 def _in_list(document: Document, survey: Survey, layer: str, mark: str) -> Mark:
     tensors = survey.tensors[layer]
     # The project's setting stands in for the config's.
-    key = None if document.text(_JOB_KEYS[mark]) else _config_key(document, mark)
+    is_the_jobs = document.project is None or document.text(_JOB_KEYS[mark])
+    key = None if is_the_jobs else _config_key(document, mark)
     if mark == REPORT and set(tensors) <= set(survey.ends):
         obstacle = QCoreApplication.translate("marks", "it is an output already")
         return Mark(False, obstacle, lambda: None)
