@@ -75,6 +75,14 @@ class Convolution(Layer, frozen=True, kw_only=True):
         if self.conv is not None and not isinstance(self.finish, Sdp):
             raise ValueError("CONV hands its sums to SDP alone")
 
+    def places_read(self, axis: int, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """By output and kernel cell: the input's row or column, and whether one lies there."""
+        window, size = self.window, as_image(self.inputs[0].shape)[2 + axis]
+        cells = np.arange(window.kernel[axis]) * window.dilation[axis] - window.pads[axis]
+        seen = outputs[:, None] * window.stride[axis] + cells
+        place, between = np.divmod(seen, self.spread[axis])
+        return place, (between == 0) & (place >= 0) & (place < size)
+
 
 class Dense(Layer, frozen=True, kw_only=True):
     """From (rows, inputs) to (rows, outputs)."""

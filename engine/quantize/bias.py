@@ -55,11 +55,8 @@ class MeanCorrection(Refiner):
 
 def _reach(layer: layers.Convolution) -> np.ndarray:
     """For each cell of the kernel, the share of outputs at which it sees the input, not a zero."""
-    window, shares = layer.window, []
-    sizes, outputs = (layers.as_image(t.shape)[2:] for t in (layer.inputs[0], layer.output))
-    for axis in range(2):
-        cells = np.arange(window.kernel[axis]) * window.dilation[axis] - window.pads[axis]
-        seen = cells[:, None] + np.arange(outputs[axis]) * window.stride[axis]
-        place, between = np.divmod(seen, layer.spread[axis])
-        shares.append(((between == 0) & (place >= 0) & (place < sizes[axis])).mean(axis=1))
-    return np.outer(*shares).ravel().astype(np.float32)
+    rows, columns = (
+        layer.places_read(axis, np.arange(size))[1].mean(axis=0)
+        for axis, size in enumerate(layers.as_image(layer.output.shape)[2:])
+    )
+    return np.outer(rows, columns).ravel().astype(np.float32)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from itertools import zip_longest
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from msgspec.structs import replace
@@ -18,7 +18,7 @@ from engine.net.nvdla.integers import Converter
 from engine.net.nvdla.sdp import Alu, Multiplier, Operand, Sdp, Unit
 from engine.net.nvdla.windows import RECIPROCAL_BITS, Pdp
 from engine.quantize.arithmetics import nvdla_registers as registers
-from engine.quantize.arithmetics.base import Arithmetic
+from engine.quantize.arithmetics.base import Arithmetic, header_of
 from engine.quantize.arithmetics.linear import Weighted, activation_of, clamp_of, linear
 from engine.quantize.demands import Demands
 from engine.quantize.histogram import Span
@@ -131,10 +131,6 @@ def _scale_of(tensor: Tensor | Constant) -> np.float32:
     return np.float32(linear(tensor).scale)
 
 
-def _header(layer: AnyLayer, **changes: Any) -> dict[str, Any]:
-    return {name: getattr(layer, name) for name in layers.Layer.__struct_fields__} | changes
-
-
 def _has_relu(layer: layers.Finished) -> bool:
     return activation_of(layer).low == 0
 
@@ -227,7 +223,7 @@ def _scale(layer: layers.Convolution) -> layers.Recode:
         Unit(Alu("sum", bias), relu=_has_relu(layer)),
         output=Converter(shift=shift),
     )
-    return layers.Recode(**_header(layer), finish=program)
+    return layers.Recode(**header_of(layer), finish=program)
 
 
 def _elementwise(layer: layers.Elementwise) -> layers.Elementwise:
@@ -295,7 +291,7 @@ def _global_average(layer: layers.Mean) -> list[AnyLayer]:
         result = layer.output if number == len(passes) else partial
         chain.append(
             layers.Pool(
-                **_header(layer, inputs=(source,), output=result),
+                **header_of(layer, inputs=(source,), output=result),
                 operation="average",
                 window=Window((rows, columns), (rows, columns), pads=pads),
                 counted_pads=pads,

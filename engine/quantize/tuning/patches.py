@@ -33,15 +33,12 @@ def patches_at(
     image, decode = _channels_last(codes), layer.inputs[0].coding.decode
     if isinstance(layer, layers.Dense):
         return decode(image[where])[:, :, None]
-    window, (batch, *centres) = layer.window, where
+    batch, *centres = where
     places, inside = [], []
     for axis, centre in enumerate(centres):
-        cells = np.arange(window.kernel[axis]) * window.dilation[axis] - window.pads[axis]
-        place, between = np.divmod(
-            centre[:, None] * window.stride[axis] + cells, layer.spread[axis]
-        )
-        inside.append((between == 0) & (place >= 0) & (place < image.shape[1 + axis]))
-        places.append(np.where(inside[-1], place, 0))
+        place, is_there = layer.places_read(axis, centre)
+        inside.append(is_there)
+        places.append(np.where(is_there, place, 0))
     seen = decode(image[batch[:, None, None], places[0][:, :, None], places[1][:, None, :]])
     seen[~(inside[0][:, :, None] & inside[1][:, None, :])] = 0
     return seen.reshape(len(batch), -1, image.shape[3]).swapaxes(1, 2)
