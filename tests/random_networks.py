@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from engine.net.hardware import Hardware
 from tests.quantized import load_graph
 
 
-class _Builder:
+class Builder:
     def __init__(self, seed):
         self.rng = np.random.default_rng(seed)
         shape = (
@@ -154,7 +155,7 @@ class _Builder:
 
 
 def random_network(folder, seed, length=12):
-    builder = _Builder(seed)
+    builder = Builder(seed)
     kinds = ["convolution"] * 5 + ["activation", "residual", "concat"] * 2
     kinds += ["deconvolution", "pool", "excitation", "offset", "slice", "rearrangement", "on_cpu"]
     kinds += ["attention", "layer_norm", "silu", "depth_to_space", "recurrent"]
@@ -169,3 +170,17 @@ def random_network(folder, seed, length=12):
     outputs = ", ".join(name for name in builder.shapes if name not in builder.read)
     graph = f"(float{list(builder.shapes['x'])} x) => ({outputs}) {{ {' '.join(builder.lines)} }}"
     return load_graph(folder, graph, builder.weights)
+
+
+def tiny_hardware(seed):
+    rng = np.random.default_rng(seed)
+    return Hardware(
+        layout=["planar", "channels_last"][seed % 2],
+        alignment=int(rng.choice([1, 8, 16])),
+        input_lanes=int(rng.choice([2, 8])),
+        output_lanes=int(rng.choice([2, 8])),
+        local_bytes=int(rng.choice([768, 1536, 4096])),
+        bank_bytes=64,
+        shared_bytes=int(rng.choice([0, 4000])),
+        instruction_cycles=1,
+    )

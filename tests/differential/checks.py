@@ -1,0 +1,126 @@
+"""Each stage of the pipeline against the one before it."""
+
+from contextlib import contextmanager
+
+import numpy as np
+
+from engine.compiler import compile_network
+from engine.fitting.checker import examine
+from engine.net.compiled_file import Compiled, read_compiled, write_compiled
+from engine.net.network import CpuSegment
+from engine.quantize.conversion import convert_model
+from engine.quantize.drafting import draft
+from engine.simulate import specification
+from engine.simulate.chip import ChipSimulator
+from engine.simulate.functional import Simulator, cpu_step
+from tests.quantized import sqnr
+
+FLOAT_TOLERANCE = 2e-4  # as a share of an output's largest value, or of 1
+# An output is grossly off if it is below the first, and by the second below plain rounding.
+GROSS_SQNR, GROSS_LOSS = 12, 20
+
+
+class Mismatch(Exception):
+    def __init__(self, stage, cause):
+        words = " ".join(f"{type(cause).__name__}: {cause}".split())
+        super().__init__(f"{stage}: {words[:300]}")
+
+
+@contextmanager
+def stage(name):
+    try:
+        yield
+    except Exception as error:  # even a refusal is a failure, since every network is valid
+        raise Mismatch(name, error) from error
+
+
+def check_import(subject):
+    with stage("import against the oracle"):
+        actual = subject.model.session(threads=1).run(subject.samples[0])
+        _assert_close(actual, subject.expected)
+
+
+def check_on_target(subject, setting, folder):
+    model, samples, sample = subject.model, subject.samples, subject.samples[0]
+    target, recipe, hardware = setting.target, setting.recipe, setting.hardware
+    with stage("checker"):
+        assert examine(model, target, recipe.on_cpu).simulates
+    with stage("rewrites against float"):
+        drafted = draft(model, target, recipe, hardware)
+        _assert_close(drafted.simplified.session(threads=1).run(sample), subject.expected)
+    with stage("planned layers against float"):
+        _assert_close(_in_float(drafted.plan, sample), subject.expected)
+    with stage("conversion"):
+        network = convert_model(model, target, samples, recipe, hardware)
+    with stage("kernels against the specification"):
+        functional = Simulator(network)
+        codes = functional.trace(sample)
+        _assert_specified(network, codes)
+        outputs = {tensor.name: codes[tensor] for tensor in network.outputs}
+        np.testing.assert_equal(functional.run(sample, setting.threads), outputs)
+    with stage("chip against functional"):
+        program = compile_network(network, hardware)
+        chip = ChipSimulator(program)
+        for _ in range(2):  # the first run is checked byte by byte, and the second is a tape
+            np.testing.assert_equal(chip.run(sample), outputs)
+    with stage("read against save"):
+        stored = program if setting.stores_program else None
+        write_compiled(Compiled(network, hardware=hardware, program=stored), folder / "net.npu")
+        np.testing.assert_equal(
+            Simulator(read_compiled(folder / "net.npu").network).run(sample), outputs
+        )
+    with stage("quantized against float"):
+        _assert_not_grossly_off(subject, drafted.plan, functional, outputs)
+
+
+def _assert_close(actual, expected):
+    assert list(actual) == list(expected)
+    for name, wanted in expected.items():
+        tolerance = FLOAT_TOLERANCE * max(np.abs(wanted).max(), 1)
+        np.testing.assert_allclose(actual[name], wanted, 0, tolerance, err_msg=name, strict=True)
+
+
+def _assert_specified(network, codes):
+    for segment in network.segments:
+        for layer in () if isinstance(segment, CpuSegment) else segment.layers:
+            wanted = specification.compute(layer, [codes[tensor] for tensor in layer.inputs])
+            assert np.array_equal(codes[layer.output], wanted), f"{layer.kind} {layer.output.name}"
+
+
+def _in_float(plan, sample, disturbed=lambda values: values):
+    """The outputs of a plan. Whatever the NPU reads or writes is `disturbed`."""
+    values = dict(sample)
+    for segment in plan.segments:
+        if isinstance(segment, CpuSegment):
+            results = cpu_step(segment).compute([values[t.name] for t in segment.inputs], 1)
+            values.update(zip((t.name for t in segment.outputs), results, strict=True))
+            continue
+        for layer in segment.layers:
+            operands = [disturbed(values[tensor.name]) for tensor in layer.inputs]
+            values[layer.output.name] = disturbed(specification.compute(layer, operands))
+    return {tensor.name: values[tensor.name] for tensor in plan.outputs}
+
+
+def _assert_not_grossly_off(subject, plan, functional, first):
+    """Some networks amplify any error. Noise of one 8-bit step on every tensor tells which."""
+    steady = subject.expected.keys() - subject.jumpy
+    if all(sqnr(subject.expected[name], first[name]) >= GROSS_SQNR for name in steady):
+        return
+    rng = np.random.default_rng(0)
+
+    def noisy(values):
+        step = np.abs(values).max() / 127
+        return (values + step * rng.uniform(-0.5, 0.5, values.shape)).astype(values.dtype)
+
+    runs = [
+        (_in_float(plan, sample), functional.run(sample), _in_float(plan, sample, noisy))
+        for sample in subject.samples
+    ]
+    for name in sorted(steady):
+        exact, actual, plain = (
+            np.stack([run[name] for run in kind]) for kind in zip(*runs, strict=True)
+        )
+        if exact.any():
+            ours, possible = sqnr(exact, actual), sqnr(exact, plain)
+            message = f"{name} has {ours:.0f} dB, where plain rounding leaves {possible:.0f} dB"
+            assert ours >= min(GROSS_SQNR, possible - GROSS_LOSS), message
