@@ -52,7 +52,7 @@ class Prediction(msgspec.Struct, frozen=True):
     sample: str
     expected: int | None
     expected_label: str | None
-    reference: tuple[Guess, ...]
+    reference: tuple[Guess, ...] = msgspec.field(name="float")
     quantized: tuple[Guess, ...]
 
 
@@ -86,7 +86,7 @@ class SampleAnswer(msgspec.Struct, frozen=True):
     name: str
     size: tuple[int, int]  # the picture's width and height
     quantized: Said
-    reference: Said | None = None  # None if there is no float model
+    reference: Said | None = msgspec.field(default=None, name="float")  # None with no float model
     agreement: float | None = None
     drawn: str | None = None  # the file that shows it
 

@@ -17,7 +17,7 @@ def open_workers(count: int | None = None, scheduler: str | None = None) -> Work
         try:
             from engine.cluster.remote import DaskWorkers
         except ImportError:
-            raise InputError("a scheduler needs Dask: pip install 'npu-studio[cluster]'") from None
+            raise InputError("a scheduler needs Dask: pip install distributed") from None
         return DaskWorkers(scheduler)
     if count == 0:
         return InProcess()
