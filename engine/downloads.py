@@ -5,7 +5,6 @@ A project's download.toml names the weights and an ONNX graph, in text, that tak
 
 import hashlib
 import os
-import tomllib
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +12,7 @@ import msgspec
 
 from engine.errors import InputError
 from engine.events import announce, log
-from engine.files import MAX_FILE_BYTES, read_text, write_atomically
+from engine.files import MAX_FILE_BYTES, read_text, read_toml, write_atomically
 
 DOWNLOAD_FILE = "download.toml"
 HUB = "https://huggingface.co"
@@ -43,13 +42,13 @@ class Download(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def missing_download(project_folder: Path) -> Download | None:
     """What the project needs before it can run, if anything. This contacts nobody."""
     path = project_folder / DOWNLOAD_FILE
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113  (never raises)
         return None
     try:
-        download = msgspec.convert(tomllib.loads(read_text(path)), Download)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        download = msgspec.convert(read_toml(path), Download)
+    except msgspec.ValidationError as error:
         raise InputError(str(error), path) from None
-    return None if (project_folder / download.model).exists() else download
+    return None if os.path.lexists(project_folder / download.model) else download
 
 
 def fetch(project_folder: Path) -> None:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import platformdirs
 import projects_examples
 from engine.config.feed import PICTURE_SUFFIXES
 from engine.errors import InputError
+from engine.files import one_at_a_time
 from engine.project import PROJECT_FILE, Project
 
 EXAMPLES_FOLDER = Path(projects_examples.__file__).parent
@@ -58,22 +58,26 @@ def copy_example(name: str, parent: Path | None = None) -> Path:
         raise InputError(f"no example is named '{name}'. The examples: {', '.join(folders)}")
     copy = (parent or projects_home()).absolute() / name
     try:
-        if not (copy / PROJECT_FILE).exists():
-            _copy_atomically(folders[name], copy)
+        with one_at_a_time():
+            if not (copy / PROJECT_FILE).exists():
+                _copy_atomically(folders[name], copy)
     except OSError as error:
-        if not os.path.lexists(copy / PROJECT_FILE):  # else another process has just made it
-            raise InputError(f"the example cannot be copied here: {error.strerror}", copy) from None
+        raise InputError(f"the example cannot be copied here: {error.strerror}", copy) from None
     return copy
 
 
 def _copy_atomically(source: Path, destination: Path) -> None:
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=destination.parent) as scratch:
-        draft = Path(scratch, destination.name)
+    draft = destination.with_name(f".{destination.name}.part")
+    shutil.rmtree(draft, ignore_errors=True)  # that of a copy which was killed
+    try:
         # Not copytree: it would carry over the read-only modes of an installed package.
         for file in source.rglob("*"):
             inside = file.relative_to(source)
             if file.is_file() and inside.parts[0] not in ("build", "__pycache__"):
                 (draft / inside).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, draft / inside)
+        if destination.is_dir():
+            destination.rmdir()  # Windows renames onto no folder, not even an empty one
         draft.rename(destination)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -31,10 +31,12 @@ from engine.config.settings import (
 from engine.config.toml_file import TomlFile, remove, store
 from engine.config.vendor import Dialect, VendorConfig, is_config, is_config_list, listed_configs
 from engine.errors import InputError
-from engine.files import Text
+from engine.files import Text, newer_version
+from engine.paths import relative
 
 PROJECT_FILE = "project.toml"
 VERSION = 1
+MAX_JOBS = 1000
 _TOP_KEYS = ("version", "title", "description", "job")
 
 
@@ -50,7 +52,7 @@ class Project:
 
     @classmethod
     def open(cls, folder_or_toml: Path | str) -> "Project":
-        path = Path(folder_or_toml).resolve()
+        path = Path(os.path.realpath(folder_or_toml))  # Path.resolve raises on a loop of links
         if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises where access is denied)
             if not os.path.lexists(path / PROJECT_FILE):
                 raise InputError(f"this folder is not a project: it has no {PROJECT_FILE}", path)
@@ -196,7 +198,9 @@ class Project:
             remove(self._tables[index], split_key(key))
             return
         if is_path(key, value) and Path(value).is_absolute():
-            value = check_value(key, _relative(Path(value), self.folder))
+            value = check_value(
+                key, relative(Path(value).parent.resolve() / Path(value).name, self.folder)
+            )
         if value != self.value(job_name, key):  # else keep the author's spelling
             store(self._tables[index], split_key(key), _as_toml(value))
 
@@ -217,10 +221,8 @@ class Project:
         if type(version) is not int or version < 1:
             raise self._file.error(f"version cannot be {version!r}: write {VERSION}", "version")
         if version > VERSION:
-            raise self._file.error(
-                f"this project has version {version}, and this NPU Studio reads up to version "
-                f"{VERSION}: update NPU Studio to open it",
-                "version",
+            raise newer_version(
+                "project", version, VERSION, self.path, self._file.line_of("version")
             )
 
     def _check_structure(self) -> None:
@@ -232,6 +234,8 @@ class Project:
         jobs = content.get("job")
         if not (jobs and isinstance(jobs, list) and all(isinstance(job, dict) for job in jobs)):
             raise self._file.error("a project needs a [[job]] table, with double brackets")
+        if len(jobs) > MAX_JOBS:
+            raise self._file.error(f"a project has at most {MAX_JOBS} jobs")
         names = [name.casefold() for name in self.job_names]
         for index, name in enumerate(names):
             if name in names[:index]:
@@ -247,7 +251,7 @@ def open_job(
     model_only: bool = False,
 ) -> Job:
     """The job of a project, a vendor config or a bare model. Of several: the named or first."""
-    if _is_project(source):
+    if is_project(source):
         return Project.open(source).job(name, overrides, model_only=model_only)
     if is_config_list(source):
         listed = _listed_jobs(source, overrides)
@@ -263,7 +267,7 @@ def open_job(
     return config_job(config, checked(take_vendor_keys(config, settings)), Path.cwd(), model_only)
 
 
-def _is_project(source: Path) -> bool:
+def is_project(source: Path) -> bool:
     return os.path.isdir(source) or source.suffix.lower() == ".toml"  # noqa: PTH112
 
 
@@ -298,13 +302,6 @@ def distinct_names(names: list[str]) -> list[str]:
         free = next(other for other in numbered if other.casefold() not in taken)
         taken[free.casefold()] = free
     return list(taken.values())
-
-
-def _relative(path: Path, folder: Path) -> str:
-    try:
-        return os.path.relpath(path.parent.resolve() / path.name, folder).replace("\\", "/")
-    except ValueError:  # on another drive
-        return path.as_posix()
 
 
 def _flatten(job: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:

@@ -1,14 +1,14 @@
 """The settings of one input."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import FiniteFloat, PositiveInt
+from pydantic import Field, FiniteFloat, PositiveInt
 
 from engine.config.setting import MODEL, PREPROCESSING, SAMPLES, Settings, setting
 
 PICTURE_SUFFIXES = (
-    ".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".pgm", ".tif", ".tiff", ".webp", ".gif",
+    ".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".pgm", ".tif", ".tiff", ".webp", ".gif", ".jfif",
     ".jpe", ".jp2", ".pbm", ".pnm", ".ras", ".sr",  # NNIE's mapper takes these too
 )  # fmt: skip
 TENSOR_SUFFIXES = (".npy", ".npz", ".raw", ".bin")
@@ -79,7 +79,7 @@ class Feed(Settings):
             }
         },
     )
-    resize_to: tuple[PositiveInt, ...] | None = setting(
+    resize_to: tuple[Annotated[int, Field(ge=1, le=65_536)], ...] | None = setting(
         None,
         PREPROCESSING,
         "Size before the crop",

@@ -13,6 +13,7 @@ from engine.config.feed import Feed
 from engine.config.job import Job
 from engine.config.setting import GROUPS, MODEL
 from engine.errors import InputError
+from engine.paths import MAX_PATH_LENGTH, typed_path
 
 Kind = Literal[
     "text",
@@ -46,6 +47,10 @@ class FieldSpec:
     per_input: bool = False
 
 
+def one_of(words: list[str]) -> str:
+    return f"{', '.join(words[:-1])} or {words[-1]}" if len(words) > 1 else words[0]
+
+
 def _range_in_words(schema: dict[str, Any]) -> str:
     if "maximum" in schema:
         return f" from {schema['minimum']:g} to {schema['maximum']:g}"
@@ -55,7 +60,7 @@ def _range_in_words(schema: dict[str, Any]) -> str:
 def _kind_and_allowed(schema: dict[str, Any]) -> tuple[Kind, str]:
     nouns = {"integer": "whole number", "number": "number"}
     if "enum" in schema:
-        return "choice", f"{', '.join(schema['enum'][:-1])} or {schema['enum'][-1]}"
+        return "choice", one_of(schema["enum"])
     if schema.get("format") == "path":
         return schema.get("kind", "file"), "a path"
     if schema["type"] == "array" and schema["items"]["type"] == "string":
@@ -162,12 +167,8 @@ def check_value(key: str, value: Any) -> Any:
         value = value.strip() or None
     if value is None:
         return None
-    is_path = spec.kind in (*PATH_KINDS, "folder")
-    if is_path and re.search(r"[\x00-\x1f]", str(value)):
-        raise InputError(
-            f"{key} holds a control character: {str(value)!r}. Between double quotes a backslash "
-            "starts an escape, so write the path with / or between single quotes"
-        )
+    if spec.kind in (*PATH_KINDS, "folder") or spec.key == "target":
+        _check_path(key, str(value))
     if spec in CONFIG_FIELDS:
         if not isinstance(value, str | Path):
             raise InputError(f"{key} cannot be '{format_value(key, value)}': it takes a path")
@@ -176,19 +177,27 @@ def check_value(key: str, value: Any) -> Any:
         job = Job.model_validate({"model": "", spec.key: _interpret(spec, value)})
     except (ValidationError, ValueError, ArithmeticError):
         raise InputError(
-            f"{key} cannot be '{format_value(key, value)}': it takes {spec.allowed}"
+            f"{key} cannot be '{format_value(key, value)[:200]}': it takes {spec.allowed}"
         ) from None
     return getattr(job, spec.key)
 
 
-def typed_path(text: str) -> Path:
-    return Path(text.strip('"').replace("\\", "/"))  # Windows' "Copy as path" adds the quotes
+def _check_path(key: str, text: str) -> None:
+    if len(text) > MAX_PATH_LENGTH:
+        raise InputError(f"{key} is longer than the {MAX_PATH_LENGTH:,} characters of any path")
+    if re.search(r"[\x00-\x1f]", text):
+        raise InputError(
+            f"{key} holds a control character: {text!r}. Between double quotes a backslash "
+            "starts an escape, so write the path with / or between single quotes"
+        )
 
 
 def _interpret(spec: FieldSpec, value: Any) -> Any:
     if spec.kind == "numbers":
         if isinstance(value, str):
-            value = re.findall(r"[^\s,，x×X]+", re.sub(r"\s*/\s*", "/", value.strip("[]()")))
+            value = re.findall(
+                r"[^\s,，x×X]+", "/".join(map(str.strip, value.strip("[]()").split("/")))
+            )
         return [
             typed_number(item) for item in (value if isinstance(value, list | tuple) else [value])
         ]

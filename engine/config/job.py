@@ -114,9 +114,16 @@ class Job(EvaluationSettings, Task, Quantization, Feed):
         "Mode",
         "Simulate layer by layer, or execute the compiled instructions.",
     )
-    batch: PositiveInt = setting(1, OUTPUT, "Batch", "How many samples the chip takes in one call.")
-    alignment: PositiveInt | None = setting(
-        None, OUTPUT, "Row alignment", "Bytes that each row of a tensor is padded to."
+    batch: int = setting(
+        1, OUTPUT, "Batch", "How many samples the chip takes in one call.", ge=1, le=4096
+    )
+    alignment: int | None = setting(
+        None,
+        OUTPUT,
+        "Row alignment",
+        "Bytes that each row of a tensor is padded to.",
+        ge=1,
+        le=4096,
     )
     vendor: VendorFiles = VendorFiles()
 

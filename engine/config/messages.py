@@ -1,9 +1,16 @@
-"""Protobuf message classes from a short table, with no .proto file to compile."""
+"""Protobuf message classes from a short table, with no .proto file to compile, and their text."""
 
+import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
+
+from engine.errors import InputError
+from engine.files import read_text
+
+MAX_MESSAGE_BYTES = 16 * 2**20
 
 
 def text_message_class(messages: Mapping[str, str], enums: Mapping[str, str]) -> Any:
@@ -28,3 +35,11 @@ def text_message_class(messages: Mapping[str, str], enums: Mapping[str, str]) ->
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
     return message_factory.GetMessageClass(pool.FindMessageTypeByName(next(iter(messages))))
+
+
+def read_text_message(path: Path, message_class: Any) -> Any:
+    try:
+        return text_format.Parse(read_text(path, MAX_MESSAGE_BYTES), message_class())
+    except text_format.ParseError as error:
+        reason = re.sub(r"^\d+:\d+ : ('.*': )?", "", str(error))
+        raise InputError(f"it cannot be read: {reason[:200]}", path, error.GetLine()) from None

@@ -1,19 +1,17 @@
 """TIDL's meta-architecture prototxt, read as a job's settings."""
 
 import math
-import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from google.protobuf import text_format
 from pydantic import ValidationError
 
-from engine.config.messages import text_message_class
+from engine.config.messages import read_text_message, text_message_class
 from engine.config.task import Task
 from engine.errors import InputError
-from engine.files import read_text
 
+_MOST_PRIORS = 32
 _COMMON = (
     "name string, in_width uint32, in_height uint32, output string*, framework string, "
     "detection_output_param DetectionOutput"
@@ -51,12 +49,7 @@ def message_class() -> Any:
 
 def read_meta_architecture(path: Path) -> dict[str, Any]:
     """Values of `Task`, and the outputs to cut the model at."""
-    message = message_class()()
-    try:
-        text_format.Parse(read_text(path), message)
-    except text_format.ParseError as error:
-        reason = re.sub(r"^\d+:\d+ : ('.*': )?", "", str(error))
-        raise InputError(f"it cannot be read: {reason}", path, error.GetLine()) from None
+    message = read_text_message(path, message_class())
     blocks = [*message.tidl_yolo, *message.caffe_ssd, *message.tidl_ssd]
     if len(blocks) != 1:
         raise InputError("it must hold one tidl_yolo, caffe_ssd or tidl_ssd block", path)
@@ -144,6 +137,8 @@ def prior_sizes(priors: Any) -> list[tuple[float, float]]:
         raise ValueError("sizes and aspect ratios must be above 0")
     if len(priors.max_size) not in (0, len(priors.min_size)):
         raise ValueError("a prior_box_param takes a max_size for each min_size, or none")
+    if max(len(priors.min_size), len(priors.aspect_ratio)) > _MOST_PRIORS:
+        raise ValueError(f"a prior_box_param takes at most {_MOST_PRIORS} sizes and aspect ratios")
     flips = priors.flip or not priors.HasField("flip")
     ratios = [1.0]
     for ratio in priors.aspect_ratio:

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.errors import InputError
-from engine.files import read_typed_file, write_atomically
+from engine.files import read_typed_file, save_edit
 
 REPORT, HIGH_PRECISION, CPU = MARKS = "_report", "_hp", "_cpu"
 
@@ -33,9 +32,4 @@ class MarkedPrototxt:
         return self.text != self._stored.content
 
     def save(self) -> None:
-        if read_typed_file(self.path) != self._stored:
-            message = "this file has changed since it was marked: open the project again"
-            raise InputError(message, self.path)
-        edited = self._stored._replace(content=self.text)
-        write_atomically(self.path, edited.encode())
-        self._stored = edited
+        self._stored = save_edit(self.path, self._stored, self.text)

@@ -6,10 +6,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from engine.config.fields import SETTING_KEYS, check_value, did_you_mean, split_key
+from pydantic import ValidationError
+
+from engine.config.fields import (
+    SETTING_KEYS,
+    check_value,
+    did_you_mean,
+    field_spec,
+    format_value,
+    split_key,
+)
 from engine.config.job import Job
 from engine.config.vendor import VendorConfig, job_settings
 from engine.errors import InputError
+from engine.paths import not_found
 
 DEFAULT_NAME: str = Job.model_fields["name"].default
 
@@ -21,7 +31,7 @@ def model_settings(model: Path | str, settings: Mapping[str, Any]) -> dict[str, 
     if path is None:
         raise InputError("a model file is needed")
     if not os.path.isfile(path):  # noqa: PTH113
-        raise InputError("no such file", path)
+        raise not_found(path)
     if path.suffix.lower() == ".prototxt" and values.get("weights") is None:
         found = [file for file in path.parent.glob("*") if file.suffix.lower() == ".caffemodel"]
         found = [file for file in found if file.stem == path.stem] or found
@@ -75,7 +85,14 @@ def build_job(values: Mapping[str, Any], folder: Path) -> Job:
                 table = table.setdefault(parent, {})
             table[last] = value
     file_name = _safe_file_name(nested.get("name", DEFAULT_NAME))
-    return Job.model_validate({"output": folder / "build" / f"{file_name}.npu"} | nested)
+    try:
+        return Job.model_validate({"output": folder / "build" / f"{file_name}.npu"} | nested)
+    except ValidationError as error:  # only what a vendor's keys give has not been checked yet
+        first = error.errors()[0]
+        key = next(str(part) for part in reversed(first["loc"]) if part in SETTING_KEYS)
+        value, allowed = format_value(key, first["input"])[:200], field_spec(key).allowed
+        message = f"this config gives {key} the value {value}, and it takes {allowed}"
+        raise InputError(message, values["vendor"].config) from None
 
 
 def _safe_file_name(name: str) -> str:

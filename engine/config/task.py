@@ -104,7 +104,7 @@ class Task(Settings):
     anchor_counts: tuple[PositiveInt, ...] = setting(
         (), RESULTS, "Anchors of each head", "By default the heads share them equally."
     )
-    strides: tuple[Positive, ...] = setting(
+    strides: tuple[Annotated[float, Field(ge=0.01, le=65_536)], ...] = setting(
         (), RESULTS, "Strides", "Of each head. By default they follow from the heads' sizes."
     )
     anchor_offsets: tuple[FiniteFloat, ...] = setting(

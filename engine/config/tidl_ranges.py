@@ -1,15 +1,11 @@
 """TIDL's ranges file, which stands in for its calibration."""
 
-import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from google.protobuf import text_format
-
-from engine.config.messages import text_message_class
+from engine.config.messages import read_text_message, text_message_class
 from engine.errors import InputError
-from engine.files import read_text
 
 _MESSAGES = {
     "Network": "num_layers int32, quant_type QuantType, calib_type CalibType, layers Layer*",
@@ -30,12 +26,7 @@ def message_class() -> Any:
 
 def read_ranges(path: Path) -> tuple[str, ...]:
     """The layers' output ranges, as the `ranges` setting states them."""
-    message = message_class()()
-    try:
-        text_format.Parse(read_text(path), message)
-    except text_format.ParseError as error:
-        reason = re.sub(r"^\d+:\d+ : ('.*': )?", "", str(error))
-        raise InputError(f"it cannot be read: {reason}", path, error.GetLine()) from None
+    message = read_text_message(path, message_class())
     if message.num_layers != len(message.layers) or not message.layers:
         counts = f"num_layers is {message.num_layers}, and there are {len(message.layers)} layers"
         raise InputError(counts, path)

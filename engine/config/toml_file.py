@@ -1,15 +1,16 @@
 """A TOML file that can be edited without disturbing what its author typed."""
 
+import re
 import uuid
 from pathlib import Path
 from typing import Any
 
 import tomlkit
-from tomlkit.exceptions import ParseError, TOMLKitError
+from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Table
 
 from engine.errors import InputError
-from engine.files import Text, read_typed_file, write_atomically
+from engine.files import MAX_TOML_BYTES, Text, parse_toml, read_typed_file, save_edit
 
 
 class TomlFile:
@@ -22,19 +23,16 @@ class TomlFile:
 
     def load(self, content: str) -> None:
         """Take this in place of the document. It counts as an edit."""
+        content = re.sub(r"\r\n?", "\n", content)
+        parse_toml(content, self.path)  # the stricter parser, which also holds the limits
         try:
-            self.document: Any = tomlkit.parse(content.replace("\r\n", "\n"))
-        except ParseError as error:
-            reason = str(error).rpartition(" at line ")[0]
-            if "\\" in "".join(content.split("\n")[error.line - 1 : error.line]):
-                reason += ". Write paths with / or between single quotes"
-            raise InputError(f"not valid TOML: {reason}", self.path, error.line) from None
-        except TOMLKitError as error:
+            self.document: Any = tomlkit.parse(content)
+        except (TOMLKitError, RecursionError) as error:
             raise InputError(f"not valid TOML: {error}", self.path) from None
 
     @classmethod
     def read(cls, path: Path) -> "TomlFile":
-        return cls(path, read_typed_file(path))
+        return cls(path, read_typed_file(path, MAX_TOML_BYTES))
 
     @property
     def modified(self) -> bool:
@@ -42,15 +40,14 @@ class TomlFile:
 
     def save(self) -> None:
         content = self.document.as_string()
-        text = self._stored._replace(content=content.replace("\n", self._line_end))
-        write_atomically(self.path, text.encode())
+        self._stored = save_edit(self.path, self._stored, content.replace("\n", self._line_end))
         self._saved = content
 
     def error(self, message: str, *keys: str | int) -> InputError:
         """An error at the line of the value that these keys lead to."""
-        return InputError(message, self.path, self._line_of(keys) if keys else None)
+        return InputError(message, self.path, self.line_of(*keys) if keys else None)
 
-    def _line_of(self, keys: tuple[str | int, ...]) -> int | None:
+    def line_of(self, *keys: str | int) -> int | None:
         # tomlkit keeps no positions, so mark the value in a copy and find the mark.
         copy = tomlkit.parse(self.document.as_string())
         table: Any = copy

@@ -1,5 +1,6 @@
 """What differs between two runs. Field names are the keys of the command line's JSON."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -70,8 +71,12 @@ class RunDiff(Struct, frozen=True, kw_only=True):
         for layer in self.layers:
             own = layer.sqnr_db(alone=True)
             if own.before is not None and own.after is not None and abs(own.change or 0) >= 0.05:
-                moves.append((abs(10 ** (-own.after / 10) - 10 ** (-own.before / 10)), layer))
+                moves.append((abs(_noise(own.after) - _noise(own.before)), layer))
         return [layer for _, layer in sorted(moves, key=lambda move: -move[0])]
+
+
+def _noise(sqnr_db: float) -> float:
+    return float(10 ** min(-sqnr_db / 10, sys.float_info.max_10_exp))
 
 
 def headline(report: Report) -> Headline:

@@ -8,9 +8,16 @@ from functools import lru_cache
 from pathlib import Path
 
 from engine.config.job import Job
-from engine.history.places import home_of, locate, relative
+from engine.history.places import home_of, locate
 from engine.history.record import Fingerprint, RunRecord
-from engine.history.settings import SettingChange, changed_settings, settings_as_text, title_of
+from engine.history.settings import (
+    SettingChange,
+    changed_settings,
+    settings_as_text,
+    stated_values,
+    title_of,
+)
+from engine.paths import relative
 
 _LARGEST_CHECKED = 256 * 2**20
 # What a run or a file manager may leave in a sample folder.
@@ -23,12 +30,16 @@ def staleness(record: RunRecord, job: Job) -> list[str]:
     now = settings_as_text(job, home)
     settings = changed_settings(record.settings, now, (record.origin, str(home)))
     replaced = {change.key for change in settings}
-    changes = [
-        (file, change)
-        for file in record.files
-        if file.setting not in replaced
-        and (change := _change_of(file, locate(file.path, home, record.origin)))
-    ]
+    stated, changes = stated_values(job), []
+    for file in (file for file in record.files if file.setting not in replaced):
+        path = locate(file.path, home, record.origin)
+        # A record may come from anywhere, so only the job says which folders are walked.
+        if os.path.isdir(path):  # noqa: PTH112
+            if not isinstance(stated.get(file.setting), Path):
+                continue
+            path = stated[file.setting]
+        if change := _change_of(file, path):
+            changes.append((file, change))
     return [*map(_setting_in_words, settings), *files_in_words(changes)]
 
 
@@ -38,6 +49,8 @@ def fingerprint(setting: str, path: Path, home: Path) -> Fingerprint | None:
         if path.is_dir():
             count, checksum = _listing(path)
             return Fingerprint(setting, relative(path, home), count, None, checksum)
+        if not path.is_file():
+            return None
         status = path.stat()
         size, modified = status.st_size, status.st_mtime_ns
         return Fingerprint(
@@ -74,7 +87,7 @@ def _change_of(stored: Fingerprint, path: Path) -> str | None:
     """A file is read only if its time differs, as it does after a copy or a checkout."""
     try:
         status = path.stat()
-    except OSError:
+    except (OSError, ValueError):
         return "is missing"
     if (status.st_size, status.st_mtime_ns) == (stored.size, stored.modified_ns):
         return None

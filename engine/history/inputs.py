@@ -1,6 +1,5 @@
 """Which files a run has read. Only recording needs this, and it loads the heavy readers."""
 
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from engine.config.job import Job
 from engine.config.settings import is_path
 from engine.errors import InputError
 from engine.events import quietly
-from engine.files import read_bytes, read_text
+from engine.files import read_bytes, read_toml
 from engine.history.settings import stated_values
 from engine.vision.lists import sample_files
 
@@ -29,7 +28,7 @@ def input_files(job: Job) -> Iterator[tuple[str, Path]]:
         if is_path(key, value):
             yield key, Path(value)
             # A file that the run had no use for may well be missing or unreadable.
-            with suppress(InputError, DecodeError, tomllib.TOMLDecodeError):
+            with suppress(InputError, DecodeError):
                 yield from ((key, path) for path in _named_by(job, key, Path(value)))
 
 
@@ -61,7 +60,7 @@ def _external_weights(model: Path) -> list[Path]:
 
 def _extended_targets(path: Path) -> list[Path]:
     chain = [path.resolve()]
-    while (name := str(tomllib.loads(read_text(path)).get("extends"))).lower().endswith(".toml"):
+    while (name := str(read_toml(path).get("extends"))).lower().endswith(".toml"):
         path = path.parent / name.replace("\\", "/")
         if path.resolve() in chain:
             break

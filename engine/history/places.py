@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 from engine.config.job import Job
+from engine.paths import relative as relative
 
 
 def history_folder(job: Job) -> Path:
@@ -25,13 +26,6 @@ def home_of(job: Job) -> Path:
 
 def _output_folder(job: Job) -> Path:
     return (job.output or job.vendor.raw_output or job.model).absolute().parent
-
-
-def relative(path: Path | str, home: Path | str) -> str:
-    try:
-        return Path(os.path.relpath(path, home)).as_posix()
-    except ValueError:  # on another drive
-        return Path(path).as_posix()
 
 
 def absolute(stored: str, home: Path | str) -> Path:

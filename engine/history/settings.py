@@ -8,7 +8,8 @@ from msgspec import Struct
 from engine.config.fields import JOB_FIELDS, format_value, split_key
 from engine.config.job import Job
 from engine.config.settings import is_path
-from engine.history.places import absolute, relative
+from engine.history.places import absolute
+from engine.paths import relative
 
 _SPECS = {spec.key: spec for spec in JOB_FIELDS}
 _WITHOUT_EFFECT = ("name", "output", "log_level")  # on the results

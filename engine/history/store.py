@@ -16,11 +16,12 @@ from engine.analysis.report import Report
 from engine.config.job import Job
 from engine.errors import InputError
 from engine.events import log
-from engine.files import read_bytes, write_atomically
+from engine.files import newer_version, one_at_a_time, read_bytes, write_atomically
 from engine.history.freshness import fingerprint
-from engine.history.places import history_folder, home_of, locate, relative
+from engine.history.places import history_folder, home_of, locate
 from engine.history.record import VERSION, RunRecord
 from engine.history.settings import settings_as_text
+from engine.paths import relative
 
 RUNS_KEPT = 50
 _FILE_NAME = re.compile(r"run-([0-9]{1,9})-[0-9a-f]+\.json")
@@ -57,12 +58,13 @@ def record_run(job: Job, report: Report, outline: Outline) -> RunRecord:
 
 def keep_run(job: Job, record: RunRecord) -> RunRecord:
     """Number and store it. If that fails it is a warning, since the run itself has succeeded."""
-    earlier = _numbered_files(job)
-    record = replace(record, number=earlier[0][0] + 1 if earlier else 1)
-    # The random part keeps both of two runs that end at the same moment.
-    path = history_folder(job) / f"run-{record.number:04}-{uuid.uuid4().hex[:6]}.json"
     try:
-        write_atomically(path, msgspec.json.encode(record))
+        with one_at_a_time():
+            earlier = _numbered_files(job)
+            record = replace(record, number=earlier[0][0] + 1 if earlier else 1)
+            # The random part keeps both runs of two users who end at the same moment.
+            path = history_folder(job) / f"run-{record.number:04}-{uuid.uuid4().hex[:6]}.json"
+            write_atomically(path, msgspec.json.encode(record))
     except (InputError, UnicodeEncodeError) as error:
         log.warning("This run is not kept in the history. %s", error)
         return record
@@ -88,8 +90,8 @@ def each_run(job: Job) -> Iterator[RunRecord]:
 def read_record(path: Path) -> RunRecord:
     data = read_bytes(path, _MAX_RECORD_BYTES)
     try:
-        if msgspec.json.decode(data, type=_Head).version > VERSION:
-            raise InputError("a newer NPU Studio wrote this record", path)
+        if (version := msgspec.json.decode(data, type=_Head).version) > VERSION:
+            raise newer_version("record", version, VERSION, path)
         record = msgspec.json.decode(data, type=RunRecord)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"the record is damaged: {error}", path) from None

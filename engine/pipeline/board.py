@@ -11,6 +11,7 @@ from engine.config.job import Job
 from engine.events import log
 from engine.net.compiled_file import Compiled, read_compiled
 from engine.pipeline.converting import compile_model
+from engine.pipeline.destinations import without_dumps
 from engine.pipeline.feeding import (
     calibration_samples,
     evaluation_samples,
@@ -38,8 +39,7 @@ def compare_board(
         job, compiled = open_stored(job)
     else:
         # The config's own dumps could land on those that are to be compared.
-        silent = job.vendor.model_copy(update={"trace_format": None})
-        compiled = compile_model(job.model_copy(update={"vendor": silent}), load_model(job))
+        compiled = compile_model(without_dumps(job), load_model(job))
     report = compare_dumps(folder, compiled.network, _candidates(job, compiled), pairs, sample)
     log.info("Compared %d dumps in %s with the simulator", len(report.pairs), folder)
     return report

@@ -27,9 +27,13 @@ def writing_into(job: Job, folder: Path) -> Job:
     return job.model_copy(update={"output": moved(job.output), "vendor": vendor})
 
 
+def without_dumps(job: Job) -> Job:
+    return job.model_copy(update={"vendor": job.vendor.model_copy(update={"trace_format": None})})
+
+
 def free_path(path: Path, is_ours: Callable[[Path], bool]) -> Path:
     """The path, or one beside it if something else is there already."""
-    if path.is_dir():
+    if os.path.isdir(path):  # noqa: PTH112  (never raises)
         raise InputError("the output must be a file, and this is a folder", path)
     while os.path.lexists(path) and not is_ours(path):
         path = _beside(path)
@@ -44,7 +48,9 @@ def written_here(places: Iterable[Path | None], is_ours: Callable[[Path], bool])
 
 def claim_folder(folder: Path) -> Path:
     """A folder for dumps. They look like the vendor's own, so a marker tells them apart."""
-    while os.path.lexists(folder) and not (folder / _MARKER).exists() and not _is_empty(folder):
+    while (
+        os.path.lexists(folder) and not os.path.lexists(folder / _MARKER) and not _is_empty(folder)
+    ):
         folder = _beside(folder)
     _mark(folder / _MARKER)
     return folder
@@ -52,8 +58,8 @@ def claim_folder(folder: Path) -> Path:
 
 def claim_prefix(prefix: Path) -> Path:
     """The same for traces, whose names go on from a prefix with a number."""
-    while not (marker := prefix.with_name(prefix.name + _MARKER)).exists():
-        if any(prefix.parent.glob(f"{glob.escape(prefix.name)}[0-9]*")):
+    while not os.path.lexists(marker := prefix.with_name(prefix.name + _MARKER)):
+        if glob.glob(f"{glob.escape(str(prefix))}[0-9]*"):  # noqa: PTH207  (never raises)
             prefix = _beside(prefix)
         else:
             _mark(marker)
@@ -61,7 +67,8 @@ def claim_prefix(prefix: Path) -> Path:
 
 
 def _is_empty(folder: Path) -> bool:
-    return folder.is_dir() and not any(folder.glob("*"))
+    """Hidden files do not count: a run that was killed may have left its draft."""
+    return folder.is_dir() and not any(folder.glob("[!.]*"))
 
 
 def _beside(path: Path) -> Path:

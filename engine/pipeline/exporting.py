@@ -21,7 +21,13 @@ from engine.exporters.writing import check_destination, export
 from engine.net.compiled_file import Compiled, read_compiled
 from engine.pipeline.checking import check_model
 from engine.pipeline.converting import compile_model
-from engine.pipeline.feeding import calibration_samples, evaluation_samples, feeds_of
+from engine.pipeline.destinations import without_dumps
+from engine.pipeline.feeding import (
+    calibration_samples,
+    evaluation_samples,
+    has_calibration,
+    has_samples,
+)
 from engine.pipeline.journal import journal
 from engine.pipeline.loading import load_model, recipe_of, target_of
 from engine.pipeline.stored import open_stored, runs_compiled_file
@@ -62,8 +68,7 @@ def source_of(job: Job) -> Source:
         return Source(name, compiled, target, job=job, evaluation=_test_samples(job, compiled))
     model = load_model(job)
     check_model(job, model)
-    silent = job.vendor.model_copy(update={"trace_format": None})
-    compiled = compile_model(job.model_copy(update={"vendor": silent}), model)
+    compiled = compile_model(without_dumps(job), model)
     return Source(
         name,
         compiled,
@@ -102,13 +107,13 @@ def _chosen(job: Job, format: str | None) -> Format:
 
 def _calibration(job: Job, compiled: Compiled) -> Sequence[Sample]:
     shapes = {tensor.name: tensor.shape for tensor in compiled.network.inputs}
-    if not any(feed.calibration for feed in feeds_of(job, shapes).values()):
+    if not has_calibration(job, shapes):
         return ()
     return calibration_samples(job, shapes, compiled.preprocessing)
 
 
 def _test_samples(job: Job, compiled: Compiled) -> Sequence[Sample]:
     shapes = {tensor.name: tensor.shape for tensor in compiled.network.inputs}
-    if not any(feed.samples or feed.calibration for feed in feeds_of(job, shapes).values()):
+    if not has_samples(job, shapes):
         return ()
     return evaluation_samples(job, shapes, compiled.preprocessing)

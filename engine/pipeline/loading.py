@@ -33,7 +33,7 @@ def load_model(job: Job, run_plugin: bool = True) -> Model:
     if run_plugin:
         use_plugin(job.plugins)
     with nullcontext() if run_plugin else reading_plugin(job.plugins):
-        model = load(job.model, job.weights, _pinned_shapes(job), _constants(job))
+        model = load(job.model, job.weights, _pinned_shapes(job), constants=_constants(job))
     if job.start_at:
         model = with_inputs(model, job.start_at)
     if job.outputs:

@@ -10,7 +10,7 @@ from engine.config.vendor.paths import Locator
 from engine.net.compiled_file import is_compiled_file
 from engine.pipeline.destinations import writing_into, written_here
 from engine.pipeline.tidl_files import is_io_file
-from engine.project import Project, open_job
+from engine.project import Project, is_project, open_job
 
 Overrides = Mapping[str, str]
 
@@ -34,7 +34,7 @@ def jobs_of(
 
 def config_of(source: Path, name: str | None) -> tuple[VendorConfig, Path | None] | None:
     """The vendor config that a source is or names, and the root that its project states."""
-    if source.is_dir() or source.suffix.lower() == ".toml":
+    if is_project(source):
         project = Project.open(source)
         path = project.config_path(name)
         return (VendorConfig.read(path), project.root(name)) if path else None

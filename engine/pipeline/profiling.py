@@ -20,6 +20,7 @@ from engine.net.compiled_file import Compiled
 from engine.net.network import Network
 from engine.pipeline.checking import check_model
 from engine.pipeline.converting import compile_model
+from engine.pipeline.destinations import without_dumps
 from engine.pipeline.feeding import (
     evaluation_samples,
     has_calibration,
@@ -48,7 +49,7 @@ def profile_job(job: Job, stem: Path) -> Profile:
         else:
             model = load_model(job)
             check_model(job, model)
-            compiled = compile_somehow(_without_dumps(job), model)
+            compiled = compile_somehow(without_dumps(job), model)
         program = program_of(compiled)
         detail = estimate_in_detail(program)
         profile = detail.profile
@@ -84,11 +85,7 @@ def _on_target(job: Job, target: Target) -> Job:
     particular = ("precision", "toolchain", "scheme", "weight_bits", "alignment")
     mixed = ("wide_inputs", "wide_outputs", "wide_weights")
     usual = {key: Job.model_fields[key].default for key in (*particular, *mixed)}
-    return _without_dumps(job).model_copy(update=usual | {"target": target.name})
-
-
-def _without_dumps(job: Job) -> Job:
-    return job.model_copy(update={"vendor": job.vendor.model_copy(update={"trace_format": None})})
+    return without_dumps(job).model_copy(update=usual | {"target": target.name})
 
 
 def _row(job: Job, target: Target, measured: dict[str, Histogram]) -> TargetRow:

@@ -1,6 +1,7 @@
 """TIDL's outData: frames back to back, each with every output in turn, without padding."""
 
 import hashlib
+import os
 from pathlib import Path
 
 import msgspec
@@ -15,6 +16,8 @@ from engine.net.coding import Linear, Real
 from engine.net.layers import Tensor
 from engine.net.network import CpuLayer, Network
 from engine.pipeline.destinations import free_path
+
+_FORMAT = "npu-studio raw 1"
 
 
 class RawOutput:
@@ -44,7 +47,10 @@ class RawOutput:
         """Beside the file goes its legend, which also tells it from a board's own dump."""
         path = free_path(path, _is_ours)
         legend = {
+            "format": _FORMAT,
             "sha256": hashlib.sha256(self._content).hexdigest(),
+            # The legend is written first, and the old file stays ours if the run dies just then.
+            "replaces": _digest(path) if os.path.lexists(path) else None,
             "frames": self._frames,
             "outputs": [
                 {
@@ -57,8 +63,11 @@ class RawOutput:
                 for name, coding in self._codings.items()
             ],
         }
+        if os.path.lexists(beside := _legend_of(path)) and not _mentions(beside, _FORMAT):
+            message = "the raw output's legend would replace this file: choose another outData"
+            raise InputError(message, beside)
+        write_atomically(beside, msgspec.json.format(msgspec.json.encode(legend)))
         write_atomically(path, bytes(self._content))
-        write_atomically(_legend_of(path), msgspec.json.format(msgspec.json.encode(legend)))
         log.info("Wrote the raw outputs to %s, and their types and scales beside it", path)
         return path
 
@@ -69,9 +78,17 @@ def _legend_of(path: Path) -> Path:
 
 def _is_ours(path: Path) -> bool:
     try:
-        return hashlib.sha256(read_bytes(path)).hexdigest().encode() in read_bytes(_legend_of(path))
+        return _mentions(_legend_of(path), _digest(path))
     except InputError:
         return False
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path)).hexdigest()
+
+
+def _mentions(legend: Path, words: str) -> bool:
+    return words.encode() in read_bytes(legend)
 
 
 def _coding(output: Tensor, network: Network, wanted: str | None) -> Linear | Real:

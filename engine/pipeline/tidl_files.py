@@ -41,18 +41,18 @@ class IoFile(msgspec.Struct, frozen=True):
 
 def write_import_files(job: Job, compiled: Compiled, net_file: Path) -> None:
     """The IO file, the layer tables, the graph picture and the performance estimate."""
-    network, files = compiled.network, {}
-    if job.vendor.io_file is not None:
-        files[free_path(job.vendor.io_file, is_io_file)] = _io_content(job, network, net_file)
+    network, files = compiled.network, []
+    if job.vendor.io_file is not None:  # first, since the net file is of no use without it
+        files.append(free_path(job.vendor.io_file, is_io_file))
+        write_atomically(files[-1], _io_content(job, network, net_file))
     for ending, content in (
         (".layer_info.txt", layer_info(network).encode()),
         ("_netLog.txt", net_log(network).encode()),
         (".perf.csv", tidl_performance_csv(estimate(program_of(compiled))).encode()),
         (".svg", graph_picture(outline_network(network))),
     ):
-        files[net_file.with_name(net_file.name + ending)] = content
-    for path, content in files.items():
-        write_atomically(path, content)
+        files.append(net_file.with_name(net_file.name + ending))
+        write_atomically(files[-1], content)
     log.info("Wrote %s", ", ".join(path.name for path in files))
 
 
@@ -86,8 +86,11 @@ def with_import_settings(job: Job, io_file: Path) -> Job:
     """An inference's job, with the element types and the layout that the import was given."""
     stored = _read_io_file(io_file)
     if stored.net_checksum != checksum_of(job.model):
-        message = f"this IO file does not belong to {job.model.name}: name the two of one import"
-        raise InputError(message, io_file)
+        raise InputError(
+            f"this IO file does not belong to {job.model.name}: name the two of one import, or "
+            "run the import again if it was interrupted",
+            io_file,
+        )
     outputs = {"output_type": stored.output_type, "output_layout": stored.output_layout}
     job = job.model_copy(update={"vendor": job.vendor.model_copy(update=outputs)})
     if "raw_type" in job.model_fields_set:

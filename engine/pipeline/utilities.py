@@ -1,6 +1,5 @@
 """Preparing data: an image list, a mean file, and pictures as frames for a board."""
 
-import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -14,6 +13,7 @@ from engine.events import track
 from engine.files import write_atomically
 from engine.importers.caffe.caffemodel import BlobProto
 from engine.net.preprocessing import Preprocessing
+from engine.paths import relative
 from engine.vision.frames import check_frame, frame_bytes
 from engine.vision.lists import SampleFile, sample_files
 from engine.vision.pictures import MAX_PIXELS, read_picture
@@ -58,8 +58,8 @@ def _list_line(path: Path, start: Path | None) -> str:
         raise InputError(f"{str(path)!r} cannot be a line of a list: rename it")
     if start is None or start.resolve().anchor != path.anchor:
         return f"{path.as_posix()}\n"
-    relative = Path(os.path.relpath(path, start.resolve())).as_posix()
-    return f"{'' if relative.startswith('../') else './'}{relative}\n"
+    line = relative(path, start.resolve())
+    return f"{'' if line.startswith('../') else './'}{line}\n"
 
 
 def compute_mean(

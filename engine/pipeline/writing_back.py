@@ -9,7 +9,7 @@ from engine.config.prototxt_marks import CPU, HIGH_PRECISION, Toggle
 from engine.config.vendor import VendorConfig
 from engine.errors import InputError
 from engine.events import counted, log, quietly
-from engine.files import read_typed_file, write_atomically
+from engine.files import read_typed_file, save_edit
 from engine.graph.cutting import layers_named
 from engine.graph.model import Model
 from engine.importers.caffe.marking import find_toggles
@@ -57,10 +57,12 @@ def written_back(job: Job, point: Point) -> dict[Path, str]:
 
 def write_back(job: Job, point: Point) -> list[Path]:
     """Save the choice in place of any earlier one, and give the files that changed."""
+    require_writable(job)
+    edited = [job.vendor.config, None if job.vendor.dialect in _LISTS else job.model]
+    before = {path: read_typed_file(path) for path in edited if path}
     texts = written_back(job, point)
-    stored = {path: read_typed_file(path)._replace(content=text) for path, text in texts.items()}
-    for path, text in stored.items():
-        write_atomically(path, text.encode())
+    for path, text in texts.items():
+        save_edit(path, before[path], text)
     chosen = counted(len({*point.wide_inputs, *point.wide_outputs}), "16-bit layer")
     if texts:
         log.info("Wrote %s into %s", chosen, " and ".join(path.name for path in texts))

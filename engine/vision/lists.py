@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,10 +10,12 @@ from engine.config.feed import PICTURE_SUFFIXES, TENSOR_SUFFIXES
 from engine.errors import InputError
 from engine.events import DETAILS, log
 from engine.files import read_text
+from engine.paths import MAX_PATH_LENGTH, AnyCase, encoding_hint, is_absolute, not_found, tails
 
 _MISSING_SHOWN = 20
-_ABSOLUTE = re.compile(r"([A-Za-z]:)?/")
-_PATH_AND_LABEL = re.compile(r"(.*[^\s,;])[\s,;]+([0-9]{1,9})")
+_MISSING_COUNTED = 200
+_EMPTY_CELLS = ",; \t"  # which a spreadsheet leaves at the end of a row
+_PATH_AND_LABEL = re.compile(r'(.*[^\s,;])[\s,;]++"?([0-9]{1,9})(?:\.0*)?"?')
 
 
 class SampleFile(NamedTuple):
@@ -30,7 +33,9 @@ def sample_files(source: Path, file_format: str, root: Path | None) -> list[Samp
         if source.is_dir():
             return _search_folder(source)
         if not source.exists():
-            raise InputError("no such file or folder", source)
+            raise not_found(source, "file or folder")
+        if not source.is_file():
+            raise InputError("this is a device or a pipe, and a file is needed", source)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", source) from None
     is_sample = source.suffix.lower() in PICTURE_SUFFIXES + TENSOR_SUFFIXES
@@ -64,7 +69,7 @@ def _samples_among(folder: Path, paths: list[Path]) -> list[Path]:
         path
         for path in paths
         if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
+        and (path.is_file() or not path.exists())  # a broken link is reported when it is read
     ]
     pictures = [path for path in files if path.suffix.lower() in PICTURE_SUFFIXES]
     tensors = [path for path in files if path.suffix.lower() in TENSOR_SUFFIXES]
@@ -82,19 +87,18 @@ def _read_list(source: Path, first_root: Path | None) -> list[SampleFile]:
     folder = source.absolute().parent
     near = list(dict.fromkeys([first_root or folder, folder]))
     roots = list(dict.fromkeys([*near, Path.cwd(), *folder.parents]))
-    files, missing, moved, used = [], [], [], set()
-    for number, line in enumerate(read_text(source).split("\n"), 1):
-        if not line.strip() or line.lstrip().startswith("#"):
-            continue
-        name, label = _split_line(line.strip())
+    files, missing, moved, used, any_case = [], [], [], set(), AnyCase()
+    for number, name, label in _entries(source):
         if root := next((root for root in roots if _is_file(root / name)), None):
             files.append(SampleFile(name, root / name, label))
             used.add(root)
-        elif path := _find_moved(name, near):
+        elif path := _find_moved(name, near, roots, any_case):
             files.append(SampleFile(name, path, label))
             moved.append(files[-1])
         else:
             missing.append(f"line {number}: {name[:200]}")
+            if len(missing) == _MISSING_COUNTED:
+                break
     if missing:
         raise InputError(_describe_missing(missing), source)
     if not files:
@@ -102,29 +106,36 @@ def _read_list(source: Path, first_root: Path | None) -> list[SampleFile]:
     if used:
         log.log(DETAILS, "Paths in %s start at %s", source, ", ".join(map(str, sorted(used))))
     if moved:
-        message = "%s: %d absolute paths do not exist here, and were found by their ends: %s is %s"
+        message = "%s: %d paths were found by their ends, or in another letter case: %s is %s"
         log.info(message, source.name, len(moved), moved[0].name, moved[0].path)
     return files
+
+
+def _entries(source: Path) -> Iterator[tuple[int, str, int | None]]:
+    """Each line's number, path and class."""
+    for number, typed in enumerate(read_text(source).split("\n"), 1):
+        line, label = typed.strip().rstrip(_EMPTY_CELLS), None
+        if not line or line.startswith("#"):
+            continue
+        if len(line) > MAX_PATH_LENGTH:
+            raise InputError("this line is too long to be a sample's path", source, number)
+        if match := _PATH_AND_LABEL.fullmatch(line):
+            line, label = match[1], int(match[2])
+        yield number, line.strip('"').replace("\\", "/"), label
 
 
 def _is_file(path: Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113  (Path.is_file raises on a line too long for a path)
 
 
-def _find_moved(name: str, roots: list[Path]) -> Path | None:
-    """The file that another computer's absolute path means: the one with most of its end."""
-    if len(name) >= 4096 or not _ABSOLUTE.match(name):
-        return None
-    parts = name.split("/")
-    paths = (root.joinpath(*parts[start:]) for start in range(1, len(parts)) for root in roots)
-    return next(filter(_is_file, paths), None)
-
-
-def _split_line(line: str) -> tuple[str, int | None]:
-    label = None
-    if len(line) < 4096 and (match := _PATH_AND_LABEL.fullmatch(line)):
-        line, label = match[1], int(match[2])
-    return line.strip('"').replace("\\", "/"), label
+def _find_moved(name: str, near: list[Path], roots: list[Path], any_case: AnyCase) -> Path | None:
+    """The file that another computer's path means. An absolute path is tried by its ends."""
+    if is_absolute(Path(name)):
+        paths = (root.joinpath(*tail) for tail in tails(Path(name).parts) for root in near)
+    else:
+        paths = (root / name for root in roots)
+    found = (any_case.find(path.absolute()) for path in paths)
+    return next((path for path in found if path and _is_file(path)), None)
 
 
 def _describe_missing(missing: list[str]) -> str:
@@ -133,7 +144,8 @@ def _describe_missing(missing: list[str]) -> str:
         lines.append(f"and {len(missing) - len(lines)} more")
     count = "1 listed file is" if len(missing) == 1 else f"{len(missing)} listed files are"
     heading = (
-        f"{count} not in the list's folder, the current folder or the list's parent folders. "
-        "Each line is PATH or PATH CLASS_NUMBER."
+        f"{'at least ' * (len(missing) == _MISSING_COUNTED)}{count} not in the list's folder, the "
+        "current folder or the list's parent folders. Each line is PATH or PATH CLASS_NUMBER"
+        f"{encoding_hint(*missing)}."
     )
     return "\n  ".join([heading, *lines])

@@ -12,11 +12,13 @@ from engine.files import read_bytes
 
 # Named, because some of Pillow's other readers start programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "GIF", "JPEG2000", "SUN")
+_BYTE_OF_LEVEL = np.rint(np.arange(2**16) / 257).astype(np.uint8)
 MAX_PIXELS = 80_000_000
+MAX_PICTURE_BYTES = 512 * 2**20
 
 
 def read_picture(path: Path) -> Image.Image:
-    return decode_picture(read_bytes(path), path)
+    return decode_picture(read_bytes(path, MAX_PICTURE_BYTES), path)
 
 
 def decode_picture(data: bytes, path: Path) -> Image.Image:
@@ -27,7 +29,8 @@ def decode_picture(data: bytes, path: Path) -> Image.Image:
             picture = Image.open(stream, formats=_FORMATS)
             if picture.width * picture.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            return _eight_bits(ImageOps.exif_transpose(picture))
+            ImageOps.exif_transpose(picture, in_place=True)
+            return _eight_bits(picture)
     except UnidentifiedImageError:
         raise InputError(f"this is not a picture in {', '.join(_FORMATS)}", path) from None
     except Image.DecompressionBombError:
@@ -42,5 +45,5 @@ def _eight_bits(picture: Image.Image) -> Image.Image:
         levels = np.asarray(picture)
         if picture.mode == "F" or levels.min() < 0 or levels.max() > 65535:
             raise ValueError("its pixels are not 8-bit or 16-bit levels. Save them as .npy")
-        return Image.fromarray(np.rint(levels / 257).astype(np.uint8))
+        return Image.fromarray(_BYTE_OF_LEVEL[levels])
     return picture.convert("L" if picture.mode in ("1", "L", "LA") else "RGB")
