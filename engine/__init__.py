@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from engine.graph.model import Model
     from engine.importers import load
     from engine.plugins import CustomLayer
+    from engine.profile.result import Profile
     from engine.targets.problem import Problem
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Model",
     "Net",
     "Problem",
+    "Profile",
     "check",
     "convert",
     "load",
@@ -32,8 +34,13 @@ _HOMES = {
     "CustomLayer": "engine.plugins",
     "Model": "engine.graph.model",
     "Problem": "engine.targets.problem",
+    "Profile": "engine.profile.result",
     "load": "engine.importers",
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

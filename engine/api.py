@@ -41,20 +41,27 @@ class Net:
 
     @property
     def target(self) -> str:
+        """The name of the target that it was converted for."""
         return self._compiled.network.target
 
     @property
     def inputs(self) -> dict[str, tuple[int, ...]]:
+        """Shapes by name, in the source's order and layout."""
         return {tensor.name: tensor.shape for tensor in self._compiled.network.inputs}
 
     @property
     def outputs(self) -> dict[str, tuple[int, ...]]:
+        """Shapes by name, in the source's order and layout."""
         return {tensor.name: tensor.shape for tensor in self._compiled.network.outputs}
 
     def run(
         self, inputs: Mapping[str, np.ndarray], mode: str = "functional", threads: int = 1
     ) -> dict[str, np.ndarray]:
-        """Simulate in the target's arithmetic. Inputs and outputs are real values."""
+        """Simulate in the target's arithmetic. Inputs and outputs are real values.
+
+        `mode` is "functional", layer by layer, or "chip", which executes the compiled
+        instructions. Both give the same numbers, on any number of threads.
+        """
         _require("mode", mode, ["functional", "chip"])
         if not isinstance(threads, int | np.integer) or threads < 1:
             raise InputError(f"threads must be 1 or more, not {threads!r}")
@@ -66,10 +73,11 @@ class Net:
         return estimate(self._program)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the compiled file, which `read` opens. It runs here, and not on a board."""
         write_compiled(self._compiled, Path(path))
 
     def export(self, format: str, path: str | os.PathLike[str]) -> list[Path]:
-        """Write a bundle folder for a toolchain, and give its files. docs/export.md lists formats.
+        """Write a bundle folder for a toolchain, and give its files.
 
         A path that ends in .tflite, .onnx or .tmfile gets that one file.
         """
@@ -89,9 +97,12 @@ class Net:
 
 
 def check(
-    model: Model, target: str | os.PathLike[str], toolchain: str | None = None
+    model: Model, target: str | os.PathLike[str], *, toolchain: str | None = None
 ) -> list[Problem]:
-    """Every way in which a model does not fit a target, errors first. It needs no weights."""
+    """Every way in which a model does not fit a target, errors first. It needs no weights.
+
+    `toolchain` chooses among those of a chip that has several.
+    """
     _require_model(model)
     return examine(model, _target(model, target, toolchain)).problems
 
@@ -102,9 +113,14 @@ def convert(
     calibration: Iterable[Mapping[str, np.ndarray]] = (),
     precision: str = "8",
     effort: str = "fast",
+    *,
     toolchain: str | None = None,
 ) -> Net:
-    """Quantize a model for a target. `calibration` is read once, and may be a generator."""
+    """Quantize a model for a target. `calibration` is read once, and may be a generator.
+
+    `target` is a built-in name or the path of a target file. `precision` is "8", "16" or "auto",
+    and `effort` is "fast" or "best". A model that is already quantized needs no calibration.
+    """
     _require("precision", str(precision), ["8", "16", "auto"])
     _require("effort", effort, ["fast", "best"])
     _require_model(model)
@@ -145,7 +161,7 @@ def _noting(
             first.append(Sample((), {n: np.array(v) for n, v in model.checked(inputs).items()}))
 
 
-def _target(model: Model, name: object, toolchain: str | None = None) -> Target:
+def _target(model: Model, name: object, toolchain: str | None) -> Target:
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"a target is given by its name or its file's path, not as {name!r}")
     return target_for(model.path, os.fspath(name), toolchain)

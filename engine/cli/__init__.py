@@ -29,10 +29,10 @@ def _commands() -> list[click.Command]:
         profiling.profile,
         *evaluating.COMMANDS,
         exporting.export,
-        *history.COMMANDS,
+        history.history,
         jobs.job,
         stub.stub,
-        *utilities.COMMANDS,
+        utilities.data,
     ]
 
 
@@ -82,11 +82,16 @@ def main(open_window: OpenWindow, arguments: Sequence[str] | None = None) -> Non
     try:
         program.main(arguments, "npu-studio", obj=open_window)
     except InputError as error:
-        click.echo(f"Error: {error}", err=True)
-        sys.exit(1)
+        _fail(str(error))
+    except MemoryError:
+        _fail("this computer has too little free memory for the job")
     except OSError as error:
         # Merely looking at a path fails if its name is too long or its folder is closed to us.
         if error.filename is None:
             raise
-        click.echo(f"Error: {error.filename}: {error.strerror}", err=True)
-        sys.exit(1)
+        _fail(f"{error.filename}: {error.strerror}")
+
+
+def _fail(message: str) -> None:
+    click.echo(f"Error: {message}", err=True)
+    sys.exit(1)

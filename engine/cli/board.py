@@ -9,6 +9,7 @@ from engine.analysis.dumps.findings import BoardReport, Pair
 from engine.analysis.metrics import SQNR_LIMIT_DB
 from engine.cli.options import Invocation
 from engine.cli.tables import table
+from engine.config.job import Job
 
 _SAMPLE_CHOICES = {
     "given": "as asked",
@@ -19,7 +20,7 @@ _SAMPLE_CHOICES = {
 
 def compare_with_dumps(
     call: Invocation,
-    source: Path,
+    job: Job,
     compiled: Path | None,
     dumps: Path,
     pairs: dict[str, str],
@@ -28,7 +29,7 @@ def compare_with_dumps(
     """Exits with 1 if a layer diverges or nothing is paired. Without `sample` it is sought."""
     from engine.pipeline.board import compare_board
 
-    report = compare_board(next(call.jobs(source, ())), dumps, compiled, pairs, sample)
+    report = compare_board(job, dumps, compiled, pairs, sample)
     call.show(report, _laid_out)
     if report.first_divergence or not report.pairs:
         raise click.exceptions.Exit(1)

@@ -3,22 +3,21 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
+import msgspec
 
 from engine.cli import tables
 from engine.cli.diagnosis import run_fixed
-from engine.cli.options import Invocation, as_json, command, key_values, source_command
+from engine.cli.options import Invocation, Rest, Shown, as_json, command, key_values, source_command
+from engine.cli.results import Heads, NewProject, TargetEntry
 from engine.errors import InputError
 from engine.events import log
 from engine.files import write_atomically
 
 if TYPE_CHECKING:
     from engine.config.job import Job
-
-Rest = tuple[str, ...]
-Shown = tuple[Any, Callable[[Any], Any]]  # a result, and how to lay it out for people
 
 _WRITE_BACK = click.option(
     "--write-back",
@@ -110,7 +109,7 @@ def new(call: Invocation, folder: Path, model: Path | None, example: str | None)
         project = Project.open(copy_example(example, folder))
     else:
         raise click.UsageError("give either --model, with any settings, or --example alone")
-    call.show({"project": str(project.folder)}, lambda _: f"Made {project.path}")
+    call.show(NewProject(str(project.folder)), lambda _: f"Made {project.path}")
 
 
 @source_command
@@ -176,7 +175,7 @@ def compare(
     from engine.net.compiled_file import read_compiled
 
     if dumps is not None:
-        compare_with_dumps(call, source, compiled, dumps, pairs, sample)
+        compare_with_dumps(call, next(call.jobs(source, rest)), compiled, dumps, pairs, sample)
         return
     if pairs or sample is not None:
         raise click.UsageError("--pair and --sample go with --dumps")
@@ -200,8 +199,8 @@ def heads(call: Invocation, source: Path, rest: Rest) -> None:
         kind, text = meta_architecture_of(job)
         path = (job.output or job.model).with_suffix(".meta_arch.prototxt")
         write_atomically(path, text.encode())
-        keys = {"metaArchType": kind, "metaLayersNamesList": str(path)}
-        return keys, lambda _: "\n".join(f"{key} = {value}" for key, value in keys.items())
+        lines = f"metaArchType = {kind}\nmetaLayersNamesList = {path}"
+        return Heads(kind, str(path)), lambda _: lines
 
     call.show_each(source, map(write_one, call.jobs(source, rest, model_only=True)))
 
@@ -213,8 +212,8 @@ def targets(call: Invocation) -> None:
 
     named = call.overrides.get("target")
     chosen = [find_target(named)] if named else builtin_targets().values()
-    keys = {"name", "title", "description", "arithmetic", "precisions"}
-    call.show([target.model_dump(include=keys) for target in chosen], tables.targets)
+    listed = [msgspec.convert(target, TargetEntry, from_attributes=True) for target in chosen]
+    call.show(listed, tables.targets)
 
 
 COMMANDS = [run, new, check, convert, simulate, compare, heads, targets]

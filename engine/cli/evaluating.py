@@ -8,8 +8,7 @@ import click
 from rich.console import Group, RenderableType
 
 from engine.bench.row import STEM, Row
-from engine.cli.commands import Shown
-from engine.cli.options import Invocation, as_json, command, source_command
+from engine.cli.options import Invocation, Rest, Shown, as_json, command, source_command
 from engine.cli.tables import table
 from engine.cluster import MOST_WORKERS, Workers, open_workers
 from engine.evaluation import wording
@@ -52,7 +51,7 @@ def _with_stated_limit(call: Invocation) -> Invocation:
 def evaluate(
     call: Invocation,
     source: Path,
-    rest: tuple[str, ...],
+    rest: Rest,
     compiled: Path | None,
     workers: int | None,
     scheduler: str | None,
@@ -69,8 +68,8 @@ def evaluate(
     def results(pool: Workers) -> Iterator[Shown]:
         for job in _with_stated_limit(call).jobs(source, rest):
             result = evaluate_job(job, stored, pool)
-            beside = job.output or (call.out or job.model.parent) / job.model.name
-            write_atomically(path := beside.with_suffix(".evaluation.json"), as_json(result))
+            path = call.beside_output(job, ".evaluation.json")
+            write_atomically(path, as_json(result))
             log.info("Wrote %s", path)
             yield result, _laid_out
 
@@ -131,7 +130,6 @@ def _listed(text: str | None) -> list[str]:
 @click.argument("sources", type=Path, nargs=-1, required=True, metavar="SOURCE...")
 @click.option(
     "--precision",
-    "--precisions",
     multiple=True,
     callback=_joined,
     help="Such as 8,16. The default is each job's own.",
@@ -169,7 +167,7 @@ def bench(
 
 # Here the shared option takes several.
 bench.params[[param.name for param in bench.params].index("target")] = click.Option(
-    ["--target", "--targets"],
+    ["--target"],
     multiple=True,
     callback=_joined,
     help="Targets or their files, parted by commas, or all. The default is each job's own.",

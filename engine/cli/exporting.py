@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from engine.cli.commands import Shown
-from engine.cli.options import Invocation, source_command
+from engine.cli.options import Invocation, Rest, Shown, source_command
 from engine.exporters.formats import FORMATS
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
     help="The bundle's folder, or a lone .tflite, .onnx or .tmfile.",
 )
 def export(
-    call: Invocation, source: Path, rest: tuple[str, ...], format_: str | None, to: Path | None
+    call: Invocation, source: Path, rest: Rest, format_: str | None, to: Path | None
 ) -> None:
     """Convert, and write what a real toolchain takes.
 

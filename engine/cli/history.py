@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 from rich.console import Group, RenderableType
 
-from engine.cli.options import Invocation, command
+from engine.cli.options import Invocation, Shown, command
+from engine.cli.results import RunEntry
 from engine.cli.tables import table
 from engine.errors import InputError
 
@@ -31,7 +32,7 @@ def history(call: Invocation, source: Path, pair: tuple[int, int] | None) -> Non
     """
     from engine.history import diff_runs, runs_of
 
-    def one(job: "Job") -> tuple[Any, Callable[[Any], Any]]:
+    def one(job: "Job") -> Shown:
         runs = runs_of(job)
         if pair is None:
             return [_entry(run, job) for run in runs], lambda rows: _listing(job.name, rows)
@@ -48,17 +49,11 @@ def _numbered(runs: Sequence["RunRecord"], number: int, source: Path) -> "RunRec
     raise InputError(f"there is no run {number} in the history. It has: {kept}", source)
 
 
-def _entry(run: "RunRecord", job: "Job") -> dict[str, Any]:
+def _entry(run: "RunRecord", job: "Job") -> RunEntry:
     from engine.history import headline, staleness
 
-    return {
-        "number": run.number,
-        "time": run.time,
-        "target": run.report.target,
-        **headline(run.report)._asdict(),
-        "settings": run.settings,
-        "changed_since": staleness(run, job),
-    }
+    figures, changes = headline(run.report), tuple(staleness(run, job))
+    return RunEntry(run.number, run.time, run.report.target, *figures, run.settings, changes)
 
 
 def _decibels(value: float) -> str:
@@ -75,19 +70,19 @@ def _cell(value: float | None, format: Callable[[float], str]) -> str:
     return "-" if value is None else format(value)
 
 
-def _listing(job_name: str, entries: list[dict[str, Any]]) -> RenderableType:
+def _listing(job_name: str, entries: Sequence[RunEntry]) -> RenderableType:
     if not entries:
         return f"Job '{job_name}' has no runs yet. `npu-studio run` makes one."
     headers = [">Run", "Time", "Target", ">Output SQNR", ">Top-1", ">Latency", "Changed since"]
     rows = [
         (
-            str(entry["number"]),
-            f"{entry['time'].astimezone():%Y-%m-%d %H:%M}",
-            entry["target"],
-            _cell(entry["sqnr_db"], _decibels),
-            _cell(entry["top1"], _SHARE),
-            _cell(entry["latency_ms"], _TIME),
-            "\n".join(entry["changed_since"]) or "nothing",
+            str(entry.number),
+            f"{entry.time.astimezone():%Y-%m-%d %H:%M}",
+            entry.target,
+            _cell(entry.sqnr_db, _decibels),
+            _cell(entry.top1, _SHARE),
+            _cell(entry.latency_ms, _TIME),
+            "\n".join(entry.changed_since) or "nothing",
         )
         for entry in entries
     ]
@@ -129,6 +124,3 @@ def _difference(diff: "RunDiff") -> Group:
             rest = f" and {more} more" if more > 0 else ""
             parts.append(f"Only in {run.lower()}: {', '.join(names[:_LAYERS_SHOWN])}{rest}")
     return Group(*parts)
-
-
-COMMANDS = [history]

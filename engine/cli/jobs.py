@@ -1,26 +1,18 @@
 """The `job` commands: duplicate, rename or delete one of a project's jobs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from engine.cli.options import JSON_OPTION, as_json
+from engine.cli.results import JobChange
+
 if TYPE_CHECKING:
     from engine.project import Project
 
-_PROJECT = click.argument("project", type=Path)
+_PROJECT = click.argument("path", type=Path, metavar="PROJECT")
 _JOB = click.option("--job", "name", help="One of the project's jobs. The default is the first.")
-
-
-@contextmanager
-def _editing(path: Path, name: str | None) -> Iterator[tuple["Project", str]]:
-    from engine.project import Project
-
-    project = Project.open(path)
-    yield project, name or project.job_names[0]
-    project.save()
 
 
 @click.group()
@@ -31,27 +23,46 @@ def job() -> None:
 @job.command()
 @_PROJECT
 @_JOB
-def duplicate(project: Path, name: str | None) -> None:
+@JSON_OPTION
+def duplicate(path: Path, name: str | None, json_: bool) -> None:
     """Add a copy of the job, and print its name."""
-    with _editing(project, name) as (opened, name):
-        copy = opened.duplicate_job(name)
-    click.echo(copy)
+    project = _open(path)
+    copy = project.duplicate_job(name or project.job_names[0])
+    _save(project, copy, json_)
+    if not json_:
+        click.echo(copy)
 
 
 @job.command()
 @_PROJECT
 @click.argument("new_name")
 @_JOB
-def rename(project: Path, new_name: str, name: str | None) -> None:
+@JSON_OPTION
+def rename(path: Path, new_name: str, name: str | None, json_: bool) -> None:
     """Give the job another name, under which it starts a new history."""
-    with _editing(project, name) as (opened, name):
-        opened.set_value(name, "name", new_name.strip())
+    project = _open(path)
+    project.set_value(name or project.job_names[0], "name", new_name.strip())
+    _save(project, new_name.strip(), json_)
 
 
 @job.command()
 @_PROJECT
-@_JOB
-def delete(project: Path, name: str | None) -> None:
+@click.option("--job", "name", required=True, help="The job to delete.")
+@JSON_OPTION
+def delete(path: Path, name: str, json_: bool) -> None:
     """Take the job out of the project. Its files stay."""
-    with _editing(project, name) as (opened, name):
-        opened.remove_job(name)
+    project = _open(path)
+    project.remove_job(name)
+    _save(project, name, json_)
+
+
+def _open(path: Path) -> "Project":
+    from engine.project import Project
+
+    return Project.open(path)
+
+
+def _save(project: "Project", changed: str, json_: bool) -> None:
+    project.save()
+    if json_:
+        click.echo(as_json(JobChange(changed, tuple(project.job_names))))

@@ -15,6 +15,9 @@ from engine.errors import InputError
 if TYPE_CHECKING:
     from engine.config.job import Job
 
+Rest = tuple[str, ...]  # what follows a SOURCE
+Shown = tuple[Any, Callable[[Any], Any]]  # a result, and how to lay it out for people
+
 
 @dataclass(frozen=True)
 class Invocation:
@@ -54,7 +57,11 @@ class Invocation:
         except InputError as error:
             raise click.UsageError(error.message) from None
 
-    def show_each(self, source: Path, results: Iterable[tuple[Any, Callable[[Any], Any]]]) -> None:
+    def beside_output(self, job: "Job", suffix: str) -> Path:
+        """A file named after the job's compiled file, or after its model if it writes none."""
+        return (job.output or (self.out or job.model.parent) / job.model.name).with_suffix(suffix)
+
+    def show_each(self, source: Path, results: Iterable[Shown]) -> None:
         """The results of a source's jobs. In JSON those of a list of configs make one array."""
         from engine.config.vendor import is_config_list
 
@@ -84,6 +91,7 @@ def key_values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) ->
     return {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs)}
 
 
+JSON_OPTION = click.option("--json", "json_", is_flag=True, help="Print the result alone, as JSON.")
 _OPTIONS = (
     click.option("--target", help="A built-in target, or a target's .toml file."),
     click.option(
@@ -98,7 +106,7 @@ _OPTIONS = (
     click.option("--out", type=Path, metavar="DIR", help="The folder to write into."),
     click.option("--log-level", type=click.IntRange(0, 3), help="0 main steps to 3 everything."),
     click.option("--trust-plugins", is_flag=True, help="Let the job's Python plug-in run."),
-    click.option("--json", "json_", is_flag=True, help="Print the result alone, as JSON."),
+    JSON_OPTION,
 )
 
 

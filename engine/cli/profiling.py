@@ -7,9 +7,9 @@ import click
 from rich.console import Group
 
 from engine.analysis.chips import TargetRow
-from engine.cli.commands import Shown
-from engine.cli.options import Invocation, source_command
+from engine.cli.options import Invocation, Rest, Shown, source_command
 from engine.cli.tables import table
+from engine.events import counted
 from engine.profile.figures import bandwidth, duration, latency, rounded, share, size
 from engine.profile.result import Profile
 
@@ -18,7 +18,7 @@ _SLOWEST_SHOWN = 15
 
 @source_command
 @click.option("--all-targets", is_flag=True, help="Put the model on every target, side by side.")
-def profile(call: Invocation, source: Path, rest: tuple[str, ...], all_targets: bool) -> None:
+def profile(call: Invocation, source: Path, rest: Rest, all_targets: bool) -> None:
     """Estimate time and memory from the compiled schedule.
 
     It writes a disassembly, a Chrome trace and a layer table. It needs no samples.
@@ -30,10 +30,7 @@ def profile(call: Invocation, source: Path, rest: tuple[str, ...], all_targets: 
             if all_targets:
                 yield pipeline.compare_targets(job), _side_by_side
             else:
-                stem = (job.output or (call.out or job.model.parent) / job.model.name).with_suffix(
-                    ""
-                )
-                yield pipeline.profile_job(job, stem), _laid_out
+                yield pipeline.profile_job(job, call.beside_output(job, "")), _laid_out
 
     call.show_each(source, results())
 
@@ -86,7 +83,7 @@ def _side_by_side(rows: Sequence[TargetRow]) -> Group:
     cells = [
         (
             row.target,
-            "yes" if row.vendor_accepts else f"no: {row.errors} error{'s' * (row.errors > 1)}",
+            "yes" if row.vendor_accepts else f"no: {counted(row.errors, 'error')}",
             share(row.npu_mac_share or 0),
             latency(row.latency_range_ms),
             size(row.arena_bytes or 0),

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from engine.cli.options import Invocation, source_command
+from engine.cli.options import Invocation, Rest, source_command
+from engine.cli.results import Stub
 from engine.files import write_atomically
 
 
 @source_command
-def stub(call: Invocation, source: Path, rest: tuple[str, ...]) -> None:
+def stub(call: Invocation, source: Path, rest: Rest) -> None:
     """Write the outline of a plug-in for the layers that nothing can run.
 
     It goes beside the model, or into --out, and replaces no file. It starts with the text of the
@@ -19,4 +20,4 @@ def stub(call: Invocation, source: Path, rest: tuple[str, ...]) -> None:
     path = unused_stub_path(call.out or job.model.parent)
     write_atomically(path, stub_for(job).encode())
     advice = "Complete it, set the job's `plugins` to it, and run with --trust-plugins."
-    call.show({"file": str(path)}, lambda _: f"Wrote {path}\n{advice}")
+    call.show(Stub(str(path)), lambda _: f"Wrote {path}\n{advice}")

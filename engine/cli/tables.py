@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -23,6 +22,7 @@ from engine.analysis.report import (
 )
 from engine.analysis.verdicts import grouped, layers_in_words, verdicts_in_words
 from engine.cli.diagnosis import findings_in_words
+from engine.cli.results import TargetEntry
 from engine.events import counted
 from engine.net.tuning import Tuning
 from engine.profile.figures import duration, latency
@@ -117,10 +117,9 @@ def simulation(result: Simulation) -> Group:
     return Group(listing, f"Top-1: {result.top1:.1%}. Top-5: {result.top5:.1%}.")
 
 
-def targets(listed: list[dict[str, Any]]) -> Table:
+def targets(listed: Sequence[TargetEntry]) -> Table:
     rows = [
-        (t["name"], t["arithmetic"], ", ".join(map(str, t["precisions"])), t["description"])
-        for t in listed
+        (t.name, t.arithmetic, ", ".join(map(str, t.precisions)), t.description) for t in listed
     ]
     return table("Targets", ["Name", "Arithmetic", "Bits", "Description"], rows)
 

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from engine.cli.options import as_json
+from engine.cli.options import JSON_OPTION, as_json
+from engine.cli.results import PreparedData
 from engine.cli.terminal import Terminal
+from engine.events import counted
 
 if TYPE_CHECKING:
     from engine.pipeline.utilities import Written
 
-_json = click.option("--json", "json_", is_flag=True, help="Print the result alone, as JSON.")
 _size = click.option("--size", metavar="WxH", help="Resize to this. The default is to keep sizes.")
 _resize = click.option(
     "--resize",
@@ -33,7 +34,7 @@ def data() -> None:
 @click.option("--out", type=Path, required=True, metavar="FILE", help="The list to write.")
 @click.option("--count", type=click.IntRange(1), help="Take this many, spread evenly.")
 @click.option("--absolute", is_flag=True, help="Write whole paths, not ones from the list.")
-@_json
+@JSON_OPTION
 def list_(json_: bool, **settings: Any) -> None:
     """List the pictures in FOLDER, or else those in its subfolders."""
     from engine.pipeline.utilities import make_list
@@ -59,7 +60,7 @@ def list_(json_: bool, **settings: Any) -> None:
     show_default=True,
     help="The order in which the network takes the channels.",
 )
-@_json
+@JSON_OPTION
 def mean(json_: bool, **settings: Any) -> None:
     """Average the pictures of SOURCE, a folder or an image list."""
     from engine.pipeline.utilities import compute_mean
@@ -80,7 +81,7 @@ def mean(json_: bool, **settings: Any) -> None:
 @_size
 @_resize
 @click.option("--stride", type=click.IntRange(1), help="Pad each row to this many bytes.")
-@_json
+@JSON_OPTION
 def convert(json_: bool, **settings: Any) -> None:
     """Write each picture of SOURCE as a raw frame. SOURCE is a folder, a list or one picture."""
     from engine.pipeline.utilities import convert_pictures
@@ -93,11 +94,8 @@ def _run(utility: Callable[..., "Written"], settings: dict[str, Any], json_: boo
         path, pictures, means = utility(**settings)
         terminal.end_progress()
         if json_:
-            click.echo(as_json({"path": str(path), "pictures": pictures, "means": means}))
+            click.echo(as_json(PreparedData(str(path), pictures, means)))
             return
-        terminal.print(f"Wrote {path} from {pictures} picture{'s' * (pictures != 1)}.")
+        terminal.print(f"Wrote {path} from {counted(pictures, 'picture')}.")
         if means:
             terminal.print("Channel means: " + ", ".join(f"{value:.2f}" for value in means))
-
-
-COMMANDS = [data]

@@ -16,6 +16,7 @@ def test_jobs_are_duplicated_renamed_and_deleted(tmp_path, capsys):
     assert job("duplicate") == (0, ["fashion_onnx", "fashion_onnx-2"])
     assert job("rename", "--job", "fashion_onnx-2", "few") == (0, ["fashion_onnx", "few"])
     assert job("rename", "few") == (1, ["fashion_onnx", "few"])
-    assert job("delete") == (0, ["few"])
-    assert job("delete") == (1, ["few"])
+    assert job("delete") == (2, ["fashion_onnx", "few"])
+    assert job("delete", "--job", "fashion_onnx") == (0, ["few"])
+    assert job("delete", "--job", "few") == (1, ["few"])
     assert "only one" in capsys.readouterr().err
