@@ -192,7 +192,7 @@ def command(capsys, *words):
 def test_the_stub_command_replaces_no_file(tmp_path, capsys):
     for name in ("custom_layers.py", "custom_layers_2.py"):
         _, printed = command(capsys, "stub", caffe_job(tmp_path).model, "--json")
-        assert json.loads(printed.out) == {"file": str(tmp_path / name)}
+        assert json.loads(printed.out) == {"path": str(tmp_path / name)}
         assert "class Skip" in read_text(tmp_path / name)
 
 
