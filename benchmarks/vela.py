@@ -38,7 +38,7 @@ class Compiled(NamedTuple):
 def compile_with_vela(vela: str, model: Path, strategy: str = "Performance") -> Compiled:
     with tempfile.TemporaryDirectory() as folder:
         command = [vela, str(model), *OPTIONS, "--optimise", strategy, "--output-dir", folder]
-        printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        printed = subprocess.check_output(command, encoding="utf-8", errors="replace")
         with next(Path(folder).glob("*summary*.csv")).open(encoding="utf-8") as stream:
             (summary,) = csv.DictReader(stream)
     (on_cpu,) = re.findall(r"CPU operators = (\d+)", printed)

@@ -58,13 +58,21 @@ def cards(zoo: Path, names: list[str]) -> Iterator[Card]:
             yield card | {"folder": path.parent}
 
 
+def files_of(card: Card) -> dict[str, Path]:
+    """The "model", and for Caffe its "weights"."""
+    return {role: card["folder"] / name for role, name in card["files"].items()}
+
+
+def model_of(card: Card) -> engine.Model:
+    files, shapes = files_of(card), {given["name"]: given["shape"] for given in card["inputs"]}
+    return engine.load(files["model"], files.get("weights"), shapes)
+
+
 def entries(zoo: Path, names: list[str]) -> Iterator[Entry]:
     """The named models that can be imported and run, or all such."""
     for card in cards(zoo, names):
-        files = {role: card["folder"] / name for role, name in card["files"].items()}
-        shapes = {given["name"]: given["shape"] for given in card["inputs"]}
         try:
-            model = engine.load(files["model"], files.get("weights"), shapes)
+            model = model_of(card)
             model.require_runnable()
         except engine.InputError:
             continue
@@ -84,7 +92,7 @@ def job_of(card: Card, data: Path, scratch: Path, **settings: Any) -> Job:
         "nms_threshold": 0.65,
         "clip_boxes": False,  # as the cards were scored
     }
-    values |= {role: card["folder"] / name for role, name in card["files"].items()}
+    values |= files_of(card)
     if card["dataset"]:
         folder = data / card["dataset"]
         values |= {"calibration": _part(folder, "calibration"), "samples": _part(folder, "test")}

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from oracles import Arrays, run_oracle
-from zoo import Card, cards, feed_of
+from zoo import Card, cards, feed_of, files_of, model_of
 
 import engine
 from engine.targets.target import builtin_targets
@@ -53,10 +53,10 @@ def worst_sqnr(expected: Arrays, found: Arrays) -> float:
     return float(np.min(ratios))
 
 
-def beside_oracle(card: Card, model: engine.Model, weights: Path | None, sample: Arrays) -> float:
+def beside_oracle(card: Card, model: engine.Model, sample: Arrays) -> float:
     is_integer = card["format"] == "tflite" and model.stated
     ours = engine.convert(model, "int8", [sample]) if is_integer else model
-    sqnr = worst_sqnr(run_oracle(model, weights, sample), ours.run(sample))
+    sqnr = worst_sqnr(run_oracle(model, files_of(card).get("weights"), sample), ours.run(sample))
     is_half = any(given["dtype"] == "float16" for given in card["inputs"])
     if not sqnr >= (HALF_ORACLE_DB if is_half else ORACLE_DB):
         raise Mismatch(f"only {sqnr:.0f} dB")
@@ -75,15 +75,13 @@ def on_target(model: engine.Model, target: str, sample: Arrays) -> float:
 
 def report(card: Card, picture: Path, targets: list[str]) -> list[str]:
     """Prints the model's row, and gives its failures."""
-    files = {role: card["folder"] / name for role, name in card["files"].items()}
-    shapes = {given["name"]: given["shape"] for given in card["inputs"]}
-    model = engine.load(files["model"], files.get("weights"), shapes)
+    model = model_of(card)
     sample = sample_for(card, model, picture)
     cells, failures = [card["name"]], []
     for column in ("oracle", *targets):
         try:
             if column == "oracle":
-                cells.append(f"{beside_oracle(card, model, files.get('weights'), sample):.0f}")
+                cells.append(f"{beside_oracle(card, model, sample):.0f}")
             else:
                 cells.append(f"{on_target(model, column, sample):.0f}")
         except Exception as error:  # a crash is a finding too, and the other cells still count

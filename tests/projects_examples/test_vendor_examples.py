@@ -1,18 +1,15 @@
 import json
-import runpy
 import sys
-from pathlib import Path
 
 import pytest
 
 from engine.examples import EXAMPLES_FOLDER
-
-SCRIPT = Path(__file__).parents[2] / "scripts" / "make_vendor_examples.py"
+from scripts.examples import vendors
 
 
 def test_the_script_writes_the_examples_as_they_are_shipped(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "argv", [str(SCRIPT), str(tmp_path)])
-    runpy.run_path(str(SCRIPT), run_name="__main__")
+    monkeypatch.setattr(sys, "argv", ["vendors", str(tmp_path)])
+    vendors.main()
     assert len(list(tmp_path.glob("*/project.toml"))) == 4
     for made in (path for path in tmp_path.rglob("*") if path.is_file()):
         shipped = EXAMPLES_FOLDER / made.relative_to(tmp_path)

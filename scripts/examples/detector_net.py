@@ -10,8 +10,8 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from training.residual_net import describe, unit
-from training.scenes import HEIGHT, WIDTH, Scene
+from scripts.examples.residual_net import describe, unit
+from scripts.examples.scenes import HEIGHT, WIDTH, Scene
 
 STRIDE = 8
 GRID = (HEIGHT // STRIDE, WIDTH // STRIDE)

@@ -1,6 +1,6 @@
 """Write the NNIE, TIDL, NVDLA and plug-in examples from fashion_caffe and fashion_onnx.
 
-python scripts/make_vendor_examples.py [FOLDER]
+python -m scripts.examples.vendors [FOLDER]
 """
 
 import argparse
@@ -9,15 +9,19 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import tomlkit
 
 import engine
 from engine.config.feed import Feed
 from engine.vision import open_samples, resolve_preprocessing
+from scripts.examples.common import (
+    CREDIT,
+    EXAMPLES,
+    PIXEL_SCALE,
+    write_project,
+    write_text,
+)
 
-EXAMPLES = Path(__file__).resolve().parents[1] / "projects_examples"
 CAFFE, ONNX = EXAMPLES / "fashion_caffe", EXAMPLES / "fashion_onnx"
-PIXEL_SCALE = 1 / 256
 
 NNIE_CONFIG = f"""\
 [prototxt_file] ./fashion.prototxt
@@ -93,7 +97,7 @@ README = """\
 # {title}
 
 {description}
-`scripts/make_vendor_examples.py` writes this folder from the net and pictures of `{source}`.
+`scripts/examples/{script}.py` writes this folder from the net and pictures of `{source}`.
 
 | File | What it holds |
 |---|---|
@@ -101,15 +105,10 @@ README = """\
 | `samples.txt`, `samples/` | Test pictures and their true classes |
 | `labels.txt` | The class names |
 
-The pictures and labels are from [Fashion-MNIST](https://github.com/zalandoresearch/fashion-mnist),
-by Han Xiao, Kashif Rasul and Roland Vollgraf, under the MIT licence: see `DATA_LICENSE.txt`.
+The pictures and labels are {credit}
 """
 CALIBRATION_ROW = {"`calibration.txt`, `calibration/`": "The pictures that ranges are measured on"}
 TESTING = {"samples": "samples.txt", "labels": "labels.txt"}
-
-
-def write_text(path: Path, text: str) -> None:
-    path.write_text(text, encoding="utf-8", newline="\n")
 
 
 def start(folder: Path, source: Path, with_calibration: bool) -> None:
@@ -122,12 +121,18 @@ def start(folder: Path, source: Path, with_calibration: bool) -> None:
 
 
 def finish(
-    folder: Path, source: Path, title: str, description: str, jobs: list, files: dict[str, str]
+    folder: Path,
+    source: Path,
+    title: str,
+    description: str,
+    jobs: list,
+    files: dict[str, str],
+    script: str = "vendors",
 ) -> None:
-    head = {"title": title, "description": description}
-    write_text(folder / "project.toml", tomlkit.dumps({"version": 1, **head, "job": jobs}))
+    write_project(folder, title, description, *jobs)
     rows = "\n".join(f"| {name} | {meaning} |" for name, meaning in files.items())
-    write_text(folder / "README.md", README.format(**head, source=source.name, rows=rows))
+    words = {"title": title, "description": description, "script": script, "credit": CREDIT}
+    write_text(folder / "README.md", README.format(**words, source=source.name, rows=rows))
 
 
 def make_nnie(folder: Path) -> None:

@@ -1,6 +1,6 @@
 """Train the detection example on scenes composed from Fashion-MNIST, and write its folder.
 
-    python scripts/train_detector.py [--data FOLDER]
+    python -m scripts.examples.detector [--data FOLDER]
 
 Needs NPU Studio and PyTorch. It takes about four minutes on one core.
 """
@@ -11,12 +11,24 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import tomlkit
 import torch
 from PIL import Image
-from train_examples import EXAMPLES, LABELS, PIXEL_SCALE, SEED, Split, read_split, write_text
-from training import detector_net
-from training.scenes import HEIGHT, WIDTH, Scene, compose
+
+from scripts.examples import detector_net
+from scripts.examples.common import (
+    CREDIT,
+    EXAMPLES,
+    LABELS,
+    PIXEL_SCALE,
+    SEED,
+    Split,
+    add_data_option,
+    read_split,
+    write_labels_and_licence,
+    write_project,
+    write_text,
+)
+from scripts.examples.scenes import HEIGHT, WIDTH, Scene, compose
 
 FOLDER = EXAMPLES / "fashion_detector"
 TITLE = "Fashion detector"
@@ -28,7 +40,7 @@ README = """\
 # {title}
 
 {description}
-`scripts/train_detector.py` trained its {parameters:,} parameters on {scenes:,} scenes.
+`scripts/examples/detector.py` trained its {parameters:,} parameters on {scenes:,} scenes.
 `npu-studio evaluate` measures its mAP, in float and quantized.
 
 | File | What it holds |
@@ -38,8 +50,7 @@ README = """\
 | `samples.json` | Their true boxes, in COCO's format, as the script placed them |
 | `labels.txt` | The class names |
 
-The articles and labels are from [Fashion-MNIST](https://github.com/zalandoresearch/fashion-mnist),
-by Han Xiao, Kashif Rasul and Roland Vollgraf, under the MIT licence: see `DATA_LICENSE.txt`.
+The articles and labels are {credit}
 """
 
 
@@ -88,7 +99,7 @@ def coco_json(scenes: dict[str, Scene]) -> str:
     return json.dumps(tables).replace("}, ", "},\n") + "\n"
 
 
-def write_project(net: detector_net.Detector) -> None:
+def write_job(net: detector_net.Detector) -> None:
     job = {
         "name": FOLDER.name,
         "model": "detector.onnx",
@@ -101,10 +112,10 @@ def write_project(net: detector_net.Detector) -> None:
         "scale": [PIXEL_SCALE],
         "box_form": "yolox",
     }
-    project = {"version": 1, "title": TITLE, "description": DESCRIPTION, "job": [job]}
-    write_text(FOLDER / "project.toml", tomlkit.dumps(project))
-    write_text(FOLDER / "labels.txt", "".join(f"{label}\n" for label in LABELS))
+    write_project(FOLDER, TITLE, DESCRIPTION, job)
+    write_labels_and_licence(FOLDER)
     readme = README.format(
+        credit=CREDIT,
         title=TITLE,
         description=DESCRIPTION,
         parameters=sum(parameter.numel() for parameter in net.parameters()),
@@ -113,18 +124,11 @@ def write_project(net: detector_net.Detector) -> None:
         samples=SAMPLE_COUNT,
     )
     write_text(FOLDER / "README.md", readme)
-    licence = Path(__file__).parent / "training" / "fashion_mnist_license.txt"
-    shutil.copyfile(licence, FOLDER / "DATA_LICENSE.txt")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train the detection example.")
-    parser.add_argument(
-        "--data",
-        type=Path,
-        default="/usr/share/datasets/fashion-mnist",
-        help="the folder of the four .gz files (default: Debian's dataset-fashion-mnist)",
-    )
+    add_data_option(parser)
     data = parser.parse_args().data
     torch.set_num_threads(1)  # the order of sums, and so the weights, depend on the thread count
     training, test = read_split(data, "train"), read_split(data, "t10k")
@@ -134,7 +138,7 @@ def main() -> None:
     write_scenes(FOLDER / "calibration", training, CALIBRATION_COUNT)
     scenes = write_scenes(FOLDER / "samples", test, SAMPLE_COUNT)
     write_text(FOLDER / "samples.json", coco_json(scenes))
-    write_project(net)
+    write_job(net)
 
 
 if __name__ == "__main__":

@@ -1,42 +1,38 @@
 """Train the two offline examples on Fashion-MNIST, and write their folders.
 
-    python scripts/train_examples.py [fashion_caffe] [fashion_onnx] [--data FOLDER]
+    python -m scripts.examples.classifiers [fashion_caffe] [fashion_onnx] [--data FOLDER]
 
 Needs NPU Studio and PyTorch. Each net takes a few minutes on one core.
 """
 
 import argparse
-import gzip
 import re
 import shutil
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
 
 import numpy as np
-import tomlkit
 import torch
 from PIL import Image
 from torch import nn
-from training import plain_net, residual_net
 
-EXAMPLES = Path(__file__).resolve().parents[1] / "projects_examples"
-RECIPES = {"fashion_caffe": plain_net, "fashion_onnx": residual_net}
-LABELS = (
-    "T-shirt/top",
-    "Trouser",
-    "Pullover",
-    "Dress",
-    "Coat",
-    "Sandal",
-    "Shirt",
-    "Sneaker",
-    "Bag",
-    "Ankle boot",
+from scripts.examples import plain_net, residual_net
+from scripts.examples.common import (
+    CREDIT,
+    EXAMPLES,
+    LABELS,
+    PIXEL_SCALE,
+    SEED,
+    Split,
+    add_data_option,
+    read_split,
+    write_labels_and_licence,
+    write_project,
+    write_text,
 )
-SEED = 0
+
+RECIPES = {"fashion_caffe": plain_net, "fashion_onnx": residual_net}
 BATCH = 128
-PIXEL_SCALE = 1 / 256
 CALIBRATION_COUNT = 32
 SAMPLES_PER_CLASS = 2
 
@@ -45,7 +41,7 @@ README = """\
 
 {description}
 In float it classifies {accuracy:.1%} of Fashion-MNIST's 10,000 test pictures correctly.
-`scripts/train_examples.py` trained its {parameters:,} parameters for {epochs} epochs.
+`scripts/examples/classifiers.py` trained its {parameters:,} parameters for {epochs} epochs.
 
 | File | What it holds |
 |---|---|
@@ -54,33 +50,19 @@ In float it classifies {accuracy:.1%} of Fashion-MNIST's 10,000 test pictures co
 | `samples.txt` | Each test picture's path and true class |
 | `labels.txt` | The class names |
 
-The pictures and labels are from [Fashion-MNIST](https://github.com/zalandoresearch/fashion-mnist),
-by Han Xiao, Kashif Rasul and Roland Vollgraf, under the MIT licence: see `DATA_LICENSE.txt`.
+The pictures and labels are {credit}
 """
 
 
-class Split(NamedTuple):
-    pictures: np.ndarray
-    classes: np.ndarray
-
-    def tensors(self) -> tuple[torch.Tensor, torch.Tensor]:
-        inputs = torch.tensor(self.pictures[:, None]).float() * PIXEL_SCALE
-        return inputs, torch.tensor(self.classes).long()
-
-
-def read_split(data: Path, name: str) -> Split:
-    pictures = gzip.decompress((data / f"{name}-images-idx3-ubyte.gz").read_bytes())
-    classes = gzip.decompress((data / f"{name}-labels-idx1-ubyte.gz").read_bytes())
-    return Split(
-        np.frombuffer(pictures, np.uint8, offset=16).reshape(-1, 28, 28),
-        np.frombuffer(classes, np.uint8, offset=8),
-    )
+def tensors(split: Split) -> tuple[torch.Tensor, torch.Tensor]:
+    inputs = torch.tensor(split.pictures[:, None]).float() * PIXEL_SCALE
+    return inputs, torch.tensor(split.classes).long()
 
 
 def train(recipe: ModuleType, split: Split) -> nn.Module:
     torch.manual_seed(SEED)
     net = recipe.build().to(memory_format=torch.channels_last)
-    inputs, classes = split.tensors()
+    inputs, classes = tensors(split)
     steps = len(inputs) // BATCH
     optimizer = torch.optim.AdamW(net.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.01, steps * recipe.EPOCHS)
@@ -99,13 +81,9 @@ def train(recipe: ModuleType, split: Split) -> nn.Module:
 
 @torch.no_grad()
 def measure_accuracy(net: nn.Module, split: Split) -> float:
-    inputs, classes = split.tensors()
+    inputs, classes = tensors(split)
     predicted = torch.cat([net(batch).argmax(1) for batch in inputs.split(BATCH)])
     return (predicted == classes).float().mean().item()
-
-
-def write_text(path: Path, text: str) -> None:
-    path.write_text(text, encoding="utf-8", newline="\n")
 
 
 def write_pictures(folder: Path, split: Split, indices: list[int]) -> list[str]:
@@ -126,12 +104,10 @@ def write_data(folder: Path, training: Split, test: Split) -> None:
     by_class = [np.flatnonzero(test.classes == label) for label in range(len(LABELS))]
     chosen = sorted(index for indices in by_class for index in indices[:SAMPLES_PER_CLASS])
     write_text(folder / "samples.txt", "".join(write_pictures(folder / "samples", test, chosen)))
-    write_text(folder / "labels.txt", "".join(f"{label}\n" for label in LABELS))
-    licence = Path(__file__).parent / "training" / "fashion_mnist_license.txt"
-    shutil.copyfile(licence, folder / "DATA_LICENSE.txt")
+    write_labels_and_licence(folder)
 
 
-def write_project(folder: Path, recipe: ModuleType) -> None:
+def write_job(folder: Path, recipe: ModuleType) -> None:
     job = {
         "name": folder.name,
         **recipe.MODEL_KEYS,
@@ -140,8 +116,7 @@ def write_project(folder: Path, recipe: ModuleType) -> None:
         "labels": "labels.txt",
         "scale": [PIXEL_SCALE],
     }
-    project = {"version": 1, "title": recipe.TITLE, "description": recipe.DESCRIPTION, "job": [job]}
-    write_text(folder / "project.toml", tomlkit.dumps(project))
+    write_project(folder, recipe.TITLE, recipe.DESCRIPTION, job)
 
 
 def make_example(name: str, training: Split, test: Split) -> None:
@@ -151,8 +126,9 @@ def make_example(name: str, training: Split, test: Split) -> None:
     folder.mkdir(exist_ok=True)
     recipe.export(net, folder)
     write_data(folder, training, test)
-    write_project(folder, recipe)
+    write_job(folder, recipe)
     readme = README.format(
+        credit=CREDIT,
         title=recipe.TITLE,
         description=recipe.DESCRIPTION,
         accuracy=accuracy,
@@ -168,12 +144,7 @@ def make_example(name: str, training: Split, test: Split) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train the offline examples.")
     parser.add_argument("names", nargs="*", default=list(RECIPES), help=" or ".join(RECIPES))
-    parser.add_argument(
-        "--data",
-        type=Path,
-        default="/usr/share/datasets/fashion-mnist",
-        help="the folder of the four .gz files (default: Debian's dataset-fashion-mnist)",
-    )
+    add_data_option(parser)
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(RECIPES):
         parser.error(f"no such example: {', '.join(unknown)}")

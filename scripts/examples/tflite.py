@@ -1,6 +1,6 @@
 """Write fashion_tflite: the trained net of fashion_caffe, quantized to int8 and channels last.
 
-python scripts/make_tflite_example.py [FOLDER]
+python -m scripts.examples.tflite [FOLDER]
 
 It needs LiteRT, from the `test` extra, for its writer of the schema.
 """
@@ -12,7 +12,6 @@ import flatbuffers
 import numpy as np
 import onnx_ir as ir
 from ai_edge_litert import schema_py_generated as schema
-from make_vendor_examples import CAFFE, EXAMPLES, PIXEL_SCALE, TESTING, finish, start
 from PIL import Image
 
 import engine
@@ -20,6 +19,8 @@ from engine.graph.ancestry import sources_of
 from engine.graph.model import Model
 from engine.graph.values import attribute, constant_input, shape_of, sole_consumer
 from engine.rewrites import rewrite
+from scripts.examples.common import EXAMPLES, PIXEL_SCALE
+from scripts.examples.vendors import CAFFE, TESTING, finish, start
 
 Coding = tuple[np.ndarray | float, int]
 FRACTION: Coding = (1 / 256, -128)  # of pixels, and of probabilities
@@ -139,9 +140,7 @@ def make_tflite(folder: Path) -> None:
     job = {"name": folder.name, "model": "fashion.tflite", **TESTING, "scale": [PIXEL_SCALE]}
     files = {"`fashion.tflite`": "The net in int8, with ranges from 32 training pictures"}
     description = "An int8 TFLite model, which keeps its own scales and needs no calibration."
-    finish(folder, CAFFE, "Quantized TFLite model", description, [job], files)
-    readme = (folder / "README.md").read_bytes()
-    (folder / "README.md").write_bytes(readme.replace(b"vendor_examples", b"tflite_example"))
+    finish(folder, CAFFE, "Quantized TFLite model", description, [job], files, "tflite")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Write the graph, pictures and labels of projects_examples/resnet18_imagenet.
 
-    python scripts/prepare_resnet_example.py SKIMAGE_DATA TIMM_INFO
+    python -m scripts.examples.resnet SKIMAGE_DATA TIMM_INFO
 
 The two folders are skimage/data of scikit-image, and timm/data/_info of timm.
 """
@@ -11,7 +11,9 @@ from pathlib import Path
 
 from PIL import Image
 
-FOLDER = Path(__file__).resolve().parents[1] / "projects_examples" / "resnet18_imagenet"
+from scripts.examples.common import EXAMPLES
+
+FOLDER = EXAMPLES / "resnet18_imagenet"
 SAMPLES = {
     "cat": "chelsea.png",
     "coffee": "coffee.png",

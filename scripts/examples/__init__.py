@@ -1,0 +1,1 @@
+"""The makers of projects_examples/. docs/development.md says how to run each."""

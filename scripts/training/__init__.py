@@ -1,1 +1,0 @@
-"""The networks of the offline examples: each module builds one and exports it."""
