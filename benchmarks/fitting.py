@@ -10,7 +10,6 @@ from pathlib import Path
 import engine
 from engine.fitting.checker import Examination
 from engine.graph.model import Model
-from engine.targets.partition import Partition
 from engine.targets.target import find_target
 
 TARGETS = ("int8", "hi3559a", "tda4vm", "nvdla-small", "nvdla-small/tengine")
@@ -22,10 +21,6 @@ def load(path: Path) -> Model:
     card = json.loads((path / "model.json").read_text(encoding="utf-8"))
     shapes = {each["name"]: each["shape"] for each in card["inputs"]}
     return engine.load(path / card["files"]["model"], shapes=shapes)
-
-
-def on_cpu(partition: Partition) -> int:
-    return len(partition.reasons)
 
 
 def print_row(name: str, counts: list[tuple[int, int]]) -> None:
@@ -40,7 +35,7 @@ def main(paths: list[Path]) -> None:
     for path in paths:
         model = load(path)
         fits = [Examination(model, target).fit for target in targets]
-        rows.append([(on_cpu(fit.before), on_cpu(fit.partition)) for fit in fits])
+        rows.append([(len(fit.before.reasons), len(fit.partition.reasons)) for fit in fits])
         if any(before != after for before, after in rows[-1]):
             print_row(path.stem, rows[-1])
     columns = list(zip(*rows, strict=True))

@@ -82,6 +82,8 @@ class Search:
         # A convolution that a rewrite made is not taken apart again: each step costs accuracy.
         if node.op_type == "Conv" if path else fault == Fault.DOUBT:
             rewrites = [rewrite for rewrite in rewrites if rewrite.is_free]
+        if node.op_type in CURVES:  # a third turn only comes back to a curve already tried
+            rewrites = [rewrite for rewrite in rewrites if path.count(rewrite) < 2]
         if fault == Fault.GROUPS:
             rewrites.sort(key=lambda rewrite: rewrite is not EXPANSION)
         for rewrite in rewrites:

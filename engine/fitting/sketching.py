@@ -8,6 +8,7 @@ import numpy as np
 import onnx_ir as ir
 
 from engine.graph.values import Shape, attribute, constant_input, shape_of
+from engine.rewrites.editor import constant_value
 
 # Values that each equal the node's output, the best first.
 Proposals = Iterator[ir.Value]
@@ -20,10 +21,7 @@ _numbers = itertools.count()
 
 
 def constant(values: np.ndarray | Sequence[int] | float) -> ir.Value:
-    array = np.asarray(values)
-    stored = np.asarray(array, np.float32 if array.dtype.kind == "f" else np.int64, order="C")
-    name = f"~sketch{next(_numbers)}"
-    return ir.val(name, const_value=ir.tensor(stored, name=name))
+    return constant_value(f"~sketch{next(_numbers)}", values)
 
 
 def make(op_type: str, operands: Sequence[Operand], shape: Shape, **attributes: Any) -> ir.Value:

@@ -12,6 +12,16 @@ from engine.graph.stated import Stated
 from engine.graph.values import Shape, is_constant, name_of, sole_consumer
 
 
+def constant_value(name: str, numbers: np.ndarray | Sequence[int] | float) -> ir.Value:
+    """In float32 or int64. `ir.val` and `ir.tensor` would spend half a millisecond on checks."""
+    array = np.asarray(numbers)
+    stored = np.asarray(array, np.float32 if array.dtype.kind == "f" else np.int64, order="C")
+    tensor = ir.Tensor(stored, name=name)
+    value = ir.Value(name=name, type=ir.TensorType(tensor.dtype), shape=tensor.shape)
+    value.const_value = tensor
+    return value
+
+
 class Editor:
     def __init__(self, graph: ir.Graph, apart: Collection[str], stated: dict[str, Stated]) -> None:
         self.graph = graph
@@ -55,10 +65,7 @@ class Editor:
             self.stated[name_of(twin)] = stated
 
     def constant(self, array: np.ndarray | Sequence[int] | float) -> ir.Value:
-        array = np.asarray(array)
-        stored = array.astype(np.float32 if array.dtype.kind == "f" else np.int64, order="C")
-        name = self._fresh("constant")
-        value = ir.val(name, const_value=ir.tensor(stored, name=name))
+        value = constant_value(self._fresh("constant"), array)
         self.graph.register_initializer(value)
         return value
 

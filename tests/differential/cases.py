@@ -64,10 +64,11 @@ def subject_of(folder, seed):
 
 
 def _samples(model, rng):
-    """Of either sign, or never negative, as pixels are."""
+    """Of either sign or, as pixels are, never negative. Some are large, and some small."""
+    gain = np.float32(rng.choice([1] * 10 + [20, 0.02]))
     draw = rng.random if rng.random() < 0.25 else rng.standard_normal
     return [
-        {name: draw(shape, np.float32) for name, shape in model.inputs.items()}
+        {name: gain * draw(shape, np.float32) for name, shape in model.inputs.items()}
         for _ in range(SAMPLES)
     ]
 

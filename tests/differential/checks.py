@@ -7,6 +7,7 @@ import numpy as np
 from engine.compiler import compile_network
 from engine.fitting.checker import examine
 from engine.net.compiled_file import Compiled, read_compiled, write_compiled
+from engine.net.layers import Pool
 from engine.net.network import CpuSegment
 from engine.quantize.conversion import convert_model
 from engine.quantize.drafting import draft
@@ -16,8 +17,8 @@ from engine.simulate.functional import Simulator, cpu_step
 from tests.quantized import sqnr
 
 FLOAT_TOLERANCE = 2e-4  # as a share of an output's largest value, or of 1
-# An output is grossly off if it is below the first, and by the second below plain rounding.
-GROSS_SQNR, GROSS_LOSS = 12, 20
+# By width: an output is grossly off below the first SQNR, if plain rounding has the second more.
+GROSS_DB = {8: (15, 20), 16: (25, 12)}
 
 
 class Mismatch(Exception):
@@ -70,7 +71,8 @@ def check_on_target(subject, setting, folder):
             Simulator(read_compiled(folder / "net.npu").network).run(sample), outputs
         )
     with stage("quantized against float"):
-        _assert_not_grossly_off(subject, drafted.plan, functional, outputs)
+        if _counted_pads(network) <= _counted_pads(drafted.plan):
+            _assert_not_grossly_off(subject, drafted.plan, functional, outputs, recipe.bits)
 
 
 def _assert_close(actual, expected):
@@ -101,10 +103,17 @@ def _in_float(plan, sample, disturbed=lambda values: values):
     return {tensor.name: values[tensor.name] for tensor in plan.outputs}
 
 
-def _assert_not_grossly_off(subject, plan, functional, first):
+def _counted_pads(network):
+    """A chip may count padding in an average where the model does not, and a warning says so."""
+    pools = (layer for layer in network.layers() if layer.kind == "average_pool")
+    return {(p.output.name, p.counted_pads) for p in pools if isinstance(p, Pool)}
+
+
+def _assert_not_grossly_off(subject, plan, functional, first, bits):
     """Some networks amplify any error. Noise of one 8-bit step on every tensor tells which."""
+    least, most_lost = GROSS_DB[bits]
     steady = subject.expected.keys() - subject.jumpy
-    if all(sqnr(subject.expected[name], first[name]) >= GROSS_SQNR for name in steady):
+    if all(sqnr(subject.expected[name], first[name]) >= least for name in steady):
         return
     rng = np.random.default_rng(0)
 
@@ -123,4 +132,4 @@ def _assert_not_grossly_off(subject, plan, functional, first):
         if exact.any():
             ours, possible = sqnr(exact, actual), sqnr(exact, plain)
             message = f"{name} has {ours:.0f} dB, where plain rounding leaves {possible:.0f} dB"
-            assert ours >= min(GROSS_SQNR, possible - GROSS_LOSS), message
+            assert ours >= min(least, possible - most_lost), message

@@ -34,7 +34,7 @@ ON_MAPS = (
     *["pool", "concat"] * 3,
     *("deconvolution", "deconvolution", "resize", "resize", "pad", "global_pool", "excitation"),
     *("offset", "attention", "normalize", "blocks", "shuffle", "focus", "recurrent", "sequence"),
-    *("channels_last", "choice"),
+    *("channels_last", "choice", "uneven_convolution", "uneven_convolution"),
 )
 MOST_VALUES = 2500  # of a tensor that a further layer reads
 
@@ -242,6 +242,13 @@ class VariedBuilder(Builder):
         weights = self.rng.standard_normal((terms, outputs)) / np.sqrt(terms)
         product = self.node("MatMul", [x, self.constant(weights)])
         return self.node("Add", [product, self.normal(outputs)]) if self.chance(0.5) else product
+
+    def uneven_convolution(self, x):
+        """Many filters, of which some are dead or faint as after pruning."""
+        outputs, side = self.between(17, 70), self.pick(1, 3)
+        operands = [x, self.normal(outputs, self.shapes[x][1], side, side), self.normal(outputs)]
+        self.weights[operands[1]][:2] *= self.pick(1, 0, 1e-6)
+        return self.node(f"Conv<strides=[2,2], pads={[side // 2] * 4}>", operands)
 
     def deconvolution(self, x):
         channels = self.shapes[x][1]
