@@ -6,6 +6,7 @@ import re
 import stat
 import time
 import tomllib
+import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -112,13 +113,21 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     except RecursionError:
         raise InputError("not valid TOML: it is nested too deeply", path) from None
     except ValueError as error:
-        place = re.search(r" \(at line (\d+), column \d+\)", str(error))
-        if place is None:
-            raise InputError(f"not valid TOML: {error}", path) from None
-        line, reason = int(place[1]), str(error)[: place.start()]
-        if "\\" in text.split("\n")[line - 1]:
-            reason += ". Write paths with / or between single quotes"
-        raise InputError(f"not valid TOML: {reason}", path, line) from None
+        raise _toml_error(str(error), text, path) from None
+
+
+def _toml_error(said: str, text: str, path: Path) -> InputError:
+    place = re.search(r" \(at line (\d+), column (\d+)\)\Z", said)
+    if place is None:
+        return InputError(f"not valid TOML: {said}", path)
+    reason, number = said[: place.start()], int(place[1])
+    line = text.split("\n")[number - 1]
+    if not (character := line[int(place[2]) - 1 :][:1]).isascii():
+        name = unicodedata.name(character, ascii(character)).lower()
+        reason += f". A {name} stands there, and outside quotes only ASCII can"
+    elif "\\" in line:
+        reason += ". Write paths with / or between single quotes"
+    return InputError(f"not valid TOML: {reason}", path, number)
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -1,7 +1,7 @@
 """Finding and reading target files. This module is light, so that a window can import it."""
 
+import os
 import re
-import tomllib
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -13,12 +13,15 @@ from pydantic_core import ErrorDetails
 
 from engine.config.fields import did_you_mean
 from engine.errors import InputError
-from engine.files import read_text
+from engine.files import newer_version, read_toml
 from engine.net.hardware import Hardware
 from engine.targets.schema import Claim, HardwareFact, LayerTypes, Rule, Table, Target
 from engine.targets.vocabulary import KINDS
 
 __all__ = ["Target", "builtin_targets", "find_target", "read_target"]
+
+VERSION = 1
+MAX_EXTENDED = 16  # files in one chain
 
 Tables = dict[str, Any]
 Keys = tuple[str, ...]
@@ -61,7 +64,7 @@ def read_target(path: Path, toolchain: str | None = None) -> Target:
 def _file_of(name: str, folder: Path) -> Path:
     if path := _builtin_files().get(name.lower()):
         return path
-    if Path(name).suffix.lower() == ".toml":
+    if Path(name).suffix.lower() == ".toml" and "\0" not in name:
         return folder / name.replace("\\", "/")
     names = _builtin_files()
     raise InputError(
@@ -72,11 +75,8 @@ def _file_of(name: str, folder: Path) -> Path:
 
 def _read_tables(path: Path, heirs: tuple[Path, ...]) -> Tables:
     """A file laid over the one that it extends, and valid under each of its toolchains."""
-    try:
-        own = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        raise InputError(f"not valid TOML: {error}", path, int(line[1]) if line else None) from None
+    own = read_toml(path)
+    _check_version(own, path)
     base: Tables = {}
     if "extends" in own:
         base = _read_tables(_parent(str(own.pop("extends")), path, heirs), (*heirs, path.resolve()))
@@ -94,6 +94,15 @@ def _read_tables(path: Path, heirs: tuple[Path, ...]) -> Tables:
     return tables
 
 
+def _check_version(own: Tables, path: Path) -> None:
+    """Before all else, since a newer file's keys would look like mistakes."""
+    version = own.get("version", 1)
+    if type(version) is not int or version < 1:
+        raise _error(path, ("version",), f"it cannot be {version!r}: write {VERSION}")
+    if version > VERSION:
+        raise newer_version("target file", version, VERSION, path)
+
+
 def _qualify_calibration(tables: Tables, own: Tables) -> None:
     """What a parent says of its calibration does not vouch for other hardware."""
     changes = own.get("hardware")
@@ -109,8 +118,10 @@ def _parent(name: str, path: Path, heirs: tuple[Path, ...]) -> Path:
         parent = _file_of(name, path.parent)
     except InputError as error:
         raise _error(path, ("extends",), error.message) from None
-    if parent.resolve() in (*heirs, path.resolve()):
+    if Path(os.path.realpath(parent)) in (*heirs, path.resolve()):
         raise _error(path, ("extends",), "the files extend each other in a circle")
+    if len(heirs) == MAX_EXTENDED:
+        raise _error(path, ("extends",), f"more than {MAX_EXTENDED} files extend each other")
     return parent
 
 

@@ -12,7 +12,8 @@ from engine.evaluation.truth.names import (
     table_rows,
     whole_number,
 )
-from engine.events import log
+from engine.events import counted, log
+from engine.paths import encoding_hint
 from engine.vision import Item
 
 Truth = list[int | None]
@@ -121,8 +122,12 @@ def _by_sample(
     """Headings, and rows about samples that are not in the set, are passed over."""
     finder = SampleFinder(items)
     found: dict[int, tuple[int, str]] = {}
+    unused = []
     for line, (name, *rest) in rows:
-        for place in finder.find(name, path, line):
+        places = finder.find(name, path, line)
+        if not places and line > rows[0][0]:
+            unused.append((line, name))
+        for place in places:
             if len(rest) != 1:
                 raise InputError("each line must have two columns: SAMPLE CLASS", path, line)
             first_line, text = found.setdefault(place, (line, rest[0]))
@@ -132,4 +137,8 @@ def _by_sample(
         raise InputError(
             f"no line starts with a test sample such as {items[0].name}: write SAMPLE CLASS", path
         )
+    if unused and len(found) < len(items):
+        (line, name), lacking = unused[0], counted(len(items) - len(found), "sample")
+        message = "%s gives no class to %s, and its line %d names none of them: %s%s"
+        log.warning(message, path.name, lacking, line, name, encoding_hint(name))
     return found

@@ -9,6 +9,7 @@ import numpy as np
 from engine.errors import InputError
 from engine.evaluation.truth.names import SampleFinder, folder_of, table_rows, whole_number
 from engine.events import log
+from engine.paths import encoding_hint
 from engine.vision import Item
 
 MOST_PAIRS = 100_000  # of each kind, where they are made from folders
@@ -58,11 +59,11 @@ def _by_person(people: np.ndarray) -> np.ndarray:
 
 
 def _read(path: Path, items: Sequence[Item]) -> np.ndarray:
-    finder = SampleFinder(items)
+    finder, people = SampleFinder(items), set(map(folder_of, items))
     rows: list[tuple[int, int, bool]] = []
     for line, cells in table_rows(path):
         pair = _pair(cells)
-        if pair is None and not rows:  # a heading, or LFW's counts
+        if pair is None and not rows and _is_heading(cells, finder, people, path):
             continue
         if pair is None:
             raise InputError(
@@ -73,9 +74,18 @@ def _read(path: Path, items: Sequence[Item]) -> np.ndarray:
         *names, same = pair
         places = [finder.find(str(name), path, line) for name in names]
         if not all(places):
-            raise InputError(f"{names[places.index([])]} is not a test sample", path, line)
+            name = str(names[places.index([])])
+            raise InputError(f"{name} is not a test sample{encoding_hint(name)}", path, line)
         rows.append((places[0][0], places[1][0], bool(same)))
     return np.array(rows, np.int64).reshape(-1, 3)
+
+
+def _is_heading(
+    cells: list[str], finder: SampleFinder, people: set[str | None], path: Path
+) -> bool:
+    """Or LFW's counts. A line that names a sample or a person is meant as a pair."""
+    words = (cell for cell in cells if whole_number(cell) is None)
+    return not any(word in people or finder.find(word, path) for word in words)
 
 
 def _pair(cells: list[str]) -> tuple[str, str, bool] | None:
