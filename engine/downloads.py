@@ -10,11 +10,13 @@ from typing import Annotated
 
 import msgspec
 
+from engine.config.toml_reading import check_version, read_toml
 from engine.errors import InputError
 from engine.events import announce, log
-from engine.files import MAX_FILE_BYTES, read_text, read_toml, write_atomically
+from engine.files import MAX_FILE_BYTES, read_text, write_atomically
 
 DOWNLOAD_FILE = "download.toml"
+VERSION = 1
 HUB = "https://huggingface.co"
 TIMEOUT_SECONDS = 60
 CHUNK_BYTES = 2**20
@@ -31,6 +33,7 @@ class Download(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sha256: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-fA-F]{64}\Z")]
     graph: FileName
     model: FileName
+    version: int = 1
 
     @property
     def source(self) -> str:
@@ -44,8 +47,10 @@ def missing_download(project_folder: Path) -> Download | None:
     path = project_folder / DOWNLOAD_FILE
     if not os.path.isfile(path):  # noqa: PTH113  (never raises)
         return None
+    tables = read_toml(path)
+    check_version(tables, "download file", VERSION, path)
     try:
-        download = msgspec.convert(read_toml(path), Download)
+        download = msgspec.convert(tables, Download)
     except msgspec.ValidationError as error:
         raise InputError(str(error), path) from None
     return None if os.path.lexists(project_folder / download.model) else download

@@ -1,37 +1,32 @@
 """Reading users' files with clear errors, and writing without ever losing the old file."""
 
-import codecs
 import os
-import re
 import stat
 import time
-import tomllib
-import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import charset_normalizer
+import msgspec
 
 from engine.errors import InputError
 from engine.paths import not_found
 
 MAX_FILE_BYTES = 2**31 - 1  # protobuf's own limit
 MAX_TEXT_BYTES = 64 * 2**20
-MAX_TOML_BYTES = 256 * 2**10
-MAX_TOML_DEPTH = 32
+MAX_JSON_BYTES = 256 * 2**20
+MAX_LINES = 2_000_000  # ImageNet's training list has 1.3 million
+
+Form = TypeVar("Form")
 
 _DRAFT = ".npu-studio-{}.part"
 _WRITE_ATTEMPTS = 20
 _RETRY_SECONDS = 0.05
 _LOCK_SECONDS = 30
-# The cost of a dotted key grows with the square of its parts, in both TOML parsers.
-_DEEP_KEY = re.compile(
-    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){{{MAX_TOML_DEPTH}}}"""
-)
 
 
 class Text(NamedTuple):
@@ -42,11 +37,16 @@ class Text(NamedTuple):
     bom: bool = False
 
     def encode(self) -> bytes:
-        return (("\ufeff" if self.bom else "") + self.content).encode(self.encoding)
+        adds_mark = self.bom and self.encoding != "utf_16"  # whose codec writes its own
+        return ("\ufeff" * adds_mark + self.content).encode(self.encoding)
 
 
 class ChangedOnDisk(InputError):
     """Saving would undo what another window or program has saved since the file was read."""
+
+
+class _Versioned(msgspec.Struct):
+    version: int
 
 
 def newer_version(
@@ -78,20 +78,16 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 def read_typed_file(path: Path, limit: int = MAX_TEXT_BYTES) -> Text:
     """Read a file that a person typed, in the encodings that editors on Windows save."""
-    data = read_bytes(path, limit)
     readings = charset_normalizer.from_bytes(
-        data,
+        read_bytes(path, limit),
         cp_isolation=["utf_8", "gb18030", "utf_16"],
         threshold=float("inf"),
         preemptive_behaviour=False,
     )
-    # Much UTF-8 is also valid GBK, and the reverse is rare.
+    # Not `best()`, which takes short UTF-8 with accents for GBK.
     match = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if match is None or "\0" in str(match):
         raise InputError("this is not a text file in UTF-8, GBK or UTF-16: save it as UTF-8", path)
-    if match.encoding == "utf_16":  # which Python would write in this computer's byte order
-        order = "be" if data.startswith(codecs.BOM_UTF16_BE) else "le"
-        return Text(str(match), f"utf_16_{order}", bom=True)
     return Text(str(match), match.encoding, match.bom)
 
 
@@ -100,34 +96,22 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     return read_typed_file(path, limit).content.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    return parse_toml(read_text(path, MAX_TOML_BYTES), path)
+def numbered_lines(path: Path, limit: int = MAX_TEXT_BYTES) -> Iterator[tuple[int, str]]:
+    text = read_text(path, limit)
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"the file has more than the limit of {MAX_LINES:,} lines", path)
+    return enumerate(text.split("\n"), 1)
 
 
-def parse_toml(text: str, path: Path) -> dict[str, Any]:
-    if deep := _DEEP_KEY.search(text):
-        line = text.count("\n", 0, deep.start()) + 1
-        raise InputError(f"a key has more than {MAX_TOML_DEPTH} parts", path, line)
+def read_versioned_json(path: Path, form: type[Form], what: str, known: int) -> Form:
+    """A file that NPU Studio wrote, whose `version` says which keys it has."""
+    data = read_bytes(path, MAX_JSON_BYTES)
     try:
-        return tomllib.loads(text)
-    except RecursionError:
-        raise InputError("not valid TOML: it is nested too deeply", path) from None
-    except ValueError as error:
-        raise _toml_error(str(error), text, path) from None
-
-
-def _toml_error(said: str, text: str, path: Path) -> InputError:
-    place = re.search(r" \(at line (\d+), column (\d+)\)\Z", said)
-    if place is None:
-        return InputError(f"not valid TOML: {said}", path)
-    reason, number = said[: place.start()], int(place[1])
-    line = text.split("\n")[number - 1]
-    if not (character := line[int(place[2]) - 1 :][:1]).isascii():
-        name = unicodedata.name(character, ascii(character)).lower()
-        reason += f". A {name} stands there, and outside quotes only ASCII can"
-    elif "\\" in line:
-        reason += ". Write paths with / or between single quotes"
-    return InputError(f"not valid TOML: {reason}", path, number)
+        if (version := msgspec.json.decode(data, type=_Versioned).version) > known:
+            raise newer_version(what, version, known, path)
+        return msgspec.json.decode(data, type=form)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"the {what} is damaged: {error}", path) from None
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -136,7 +120,7 @@ def write_atomically(path: Path, data: bytes) -> None:
         if path.is_dir():
             raise InputError("cannot be written: this is a folder", path)
         path.parent.mkdir(parents=True, exist_ok=True)
-        _remove_drafts(path.parent, os.getpid())
+        _remove_drafts(path.parent)
         for _ in range(_WRITE_ATTEMPTS - 1):
             if _replace(path, data, may_retry=True):
                 return
@@ -174,20 +158,22 @@ def _replace(path: Path, data: bytes, may_retry: bool) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _remove_drafts(folder: Path, process: int) -> None:
+def _remove_drafts(folder: Path) -> None:
     """What killed writers left, once in each process. A live writer just writes its draft again."""
     for draft in folder.glob(_DRAFT.format("*")):
         with suppress(OSError):
             draft.unlink()
 
 
-def save_edit(path: Path, before: Text, content: str) -> Text:
+def save_edit(path: Path, before: Text, content: str, limit: int = MAX_TEXT_BYTES) -> Text:
     """Save new content in the file's own encoding, unless it no longer holds `before`."""
     edited = before._replace(content=content)
     try:
         data = edited.encode()
     except UnicodeEncodeError as error:
         raise InputError(f"{error.object[error.start]!r} cannot be saved as text", path) from None
+    if len(data) > limit:
+        raise InputError(f"not saved, as it would be over the limit of {limit:,} bytes", path)
     file = Path(os.path.realpath(path))  # so that a link stays a link
     with one_at_a_time():
         if os.path.lexists(file):

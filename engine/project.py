@@ -29,9 +29,10 @@ from engine.config.settings import (
     take_vendor_keys,
 )
 from engine.config.toml_file import TomlFile, remove, store
+from engine.config.toml_reading import check_version
 from engine.config.vendor import Dialect, VendorConfig, is_config, is_config_list, listed_configs
 from engine.errors import InputError
-from engine.files import Text, newer_version
+from engine.files import Text
 from engine.paths import relative
 
 PROJECT_FILE = "project.toml"
@@ -47,7 +48,6 @@ class Project:
         self._file = file
         self.path = file.path
         self.folder = file.path.parent
-        self._check_version()
         self._check_structure()
 
     @classmethod
@@ -110,6 +110,8 @@ class Project:
     def duplicate_job(self, name: str) -> str:
         """Add a copy as the last job, and give its name. It does not share a stated output."""
         settings = self._tables[self._index(name)].unwrap()
+        if len(self._tables) == MAX_JOBS:
+            raise InputError(f"a project has at most {MAX_JOBS} jobs", self.path)
         copy_name = distinct_names([*self.job_names, name])[-1]
         self._tables.append({"name": copy_name})
         for keys, value in _flatten(settings):
@@ -214,19 +216,11 @@ class Project:
             raise InputError(f"no job is named '{name}'. Its jobs: {', '.join(names)}", self.path)
         return 0 if name is None else names.index(name)
 
-    def _check_version(self) -> None:
-        version = self._file.document.unwrap().get("version")
-        if version is None:
-            raise self._file.error(f"a project file starts with 'version = {VERSION}'")
-        if type(version) is not int or version < 1:
-            raise self._file.error(f"version cannot be {version!r}: write {VERSION}", "version")
-        if version > VERSION:
-            raise newer_version(
-                "project", version, VERSION, self.path, self._file.line_of("version")
-            )
-
     def _check_structure(self) -> None:
         content = self._file.document.unwrap()
+        if "version" not in content:
+            raise self._file.error(f"a project file starts with 'version = {VERSION}'")
+        check_version(content, "project", VERSION, self.path)
         for key in content:
             if key not in _TOP_KEYS:
                 hint = did_you_mean(key, _TOP_KEYS) or " A job's settings go under [[job]]."

@@ -12,6 +12,7 @@ PICTURE_SUFFIXES = (
     ".jpe", ".jp2", ".pbm", ".pnm", ".ras", ".sr",  # NNIE's mapper takes these too
 )  # fmt: skip
 TENSOR_SUFFIXES = (".npy", ".npz", ".raw", ".bin")
+RawType = Literal["float32", "uint8", "int8", "uint16", "int16", "int32"]
 _SAMPLE_PICKER = {
     "kind": "samples",
     "patterns": [f"*{suffix}" for suffix in (".txt", *TENSOR_SUFFIXES, *PICTURE_SUFFIXES)],
@@ -44,7 +45,7 @@ class Feed(Settings):
         "Without them the calibration samples are used.",
         _SAMPLE_PICKER,
     )
-    raw_type: Literal["float32", "uint8", "int8", "uint16", "int16", "int32"] = setting(
+    raw_type: RawType = setting(
         "float32", SAMPLES, "Raw element type", "The little-endian type of .raw and .bin files."
     )
     color: Literal["RGB", "BGR"] = setting(

@@ -9,8 +9,9 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Table
 
+from engine.config.toml_reading import MAX_TOML_BYTES, parse_toml
 from engine.errors import InputError
-from engine.files import MAX_TOML_BYTES, Text, parse_toml, read_typed_file, save_edit
+from engine.files import Text, read_typed_file, save_edit
 
 
 class TomlFile:
@@ -40,7 +41,9 @@ class TomlFile:
 
     def save(self) -> None:
         content = self.document.as_string()
-        self._stored = save_edit(self.path, self._stored, content.replace("\n", self._line_end))
+        parse_toml(content, self.path)  # what could not be opened again is never saved
+        as_stored = content.replace("\n", self._line_end)
+        self._stored = save_edit(self.path, self._stored, as_stored, MAX_TOML_BYTES)
         self._saved = content
 
     def error(self, message: str, *keys: str | int) -> InputError:

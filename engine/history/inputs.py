@@ -9,10 +9,12 @@ from google.protobuf.message import DecodeError
 
 from engine.config.job import Job
 from engine.config.settings import is_path
+from engine.config.toml_reading import read_toml
 from engine.errors import InputError
 from engine.events import quietly
-from engine.files import read_bytes, read_toml
+from engine.files import read_bytes
 from engine.history.settings import stated_values
+from engine.paths import typed_path
 from engine.vision.lists import sample_files
 
 _LARGEST_BARE_GRAPH = 16 * 2**20  # a larger ONNX file is taken to hold its own weights
@@ -61,7 +63,7 @@ def _external_weights(model: Path) -> list[Path]:
 def _extended_targets(path: Path) -> list[Path]:
     chain = [path.resolve()]
     while (name := str(read_toml(path).get("extends"))).lower().endswith(".toml"):
-        path = path.parent / name.replace("\\", "/")
+        path = path.parent / typed_path(name)
         if path.resolve() in chain:
             break
         chain.append(path.resolve())

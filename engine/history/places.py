@@ -6,7 +6,6 @@ import zlib
 from pathlib import Path
 
 from engine.config.job import Job
-from engine.paths import relative as relative
 
 
 def history_folder(job: Job) -> Path:

@@ -16,7 +16,7 @@ from engine.analysis.report import Report
 from engine.config.job import Job
 from engine.errors import InputError
 from engine.events import log
-from engine.files import newer_version, one_at_a_time, read_bytes, write_atomically
+from engine.files import one_at_a_time, read_versioned_json, write_atomically
 from engine.history.freshness import fingerprint
 from engine.history.places import history_folder, home_of, locate
 from engine.history.record import VERSION, RunRecord
@@ -25,11 +25,6 @@ from engine.paths import relative
 
 RUNS_KEPT = 50
 _FILE_NAME = re.compile(r"run-([0-9]{1,9})-[0-9a-f]+\.json")
-_MAX_RECORD_BYTES = 256 * 2**20
-
-
-class _Head(msgspec.Struct):
-    version: int
 
 
 def describe_run(
@@ -88,13 +83,7 @@ def each_run(job: Job) -> Iterator[RunRecord]:
 
 
 def read_record(path: Path) -> RunRecord:
-    data = read_bytes(path, _MAX_RECORD_BYTES)
-    try:
-        if (version := msgspec.json.decode(data, type=_Head).version) > VERSION:
-            raise newer_version("record", version, VERSION, path)
-        record = msgspec.json.decode(data, type=RunRecord)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"the record is damaged: {error}", path) from None
+    record = read_versioned_json(path, RunRecord, "record", VERSION)
     if not _is_consistent(record):
         raise InputError("the record is damaged: its graph does not fit its layers", path)
     return record

@@ -13,7 +13,7 @@ from engine.graph.model import Model
 from engine.graph.runtime import Arrays
 from engine.net.compiled_file import Compiled, is_compiled_file, write_compiled
 from engine.pipeline.checking import check_model
-from engine.pipeline.destinations import free_path
+from engine.pipeline.destinations import free_path, require_writable_output
 from engine.pipeline.feeding import (
     calibration_samples,
     decoding_of,
@@ -36,6 +36,7 @@ TIDL_PASSED = "ALL MODEL CHECK PASSED"
 def convert_job(job: Job) -> Conversion:
     """Check the model, convert it whatever the vendor's toolchain would say, and save it."""
     with journal(job):
+        require_writable_output(job)
         model = load_model(job)
         check = check_model(job, model)
         saved = save_compiled(job, compile_model(job, model))

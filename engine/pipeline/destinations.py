@@ -5,13 +5,19 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import msgspec
+
 from engine.config.job import Job
 from engine.errors import InputError
 from engine.events import log
-from engine.files import write_atomically
+from engine.files import MAX_JSON_BYTES, read_bytes, write_atomically
 
 _BESIDE = ".npu"  # added to a name that another tool's file has
 _MARKER = "npu-studio.txt"
+
+
+class _Named(msgspec.Struct):
+    format: str
 
 
 def writing_into(job: Job, folder: Path) -> Job:
@@ -31,6 +37,13 @@ def without_dumps(job: Job) -> Job:
     return job.model_copy(update={"vendor": job.vendor.model_copy(update={"trace_format": None})})
 
 
+def require_writable_output(job: Job) -> None:
+    """So that a long conversion is not made for nothing. The folder need not be there yet."""
+    folder = next(filter(os.path.exists, job.output.parents), None) if job.output else None
+    if folder and not os.access(folder, os.W_OK):
+        raise InputError("this folder is read-only: set output to a file somewhere else", folder)
+
+
 def free_path(path: Path, is_ours: Callable[[Path], bool]) -> Path:
     """The path, or one beside it if something else is there already."""
     if os.path.isdir(path):  # noqa: PTH112  (never raises)
@@ -38,6 +51,14 @@ def free_path(path: Path, is_ours: Callable[[Path], bool]) -> Path:
     while os.path.lexists(path) and not is_ours(path):
         path = _beside(path)
     return path
+
+
+def has_format(path: Path, format: str) -> bool:
+    """Whether it is a JSON file of ours that names this format, in any version."""
+    try:
+        return msgspec.json.decode(read_bytes(path, MAX_JSON_BYTES), type=_Named).format == format
+    except (InputError, msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return False
 
 
 def written_here(places: Iterable[Path | None], is_ours: Callable[[Path], bool]) -> Path | None:

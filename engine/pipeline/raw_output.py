@@ -15,9 +15,9 @@ from engine.graph.runtime import Arrays
 from engine.net.coding import Linear, Real
 from engine.net.layers import Tensor
 from engine.net.network import CpuLayer, Network
-from engine.pipeline.destinations import free_path
+from engine.pipeline.destinations import free_path, has_format
 
-_FORMAT = "npu-studio raw 1"
+_FORMAT, _VERSION = "npu-studio raw", 1
 
 
 class RawOutput:
@@ -48,6 +48,7 @@ class RawOutput:
         path = free_path(path, _is_ours)
         legend = {
             "format": _FORMAT,
+            "version": _VERSION,
             "sha256": hashlib.sha256(self._content).hexdigest(),
             # The legend is written first, and the old file stays ours if the run dies just then.
             "replaces": _digest(path) if os.path.lexists(path) else None,
@@ -63,7 +64,7 @@ class RawOutput:
                 for name, coding in self._codings.items()
             ],
         }
-        if os.path.lexists(beside := _legend_of(path)) and not _mentions(beside, _FORMAT):
+        if os.path.lexists(beside := _legend_of(path)) and not has_format(beside, _FORMAT):
             message = "the raw output's legend would replace this file: choose another outData"
             raise InputError(message, beside)
         write_atomically(beside, msgspec.json.format(msgspec.json.encode(legend)))
@@ -78,17 +79,13 @@ def _legend_of(path: Path) -> Path:
 
 def _is_ours(path: Path) -> bool:
     try:
-        return _mentions(_legend_of(path), _digest(path))
+        return _digest(path).encode() in read_bytes(_legend_of(path))
     except InputError:
         return False
 
 
 def _digest(path: Path) -> str:
     return hashlib.sha256(read_bytes(path)).hexdigest()
-
-
-def _mentions(legend: Path, words: str) -> bool:
-    return words.encode() in read_bytes(legend)
 
 
 def _coding(output: Tensor, network: Network, wanted: str | None) -> Linear | Real:

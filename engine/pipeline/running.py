@@ -27,6 +27,7 @@ from engine.net.program import Program
 from engine.pipeline.answering import Answering, guesses, sample_names
 from engine.pipeline.checking import check_model
 from engine.pipeline.converting import compile_model, end_import, save_compiled
+from engine.pipeline.destinations import require_writable_output
 from engine.pipeline.diagnosing import Diagnosing
 from engine.pipeline.feeding import (
     evaluation_samples,
@@ -97,6 +98,8 @@ def _as_decoded_by(job: Job, compiled: Compiled) -> Compiled:
 
 
 def _converted(job: Job, save: bool, pictures: Path | None) -> Run:
+    if save and not job.vendor.check_only:
+        require_writable_output(job)
     model = load_model(job.model_copy(update={"weights": None}) if job.vendor.check_only else job)
     check = check_model(job, model)
     if job.vendor.check_only:

@@ -1,5 +1,6 @@
 """What a TIDL import leaves beside the net file, and how an inference finds it again."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,28 +10,28 @@ from engine.analysis.dumps.tidl import layer_info, net_log
 from engine.analysis.graph_picture import graph_picture
 from engine.analysis.outline import outline_network
 from engine.compiler import program_of
-from engine.config.feed import Feed
+from engine.config.feed import Feed, RawType
 from engine.config.job import Job
 from engine.errors import InputError
 from engine.events import log
-from engine.files import read_bytes, write_atomically
+from engine.files import read_versioned_json, write_atomically
 from engine.graph.values import Shape
 from engine.net.compiled_file import Compiled, checksum_of
 from engine.net.network import Network
-from engine.pipeline.destinations import free_path
+from engine.pipeline.destinations import free_path, has_format
 from engine.pipeline.feeding import feeds_of, with_named_inputs
 from engine.profile.estimation import estimate
 from engine.profile.exports import tidl_performance_csv
 
-_MAX_IO_BYTES = 2**24
-
-RawType = Literal["float32", "uint8", "int8", "uint16", "int16", "int32"]
+IO_FORMAT = "npu-studio io"
+IO_VERSION = 1
 
 
 class IoFile(msgspec.Struct, frozen=True):
     """JSON of our own: the layout of TI's file is not public, and changes between releases."""
 
-    format: Literal["npu-studio io 1"]
+    format: str
+    version: int
     net_checksum: str
     inputs: dict[str, Shape]
     outputs: dict[str, Shape]
@@ -59,7 +60,8 @@ def write_import_files(job: Job, compiled: Compiled, net_file: Path) -> None:
 def _io_content(job: Job, network: Network, net_file: Path) -> bytes:
     inputs = {tensor.name: tensor.shape for tensor in network.inputs}
     content = IoFile(
-        "npu-studio io 1",
+        IO_FORMAT,
+        IO_VERSION,
         checksum_of(net_file),
         inputs,
         {tensor.name: tensor.shape for tensor in network.outputs},
@@ -75,16 +77,12 @@ def _io_content(job: Job, network: Network, net_file: Path) -> bytes:
 
 
 def is_io_file(path: Path) -> bool:
-    try:
-        _read_io_file(path)
-    except InputError:
-        return False
-    return True
+    return has_format(path, IO_FORMAT)
 
 
 def with_import_settings(job: Job, io_file: Path) -> Job:
     """An inference's job, with the element types and the layout that the import was given."""
-    stored = _read_io_file(io_file)
+    stored = read_io_file(io_file)
     if stored.net_checksum != checksum_of(job.model):
         raise InputError(
             f"this IO file does not belong to {job.model.name}: name the two of one import, or "
@@ -102,12 +100,11 @@ def with_import_settings(job: Job, io_file: Path) -> Job:
     return job.model_copy(update={"inputs": feeds})
 
 
-def _read_io_file(path: Path) -> IoFile:
-    try:
-        return msgspec.json.decode(read_bytes(path, _MAX_IO_BYTES), type=IoFile)
-    except (msgspec.DecodeError, UnicodeDecodeError):
+def read_io_file(path: Path) -> IoFile:
+    if os.path.isfile(path) and not is_io_file(path):  # noqa: PTH113  (never raises)
         raise InputError(
             "this IO file was not made by NPU Studio. Those of TI's importer cannot be read: "
             "run the import config here, and it writes one of its own beside this",
             path,
-        ) from None
+        )
+    return read_versioned_json(path, IoFile, "IO file", IO_VERSION)

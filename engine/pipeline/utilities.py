@@ -16,7 +16,7 @@ from engine.net.preprocessing import Preprocessing
 from engine.paths import relative
 from engine.vision.frames import check_frame, frame_bytes
 from engine.vision.lists import SampleFile, sample_files
-from engine.vision.pictures import MAX_PIXELS, read_picture
+from engine.vision.pictures import MAX_PIXELS, is_too_large, read_picture
 from engine.vision.preprocess import prepare
 
 Color = Literal["BGR", "RGB", "grey"]
@@ -148,7 +148,7 @@ def _parse_size(text: str | None) -> tuple[int, int] | None:
         return None
     match = re.fullmatch(r"\s*([0-9]{1,6})(?:\s*[xX×*]\s*([0-9]{1,6}))?\s*", text)
     width, height = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
-    if not 0 < width * height <= MAX_PIXELS:
+    if not width * height or is_too_large(width, height):
         raise InputError(
             f"the size '{text}' is not WIDTHxHEIGHT, as in 224x224, of up to {MAX_PIXELS:,} pixels"
         )

@@ -12,9 +12,10 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from engine.config.fields import did_you_mean
+from engine.config.toml_reading import check_version, read_toml
 from engine.errors import InputError
-from engine.files import newer_version, read_toml
 from engine.net.hardware import Hardware
+from engine.paths import typed_path
 from engine.targets.schema import Claim, HardwareFact, LayerTypes, Rule, Table, Target
 from engine.targets.vocabulary import KINDS
 
@@ -65,7 +66,7 @@ def _file_of(name: str, folder: Path) -> Path:
     if path := _builtin_files().get(name.lower()):
         return path
     if Path(name).suffix.lower() == ".toml" and "\0" not in name:
-        return folder / name.replace("\\", "/")
+        return folder / typed_path(name)
     names = _builtin_files()
     raise InputError(
         f"unknown target '{name}': use {', '.join(names)}, or a target's .toml file."
@@ -76,7 +77,7 @@ def _file_of(name: str, folder: Path) -> Path:
 def _read_tables(path: Path, heirs: tuple[Path, ...]) -> Tables:
     """A file laid over the one that it extends, and valid under each of its toolchains."""
     own = read_toml(path)
-    _check_version(own, path)
+    check_version(own, "target file", VERSION, path)
     base: Tables = {}
     if "extends" in own:
         base = _read_tables(_parent(str(own.pop("extends")), path, heirs), (*heirs, path.resolve()))
@@ -92,15 +93,6 @@ def _read_tables(path: Path, heirs: tuple[Path, ...]) -> Tables:
     for toolchain in (None, *toolchains):
         _target(tables, toolchain, path)
     return tables
-
-
-def _check_version(own: Tables, path: Path) -> None:
-    """Before all else, since a newer file's keys would look like mistakes."""
-    version = own.get("version", 1)
-    if type(version) is not int or version < 1:
-        raise _error(path, ("version",), f"it cannot be {version!r}: write {VERSION}")
-    if version > VERSION:
-        raise newer_version("target file", version, VERSION, path)
 
 
 def _qualify_calibration(tables: Tables, own: Tables) -> None:

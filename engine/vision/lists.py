@@ -9,7 +9,7 @@ from typing import NamedTuple
 from engine.config.feed import PICTURE_SUFFIXES, TENSOR_SUFFIXES
 from engine.errors import InputError
 from engine.events import DETAILS, log
-from engine.files import read_text
+from engine.files import numbered_lines
 from engine.paths import MAX_PATH_LENGTH, AnyCase, encoding_hint, is_absolute, not_found, tails
 
 _MISSING_SHOWN = 20
@@ -48,7 +48,7 @@ def sample_files(source: Path, file_format: str, root: Path | None) -> list[Samp
 
 def read_labels(path: Path) -> list[str]:
     """Class names, one on each line. Empty lines are not counted."""
-    labels = [line.strip() for line in read_text(path).split("\n") if line.strip()]
+    labels = [line.strip() for _, line in numbered_lines(path) if line.strip()]
     if not labels:
         raise InputError("this file has no class names: write one on each line", path)
     return labels
@@ -113,7 +113,7 @@ def _read_list(source: Path, first_root: Path | None) -> list[SampleFile]:
 
 def _entries(source: Path) -> Iterator[tuple[int, str, int | None]]:
     """Each line's number, path and class."""
-    for number, typed in enumerate(read_text(source).split("\n"), 1):
+    for number, typed in numbered_lines(source):
         line, label = typed.strip().rstrip(_EMPTY_CELLS), None
         if not line or line.startswith("#"):
             continue

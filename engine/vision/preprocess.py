@@ -10,6 +10,7 @@ from engine.errors import InputError
 from engine.events import log
 from engine.graph.values import Shape
 from engine.net.preprocessing import Preprocessing
+from engine.vision.pictures import in_mode
 from engine.vision.placement import Placement, place
 from engine.vision.resizing import resize
 from engine.vision.yuv import CHROMA_BLOCKS, through_yuv
@@ -215,7 +216,7 @@ def fitted(picture: Image.Image, shape: Shape, steps: Preprocessing) -> np.ndarr
     columns = range(max(-at.left, 0), min(at.resized_width, width - at.left))
     pixels = np.full((height, width, channels), steps.fill, np.uint8)
     pixels[max(at.top, 0) :, max(at.left, 0) :][: len(rows), : len(columns)] = resize(
-        picture.convert("L" if channels == 1 else "RGB"),
+        in_mode(picture, "L" if channels == 1 else "RGB"),
         (at.resized_height, at.resized_width),
         (rows, columns),
         steps.interpolation,

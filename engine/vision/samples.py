@@ -16,6 +16,7 @@ from engine.vision.placement import Placement
 from engine.vision.preprocess import upright_size
 from engine.vision.sources import Input, Item, Source
 
+MAX_SAMPLES = 2_000_000
 SIZE_INPUT = "im_info"  # through which a Proposal layer is told height, width and zoom
 
 
@@ -42,6 +43,9 @@ class Samples(Sequence[Sample]):
         self.batch = max(source.input.batch for source in sources)
         self._batched = [source for source in sources if source.input.batch == self.batch]
         self._count = min(len(self._batched[0]), limit or len(self._batched[0]))
+        if self._count > MAX_SAMPLES:
+            message = f"it has {self._count:,} samples, and the limit is {MAX_SAMPLES:,}"
+            raise InputError(message, self._batched[0].path)
         self._seen = next((source for source in sources if source.input.steps.layout), None)
         self._check_pairing()
 

@@ -18,7 +18,7 @@ from engine.graph.values import Shape
 from engine.net.preprocessing import Preprocessing
 from engine.vision.arrays import Array, open_npy, open_npz, open_raw
 from engine.vision.lists import sample_files
-from engine.vision.pictures import read_picture
+from engine.vision.pictures import TOO_LARGE, is_too_large, read_picture
 from engine.vision.placement import Placement
 from engine.vision.preprocess import (
     in_words,
@@ -92,6 +92,8 @@ class _ArrayFile:
         self.holds_pictures = self._picture is not None
         if self._picture is None:
             _check_tensor_shape(shape, input, path)
+        elif is_too_large(*self._picture.size):
+            raise InputError(TOO_LARGE, path)
         self._piece = self._picture.shape if self._picture else input.item_shape
         self.count = math.prod(shape) // math.prod(self._piece)
         holds_pixels = dtype == np.uint8 or (is_raw and dtype.kind in "iu")
@@ -141,6 +143,10 @@ def _open_array(path: Path, input: Input) -> tuple[Array | TextArray, np.ndarray
 class _StoredPicture(NamedTuple):
     shape: Shape  # three axes
     channels_first: bool
+
+    @property
+    def size(self) -> Shape:
+        return self.shape[1:] if self.channels_first else self.shape[:2]
 
 
 def _stored_picture(shape: Shape, input: Input) -> _StoredPicture | None:

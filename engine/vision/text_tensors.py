@@ -9,6 +9,7 @@ from typing import TextIO
 import numpy as np
 
 from engine.errors import InputError
+from engine.files import MAX_LINES
 from engine.graph.values import Shape
 from engine.vision.arrays import reading
 
@@ -53,6 +54,8 @@ class TextArray:
     def _find_lines(self, stream: TextIO) -> Iterator[tuple[int, int]]:
         start = 0
         for number, line in enumerate(iter(lambda: stream.readline(self._longest), ""), 1):
+            if number > MAX_LINES:
+                raise InputError(f"the file is over the limit of {MAX_LINES:,} lines", self._path)
             if "\0" in line:
                 raise InputError("this is not plain text: save the numbers as UTF-8", self._path)
             if len(line) == self._longest:

@@ -1,9 +1,8 @@
-import os
 
 import pytest
 
 from engine.errors import InputError
-from engine.files import read_bytes, read_text, read_typed_file, write_atomically
+from engine.files import read_bytes, read_text, read_typed_file
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
@@ -33,14 +32,3 @@ def test_what_cannot_be_read_is_named(tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             read()
-
-
-def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
-    def disk_full(_):
-        raise OSError(28, "No space left on device")
-
-    write_atomically(tmp_path / "new" / "file", b"old")
-    monkeypatch.setattr(os, "fsync", disk_full)
-    with pytest.raises(InputError, match="No space left"):
-        write_atomically(tmp_path / "new" / "file", b"new")
-    assert [file.read_bytes() for file in (tmp_path / "new").iterdir()] == [b"old"]

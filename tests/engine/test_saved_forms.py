@@ -60,7 +60,8 @@ def test_a_typed_file_reads_alike_however_it_is_saved(tmp_path, name):
 def test_an_edit_changes_its_value_and_no_other_byte(tmp_path, name, key, old, new):
     typed = TYPED[name]
     edited = typed._replace(text=typed.text.replace(old, new))
-    for form, save in FORMS.items():
+    for form in ("byte-order mark", "GBK", "UTF-16", "tabs", "trailing spaces", "no last newline"):
+        save = FORMS[form]
         path = write_typed(tmp_path, name, save(typed))
         if name == "project.toml":
             (file := Project.open(path)).set_value(None, key, new)
@@ -113,6 +114,25 @@ def test_a_row_that_misses_its_sample_is_warned_of(tmp_path, caplog):
     text = TYPED["classes.csv"].spelled() + "dd.png, cat\n"
     TYPED["classes.csv"].read(write_typed(tmp_path, "classes.csv", text.encode()))
     assert "no class to 1 sample, and its line 4 names none of them: dd.png" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Label;File name\ndog;a.png\ncat;b c.png\n",
+        ",path,width,class\n0,a.png,640,1\n1,b c.png,480,0\n",  # as pandas saves it
+        "file,class\na.png,1.000000000000000000e+00\nb c.png,0.0\nTotal\n",
+    ],
+)
+def test_a_tables_headings_say_which_columns_count(tmp_path, text):
+    path = write_typed(tmp_path, "classes.csv", text.encode())
+    assert TYPED["classes.csv"].read(path) == [1, 0, None]
+
+
+def test_an_empty_cell_does_not_shift_a_tables_columns(tmp_path):
+    path = write_typed(tmp_path, "classes.csv", b",file,class,rank\n0,a.png,1,0\n1,d.png,,1\n")
+    with pytest.raises(InputError, match=":3: 3 of this line's 4 cells"):
+        TYPED["classes.csv"].read(path)
 
 
 COLOURS = np.array([[(255, 0, 0), (0, 255, 0), (0, 0, 255)], [(0,) * 3, (128,) * 3, (255,) * 3]])

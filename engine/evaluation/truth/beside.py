@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.evaluation.truth.names import SampleFinder, whole_number
-from engine.files import read_text
+from engine.files import numbered_lines
 from engine.vision import Item
 
 _ROUNDING = 0.05  # labelling tools let boxes stick out a little
@@ -47,7 +47,7 @@ def usual_yolo_files(items: Sequence[Item]) -> dict[int, Path]:
 def read_yolo(path: Path) -> np.ndarray:
     """Rows of class, left, top, width, height and 0, in fractions of the picture."""
     rows = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in numbered_lines(path):
         words = line.partition("#")[0].split()
         if words:
             rows.append(_yolo_row(words, path, number))

@@ -17,6 +17,11 @@ from engine.paths import encoding_hint
 from engine.vision import Item
 
 Truth = list[int | None]
+Rows = list[tuple[int, list[str]]]  # each line's number and cells
+
+_SAMPLE_HEADINGS = ("sample", "file", "filename", "filepath", "path", "image", "imagename")
+_CLASS_HEADINGS = ("class", "classid", "classname", "label", "category", "target")
+_TWO_COLUMNS = "each line must have two columns, SAMPLE CLASS, or the headings file and class"
 
 
 def expected_classes(
@@ -90,7 +95,7 @@ def _from_table(path: Path, items: Sequence[Item], names: dict[str, int]) -> tup
     if rows and all(len(cells) == 1 for _, cells in rows):
         cells_of = _in_order(path, rows, items)
     else:
-        cells_of = _by_sample(path, rows, items)
+        cells_of = _by_sample(path, _headed_columns(path, rows), items)
     by_name = any(whole_number(text) is None for _, text in cells_of.values())
     stated: Truth = [None] * len(items)
     for place, (line, text) in cells_of.items():
@@ -102,9 +107,7 @@ def _from_table(path: Path, items: Sequence[Item], names: dict[str, int]) -> tup
     return stated, by_name
 
 
-def _in_order(
-    path: Path, rows: list[tuple[int, list[str]]], items: Sequence[Item]
-) -> dict[int, tuple[int, str]]:
+def _in_order(path: Path, rows: Rows, items: Sequence[Item]) -> dict[int, tuple[int, str]]:
     if len(rows) == len(items) + 1 and whole_number(rows[0][1][0]) is None:  # a heading
         rows = rows[1:]
     if len(rows) != len(items):
@@ -116,9 +119,29 @@ def _in_order(
     return {place: (line, cells[0]) for place, (line, cells) in enumerate(rows)}
 
 
-def _by_sample(
-    path: Path, rows: list[tuple[int, list[str]]], items: Sequence[Item]
-) -> dict[int, tuple[int, str]]:
+def _headed_columns(path: Path, rows: Rows) -> Rows:
+    """The sample's and the class's cells alone, if the first line says which they are."""
+    heading = [class_key(cell) for cell in rows[0][1]] if len(rows) > 1 else []
+    # From the end, since a data frame's first column has no heading.
+    columns = [
+        [place - len(heading) for place, word in enumerate(heading) if word in known]
+        for known in (_SAMPLE_HEADINGS, _CLASS_HEADINGS)
+    ]
+    if any(len(found) != 1 for found in columns):
+        return rows
+    width = max(len(heading), len(rows[1][1]))
+    chosen = []
+    for line, cells in rows:
+        if len(cells) == width or not chosen:
+            chosen.append((line, [cells[place] for (place,) in columns]))
+        elif len(heading) == width == 2:  # such as a sum below the table
+            chosen.append((line, cells))
+        else:
+            raise InputError(f"{len(cells)} of this line's {width} cells are filled", path, line)
+    return chosen
+
+
+def _by_sample(path: Path, rows: Rows, items: Sequence[Item]) -> dict[int, tuple[int, str]]:
     """Headings, and rows about samples that are not in the set, are passed over."""
     finder = SampleFinder(items)
     found: dict[int, tuple[int, str]] = {}
@@ -129,7 +152,7 @@ def _by_sample(
             unused.append((line, name))
         for place in places:
             if len(rest) != 1:
-                raise InputError("each line must have two columns: SAMPLE CLASS", path, line)
+                raise InputError(_TWO_COLUMNS, path, line)
             first_line, text = found.setdefault(place, (line, rest[0]))
             if text != rest[0]:
                 raise InputError(f"line {first_line} gives {name} another class", path, line)

@@ -1,7 +1,5 @@
 """COCO's JSON: boxes and outlines by picture."""
 
-import io
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,10 +9,10 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.evaluation.truth.names import SampleFinder, class_key
-from engine.files import read_bytes
+from engine.files import read_typed_file
 from engine.vision import Item
 
-_MOST_BYTES = 2**30
+MAX_COCO_BYTES = 512 * 2**20  # COCO's own training set takes 448 MiB
 
 
 class RunLengths(msgspec.Struct):
@@ -112,9 +110,8 @@ class CocoFile:
 
 
 def _decoded(path: Path, kind: type[_File]) -> _File:
-    data = read_bytes(path, _MOST_BYTES)
+    text = read_typed_file(path, MAX_COCO_BYTES).content
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "replace").read()
         return msgspec.json.decode(text, type=kind, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"this is not COCO's JSON for objects: {error}", path) from None

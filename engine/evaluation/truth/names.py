@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engine.config.feed import PICTURE_SUFFIXES, TENSOR_SUFFIXES
 from engine.errors import InputError
-from engine.files import read_text
+from engine.files import numbered_lines
 from engine.vision import Item
 
 _SUFFIX = "|".join(map(re.escape, PICTURE_SUFFIXES + TENSOR_SUFFIXES))
@@ -68,7 +68,7 @@ class SampleFinder:
 
 def table_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Each line's number and its cells, parted by tabs, semicolons, commas or spaces."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in numbered_lines(path):
         if len(line) > _LONGEST_LINE:
             raise InputError("this line is too long for a table of samples", path, number)
         cells = [cell for text in _cells(line.strip()) if (cell := text.strip().strip('"'))]
@@ -89,9 +89,9 @@ def _cells(line: str) -> list[str]:
 
 
 def whole_number(text: str) -> int | None:
-    """Spreadsheets and data frames may write 3 as 3.0."""
-    match = re.fullmatch(r"(-?[0-9]{1,9})(\.0*)?", text)
-    return int(match[1]) if match else None
+    """Spreadsheets may write 3 as 3.0, and NumPy writes 3.000000000000000000e+00."""
+    is_number = re.fullmatch(r"-?[0-9]{1,9}(\.0*)?|-?[0-9]\.[0-9]+[eE]\+0[0-8]", text)
+    return int(float(text)) if is_number and float(text).is_integer() else None
 
 
 def folder_of(item: Item) -> str | None:
