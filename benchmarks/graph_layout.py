@@ -19,9 +19,9 @@ from PySide6.QtCore import QPointF
 
 from engine.config.job import Job
 from studio.app import application
-from studio.collection import uncollected
-from studio.document import Document
 from studio.panels.graph.panel import GraphPanel
+from studio.state.document import Document
+from studio.worker.collection import uncollected
 from studio.worker.layout import lay_out
 from studio.worker.survey import Survey, survey_model
 

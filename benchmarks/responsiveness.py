@@ -20,7 +20,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 
 from engine.project import Project
 from studio.app import application
-from studio.window import MainWindow
+from studio.window.main_window import MainWindow
 
 STARTS = 7
 SAMPLES = 16

@@ -10,9 +10,9 @@ from types import TracebackType
 
 from PySide6.QtWidgets import QApplication
 
-from studio import appearance
-from studio.preferences import Preferences
-from studio.window import MainWindow
+from studio.window import appearance
+from studio.window.main_window import MainWindow
+from studio.window.preferences import Preferences
 
 
 def application() -> QApplication:
@@ -56,4 +56,4 @@ def main(project: Path | None) -> int:
             window.prepare()
             return qt.exec()
     finally:
-        window.latest.runner.shut_down()
+        window.latest.end_workers()

@@ -25,7 +25,7 @@ def translated(words: str) -> str:
 
 def without_accelerator(title: str) -> str:
     """Chinese puts the key after the words, in brackets."""
-    return re.sub(r"\(&\w\)|&", "", title)
+    return re.sub(r"\(&\w\)|&(.?)", r"\1", title)
 
 
 def shape(sizes: Iterable[int]) -> str:

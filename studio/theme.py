@@ -6,6 +6,7 @@ from importlib.resources import files
 from string import Template
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
@@ -184,8 +185,14 @@ def color_map(stops: tuple[str, ...]) -> "ColorMap":
     return ColorMap(None, list(stops))
 
 
+def color_at(stops: tuple[str, ...], share: float) -> QColor:
+    """On a colour map, from 0 to 1. It does without pyqtgraph, which is slow to load."""
+    places, parts = np.linspace(0, 1, len(stops)), np.array([QColor(s).getRgbF() for s in stops])
+    return QColor.fromRgbF(*(float(np.interp(share, places, part)) for part in parts.T))
+
+
 def error_color(sqnr_db: float) -> QColor:
-    return color_map(colors.error_map).mapToQColor((sqnr_db - POOR_DB) / (GOOD_DB - POOR_DB))
+    return color_at(colors.error_map, (sqnr_db - POOR_DB) / (GOOD_DB - POOR_DB))
 
 
 def faded(color: QColor | str, opacity: float) -> QColor:

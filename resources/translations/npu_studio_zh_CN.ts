@@ -4,10 +4,6 @@
 <context>
     <name>AccuracyPanel</name>
     <message>
-        <source>Accuracy</source>
-        <translation>精度</translation>
-    </message>
-    <message>
         <source>SQNR</source>
         <translation>SQNR</translation>
     </message>
@@ -163,10 +159,6 @@
 </context>
 <context>
     <name>BoardPanel</name>
-    <message>
-        <source>Board</source>
-        <translation>板端</translation>
-    </message>
     <message>
         <source>Choose dumps…</source>
         <translation>选择 dump…</translation>
@@ -503,20 +495,8 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
 <context>
     <name>ChipsPanel</name>
     <message>
-        <source>Chips</source>
-        <translation>芯片</translation>
-    </message>
-    <message>
         <source>Compare all chips</source>
         <translation>对比所有芯片</translation>
-    </message>
-    <message>
-        <source>Cancel</source>
-        <translation>取消</translation>
-    </message>
-    <message>
-        <source>Starting</source>
-        <translation>正在启动</translation>
     </message>
     <message>
         <source>Compare converts the model for every chip, in 8 bits, and shows whether it fits, its latency, its memory and its error.</source>
@@ -890,10 +870,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
 <context>
     <name>DiagnosisPanel</name>
     <message>
-        <source>Diagnosis</source>
-        <translation>诊断</translation>
-    </message>
-    <message>
         <source>Fix all</source>
         <translation>全部修复</translation>
     </message>
@@ -1009,14 +985,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Line {}, column {}</source>
         <translation>第 {} 行，第 {} 列</translation>
-    </message>
-    <message>
-        <source>Editor</source>
-        <translation>编辑器</translation>
-    </message>
-    <message>
-        <source>The prototxt as text. The graph follows it.</source>
-        <translation>以文本编辑 prototxt，网络图随之更新。</translation>
     </message>
 </context>
 <context>
@@ -1891,10 +1859,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>0 and 2 take minimum and maximum. 1 is effort best, and 9 follows the switches below.</source>
         <translation>0 和 2 取最小值和最大值。1 为最佳优化力度，9 取决于下面的开关。</translation>
-    </message>
-    <message>
-        <source>Has no effect yet.</source>
-        <translation>暂不生效。</translation>
     </message>
     <message>
         <source>ROI and recurrent nets</source>
@@ -2965,6 +2929,10 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>深度卷积逐通道量化</translation>
     </message>
     <message>
+        <source>Has no effect: the weight scales above decide.</source>
+        <translation>不起作用：以上面的权重缩放系数为准。</translation>
+    </message>
+    <message>
         <source>Types of layer to keep on the Arm core.</source>
         <translation>留在 Arm 核上的算子类型。</translation>
     </message>
@@ -3393,10 +3361,14 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     </message>
 </context>
 <context>
-    <name>ExportCommand</name>
+    <name>ExportCommands</name>
     <message>
         <source>&amp;Export for the board…</source>
         <translation>导出到板端(&amp;E)…</translation>
+    </message>
+    <message>
+        <source>Export &amp;graph…</source>
+        <translation>导出网络图(&amp;G)…</translation>
     </message>
 </context>
 <context>
@@ -4057,6 +4029,10 @@ Open it in your browser?</source>
         <translation>保存(&amp;S)</translation>
     </message>
     <message>
+        <source>Save a cop&amp;y of the edits…</source>
+        <translation>另存修改的副本(&amp;Y)…</translation>
+    </message>
+    <message>
         <source>&amp;Close project</source>
         <translation>关闭项目(&amp;C)</translation>
     </message>
@@ -4095,6 +4071,18 @@ Open it in your browser?</source>
     <message>
         <source>Open a RuyiStudio or project folder</source>
         <translation>打开 RuyiStudio 或项目文件夹</translation>
+    </message>
+    <message>
+        <source>Your edits are still here. The File menu can save a copy elsewhere.</source>
+        <translation>修改仍然保留。可通过“文件”菜单把副本保存到别处。</translation>
+    </message>
+    <message>
+        <source>A folder for copies of the edited files</source>
+        <translation>用于存放已修改文件副本的文件夹</translation>
+    </message>
+    <message>
+        <source>Wrote {}</source>
+        <translation>已写入 {}</translation>
     </message>
     <message>
         <source>Save the changes to {}?</source>
@@ -4502,10 +4490,6 @@ Its compiled files run in this simulator, and not on a board.</source>
 </context>
 <context>
     <name>PerformancePanel</name>
-    <message>
-        <source>Performance</source>
-        <translation>性能</translation>
-    </message>
     <message>
         <source>Export Chrome &amp;trace…</source>
         <translation>导出 Chrome 跟踪文件(&amp;T)…</translation>
@@ -5049,6 +5033,10 @@ Its compiled files run in this simulator, and not on a board.</source>
         <translation>其他程序修改了 {}，而你在其中有未保存的修改。</translation>
     </message>
     <message>
+        <source>{} is no longer on disk. Save writes it again.</source>
+        <translation>{} 已不在磁盘上。保存时会重新写入。</translation>
+    </message>
+    <message>
         <source>NPU Studio stopped before your edits to {} were saved.</source>
         <translation>NPU Studio 上次退出时，你对 {} 的修改尚未保存。</translation>
     </message>
@@ -5199,6 +5187,25 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>Score threshold</source>
         <translation>得分阈值</translation>
+    </message>
+</context>
+<context>
+    <name>SchedulerField</name>
+    <message>
+        <source>This computer</source>
+        <translation>本机</translation>
+    </message>
+    <message>
+        <source>Dask scheduler</source>
+        <translation>Dask 调度器</translation>
+    </message>
+    <message>
+        <source>A Dask scheduler&apos;s address: tcp://127.0.0.1:8786</source>
+        <translation>Dask 调度器的地址：tcp://127.0.0.1:8786</translation>
+    </message>
+    <message>
+        <source>Run on</source>
+        <translation>运行于</translation>
     </message>
 </context>
 <context>
@@ -5466,18 +5473,6 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>Cancel</source>
         <translation>取消</translation>
-    </message>
-    <message>
-        <source>This computer</source>
-        <translation>本机</translation>
-    </message>
-    <message>
-        <source>Dask scheduler</source>
-        <translation>Dask 调度器</translation>
-    </message>
-    <message>
-        <source>A Dask scheduler&apos;s address: tcp://127.0.0.1:8786</source>
-        <translation>Dask 调度器的地址：tcp://127.0.0.1:8786</translation>
     </message>
     <message>
         <source>Starting</source>
@@ -6044,6 +6039,102 @@ Its compiled files run in this simulator, and not on a board.</source>
         <source>scale {}</source>
         <translation>缩放系数 {}</translation>
     </message>
+    <message>
+        <source>Graph</source>
+        <translation>网络图</translation>
+    </message>
+    <message>
+        <source>The layers, before and after conversion</source>
+        <translation>转换前后的各层</translation>
+    </message>
+    <message>
+        <source>Results</source>
+        <translation>结果</translation>
+    </message>
+    <message>
+        <source>The last run at a glance</source>
+        <translation>上次运行的概览</translation>
+    </message>
+    <message>
+        <source>Diagnosis</source>
+        <translation>诊断</translation>
+    </message>
+    <message>
+        <source>What costs accuracy, and how to win it back</source>
+        <translation>精度损失在哪里，以及如何挽回</translation>
+    </message>
+    <message>
+        <source>Layers</source>
+        <translation>层</translation>
+    </message>
+    <message>
+        <source>Each layer&apos;s error, to sort</source>
+        <translation>各层误差，可排序</translation>
+    </message>
+    <message>
+        <source>Accuracy</source>
+        <translation>精度</translation>
+    </message>
+    <message>
+        <source>Error along the network, runs and tuning</source>
+        <translation>沿网络的误差、各次运行和调优</translation>
+    </message>
+    <message>
+        <source>Evaluate</source>
+        <translation>评估</translation>
+    </message>
+    <message>
+        <source>Accuracy on the whole test set</source>
+        <translation>整个测试集上的精度</translation>
+    </message>
+    <message>
+        <source>Performance</source>
+        <translation>性能</translation>
+    </message>
+    <message>
+        <source>Estimated time and memory on the chip</source>
+        <translation>在芯片上的耗时和内存估算</translation>
+    </message>
+    <message>
+        <source>Chips</source>
+        <translation>芯片</translation>
+    </message>
+    <message>
+        <source>The same network on every chip</source>
+        <translation>同一网络在各款芯片上的表现</translation>
+    </message>
+    <message>
+        <source>Sweep</source>
+        <translation>批量对比</translation>
+    </message>
+    <message>
+        <source>Every job on many chips and precisions</source>
+        <translation>每个任务在多种芯片和精度下的表现</translation>
+    </message>
+    <message>
+        <source>Board</source>
+        <translation>板端</translation>
+    </message>
+    <message>
+        <source>A board&apos;s dumps against the simulator</source>
+        <translation>板端 dump 与仿真器的比对</translation>
+    </message>
+    <message>
+        <source>Editor</source>
+        <translation>编辑器</translation>
+    </message>
+    <message>
+        <source>The prototxt as text. The graph follows it.</source>
+        <translation>以文本编辑 prototxt，网络图随之更新。</translation>
+    </message>
+    <message>
+        <source>Settings</source>
+        <translation>设置</translation>
+    </message>
+    <message>
+        <source>The model, its samples and the chip</source>
+        <translation>模型、样本和芯片</translation>
+    </message>
 </context>
 <context>
     <name>WelcomePage</name>
@@ -6098,18 +6189,6 @@ Its compiled files run in this simulator, and not on a board.</source>
         <translation>上次运行的步骤</translation>
     </message>
     <message>
-        <source>Graph</source>
-        <translation>网络图</translation>
-    </message>
-    <message>
-        <source>Results</source>
-        <translation>结果</translation>
-    </message>
-    <message>
-        <source>Layers</source>
-        <translation>层</translation>
-    </message>
-    <message>
         <source>Settings</source>
         <translation>设置</translation>
     </message>
@@ -6124,22 +6203,6 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>Problems and log</source>
         <translation>问题和日志</translation>
-    </message>
-    <message>
-        <source>The layers, before and after conversion</source>
-        <translation>转换前后的各层</translation>
-    </message>
-    <message>
-        <source>The last run at a glance</source>
-        <translation>上次运行的概览</translation>
-    </message>
-    <message>
-        <source>Each layer&apos;s error, to sort</source>
-        <translation>各层误差，可排序</translation>
-    </message>
-    <message>
-        <source>The model, its samples and the chip</source>
-        <translation>模型、样本和芯片</translation>
     </message>
     <message>
         <source>Problems ({})</source>
@@ -6208,44 +6271,6 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>this graph is too large to read as a PNG: fold its repeats, or use SVG</source>
         <translation>网络图过大，导出为 PNG 无法看清：请折叠重复块，或改用 SVG</translation>
-    </message>
-</context>
-<context>
-    <name>features</name>
-    <message>
-        <source>Estimated time and memory on the chip</source>
-        <translation>在芯片上的耗时和内存估算</translation>
-    </message>
-    <message>
-        <source>The same network on every chip</source>
-        <translation>同一网络在各款芯片上的表现</translation>
-    </message>
-    <message>
-        <source>A board&apos;s dumps against the simulator</source>
-        <translation>板端 dump 与仿真器的比对</translation>
-    </message>
-    <message>
-        <source>Error along the network, runs and tuning</source>
-        <translation>沿网络的误差、各次运行和调优</translation>
-    </message>
-    <message>
-        <source>Every job on many chips and precisions</source>
-        <translation>每个任务在多种芯片和精度下的表现</translation>
-    </message>
-    <message>
-        <source>What costs accuracy, and how to win it back</source>
-        <translation>精度损失在哪里，以及如何挽回</translation>
-    </message>
-    <message>
-        <source>Accuracy on the whole test set</source>
-        <translation>整个测试集上的精度</translation>
-    </message>
-</context>
-<context>
-    <name>graph</name>
-    <message>
-        <source>Export &amp;graph…</source>
-        <translation>导出网络图(&amp;G)…</translation>
     </message>
 </context>
 <context>

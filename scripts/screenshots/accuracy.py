@@ -4,7 +4,7 @@ from pathlib import Path
 
 from scripts.screenshots.stage import EXAMPLE, hide_paths, run, show, wait
 from studio.panels.accuracy.panel import AccuracyPanel
-from studio.window import MainWindow
+from studio.window.main_window import MainWindow
 
 
 def photograph(window: MainWindow, out: Path) -> None:

@@ -9,10 +9,10 @@ from engine.net.compiled_file import read_compiled
 from engine.pipeline.simulating import samples_for
 from engine.simulate.functional import Simulator, fed
 from scripts.screenshots.stage import hide_paths, run, show, wait
-from studio.document import Result
+from studio.dialogs.utilities.menu import ToolsMenu
 from studio.panels.board.panel import BoardPanel
-from studio.utilities.menu import ToolsMenu
-from studio.window import MainWindow
+from studio.state.result import Result
+from studio.window.main_window import MainWindow
 
 FAULTY_STEP = 7
 

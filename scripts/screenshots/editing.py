@@ -6,10 +6,9 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.examples import copy_example
 from scripts.screenshots.stage import show, wait
-from studio.new_project import NewProjectDialog
-from studio.new_project.dialog import CHIP, PREPROCESSING
+from studio.dialogs.new_project.dialog import CHIP, PREPROCESSING, NewProjectDialog
 from studio.panels.editor.panel import EditorPanel
-from studio.window import MainWindow
+from studio.window.main_window import MainWindow
 
 
 def photograph(window: MainWindow, out: Path) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scripts.screenshots.stage import wait
-from studio.window import MainWindow
+from studio.window.main_window import MainWindow
 
 
 def photograph(window: MainWindow, out: Path) -> None:

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from scripts.screenshots.stage import EXAMPLE, run, wait
-from studio.document import CROSSINGS
-from studio.window import MainWindow
+from studio.state.document import CROSSINGS
+from studio.window.main_window import MainWindow
 
 
 def _without_home(command: str) -> str:

@@ -7,7 +7,7 @@ from scripts.screenshots.stage import EXAMPLE, hide_paths, run, show, wait
 from studio.panels.performance.chips import ChipsPanel
 from studio.panels.performance.details import View
 from studio.panels.performance.panel import PerformancePanel
-from studio.window import MainWindow
+from studio.window.main_window import MainWindow
 
 
 def photograph(window: MainWindow, out: Path) -> None:
@@ -17,7 +17,7 @@ def photograph(window: MainWindow, out: Path) -> None:
     performance, chips = show(window, "gauge", PerformancePanel), show(window, "chip", ChipsPanel)
 
     def save(name: str) -> None:
-        wait(lambda: runner.is_idle and not chips.worker.busy)
+        wait(lambda: runner.is_idle and not chips.bar.worker.busy)
         if window.notice.isVisible():
             sys.exit(window.notice.message.text())
         window.grab().save(str(out / f"performance-{name}.png"))

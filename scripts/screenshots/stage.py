@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from PySide6.QtCore import QEventLoop, QTimer
 
 from studio.app import application
-from studio.widgets import AnyWidget
-from studio.window import MainWindow
+from studio.widgets.basics import AnyWidget
+from studio.window.main_window import MainWindow
 
 EXAMPLE = "fashion_onnx"
 PATIENCE_SECONDS = 300
@@ -33,7 +33,7 @@ def fresh_window() -> Iterator[MainWindow]:
 
 
 def show(window: MainWindow, name: str, kind: type[AnyWidget]) -> AnyWidget:
-    view = window.workspace.view_named(name)
+    view = window.workspace.tabs.named(name)
     assert view and isinstance(view.panel, kind)
     window.workspace.show_panel(view)
     return view.panel

@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from scripts.screenshots.stage import EXAMPLE, run, wait
-from studio.window import MainWindow
+from studio.window.main_window import MainWindow
 
 GAP = 8
 

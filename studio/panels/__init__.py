@@ -1,1 +1,1 @@
-"""The views. Each watches the document and the selection, and knows no other panel."""
+"""The views. Each watches the document and the selection. A `tasks` module runs in a worker."""

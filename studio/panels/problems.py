@@ -8,12 +8,11 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from studio import text, theme
-from studio.config_settings import ConfigSettings, field_key
-from studio.document import Document
-from studio.tables import Column, Index, Role, TableModel
-from studio.widgets import Line, column, label, row, styled, table
-
-SEVERITIES = ("error", "warning", "note")
+from studio.state.config_settings import ConfigSettings, field_key
+from studio.state.document import Document
+from studio.widgets.basics import Line, column, label, row, styled
+from studio.widgets.editor.text import SEVERITIES
+from studio.widgets.tables import Column, Index, Role, Table, TableModel
 
 
 class Finding(NamedTuple):
@@ -37,8 +36,7 @@ class ProblemsPanel(QWidget):
         self.simulates, self.accepted = label(look="strong"), label(look="strong")
         self.partition = Line(look="muted")
         self.model = TableModel(self._columns(), self)
-        self.table = table()
-        self.table.setModel(self.model)
+        self.table = Table(self.model)
         self.table.setWordWrap(True)
         self.table.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         header = self.table.horizontalHeader()

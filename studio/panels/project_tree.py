@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
 from engine.config.fields import PATH_KINDS, FieldSpec
 from engine.config.vendor.dialect import NO_FILE
 from studio import text, theme
-from studio.document import Document
-from studio.form import Settings, resolve
+from studio.state.document import Document
+from studio.state.paths import resolve
+from studio.widgets.form import Settings
 
 TARGET = Qt.ItemDataRole.UserRole  # a job's index, or a setting's key
 

@@ -7,7 +7,7 @@ from engine.analysis.diagram import Box, Outline
 from engine.analysis.layout.blocks import Repeat
 from engine.analysis.layout.routing import Point, arrange
 from engine.targets.problem import Problem
-from studio.collection import uncollected
+from studio.worker.collection import uncollected
 
 BOX_WIDTH, HEAD_HEIGHT, LINE_HEIGHT = 232, 44, 17
 MOST_STACKED = 4

@@ -17,7 +17,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QThread, Signal
 
 from engine.events import Progress
-from studio.collection import uncollected
+from studio.worker.collection import uncollected
 from studio.worker.messages import Done, Failed, LogLine
 
 PACKAGE_ROOT = Path(__file__).parents[2]

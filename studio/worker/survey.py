@@ -12,7 +12,7 @@ from engine.config.prototxt_marks import Toggle
 from engine.errors import InputError
 from engine.files import read_typed_file, write_atomically
 from engine.targets.problem import Problem, Verdicts
-from studio.collection import uncollected
+from studio.worker.collection import uncollected
 from studio.worker.layout import Drawing, Note, lay_out
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from engine.downloads import fetch
 from engine.errors import InputError
 from engine.events import log, quietly
 from engine.history import RunRecord, describe_run, each_run, keep_run
-from engine.history.places import relative
+from engine.paths import relative
 from studio.worker.survey import with_prototxt
 
 if TYPE_CHECKING:

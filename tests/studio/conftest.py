@@ -33,7 +33,7 @@ def spares():
 @pytest.fixture
 def examples_read_once(monkeypatch):
     """Reading them is a third of the cost of a window."""
-    for module in ("engine.examples", "studio.welcome"):
+    for module in ("engine.examples", "studio.window.welcome"):
         monkeypatch.setattr(f"{module}.examples", _examples_once)
 
 
@@ -44,7 +44,7 @@ def user(application, spares, examples_read_once, qtbot, tmp_path, monkeypatch):
 
     from studio import theme
     from studio.app import reporting_exceptions
-    from studio.window import MainWindow
+    from studio.window.main_window import MainWindow
     from studio.worker import supervisor
     from tests.studio.user import User
 

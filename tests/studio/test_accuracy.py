@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from engine.history import record_run
 from engine.history.places import history_folder
-from studio.panels.accuracy.exporting import ExportReportAction
 from studio.panels.accuracy.reading import LAYERS_IN_A_SLICE
 from tests.made_up_runs import chain_of, report_of
 
@@ -35,7 +34,7 @@ def record(user, layers, **settings):
 
 
 def test_from_two_runs_to_a_report(user, panel, tmp_path, monkeypatch):
-    export, selection = user.window.findChild(ExportReportAction), user.document.selection
+    export, selection = user.window.exports.report, user.document.selection
     user.show(panel)
     assert panel.pages.heading.text() == "No runs yet" and not export.isEnabled()
     user.run()

@@ -11,7 +11,7 @@ from engine.cli.utilities import data
 from engine.net.compiled_file import read_compiled
 from engine.pipeline.simulating import samples_for
 from engine.simulate.functional import Simulator
-from studio.utilities.menu import ToolsMenu
+from studio.dialogs.utilities.menu import ToolsMenu
 
 
 def choose(user, box, words):

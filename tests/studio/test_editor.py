@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 
 from engine.examples import copy_example
 from studio.panels.editor.panel import line_of_layer
-from studio.panels.editor.syntax import tokens
+from studio.widgets.editor.syntax import tokens
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
 

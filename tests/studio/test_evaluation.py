@@ -4,9 +4,9 @@ import pytest
 from engine.cluster import InProcess
 from engine.pipeline.evaluating import evaluate_job
 from engine.project import Project
-from studio.document import Document
-from studio.panels.bench.panel import SweepPanel
 from studio.panels.evaluation.panel import EvaluationPanel
+from studio.panels.sweep.panel import SweepPanel
+from studio.state.document import Document
 from studio.worker.supervisor import Worker
 from tests.scored_projects import write_classifier
 
@@ -22,7 +22,7 @@ def document(application, tmp_path):
 
 @pytest.fixture
 def in_this_process(monkeypatch):
-    for view in ("evaluation", "bench"):
+    for view in ("evaluation", "sweep"):
         monkeypatch.setattr(f"studio.panels.{view}.tasks.open_workers", lambda **_: InProcess())
     monkeypatch.setattr(Worker, "submit", lambda _, task, *given, done, failed: done(task(*given)))
 

@@ -8,7 +8,6 @@ import pytest
 from PySide6.QtCore import QPoint
 
 import engine
-from studio.exporting.action import ExportCommand
 from tests.shared_data import SHARED, needs_shared
 
 
@@ -22,7 +21,7 @@ def in_export_dialog(user, act):
         user.wait(lambda: all(button.isVisible() for button in dialog.routes.values()))
         act(dialog)
 
-    action = user.window.findChild(ExportCommand).action
+    action = user.window.exports.bundle
     assert action.isEnabled() and action in user.window.menus.file.actions()
     with user.in_dialog(when_ready):
         action.trigger()
@@ -36,7 +35,7 @@ def export(user, dialog):
 
 
 def test_the_dialog_offers_the_chips_routes_and_writes_a_bundle(user, tmp_path):
-    assert not user.window.findChild(ExportCommand).action.isEnabled()
+    assert not user.window.exports.bundle.isEnabled()
     user.open_example()
     user.document.set_values({"target": "tda4vm", "calibration_count": 4}, "chip")
 

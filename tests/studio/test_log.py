@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from studio.document import Place
 from studio.panels.log.places import place_named
+from studio.state.document import Place
 from studio.worker.messages import LogLine
 
 NET = Path("/models/my net.prototxt")

@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QToolTip
 
 from engine.profile import figures
 from engine.targets.target import builtin_targets
-from studio.document import Selection
 from studio.panels.performance.chart import TimeWindow
 from studio.panels.performance.details import View
 from studio.panels.performance.layers import TIME_COLUMN
-from studio.panels.performance.mode_switch import ModeSwitch
 from studio.panels.performance.timeline import TimelineChart
+from studio.state.selection import Selection
+from studio.window.mode_switch import ModeSwitch
 
 LEFT_BUTTON = Qt.MouseButton.LeftButton
 
@@ -175,13 +175,13 @@ def test_chips_are_compared_and_a_row_sets_the_target(user, spares):
     user.show(panel)
     user.settle()
     spares.are_mortal = True
-    user.click(panel.compare_button)
-    user.click(panel.cancel_button)
+    user.click(panel.bar.start_button)
+    user.click(panel.bar.cancel_button)
     spares.are_mortal = False
-    assert not panel.worker.isRunning() and not panel.chips.isVisible()
+    assert not panel.bar.worker.isRunning() and not panel.chips.isVisible()
 
-    user.click(panel.compare_button)
-    user.wait(lambda: not panel.worker.busy)
+    user.click(panel.bar.start_button)
+    user.wait(lambda: not panel.bar.worker.busy)
     rows = panel.chips.model.rows
     assert {chip.target for chip in rows} == set(builtin_targets()) and not user.notice
     assert [chip.latency_ms for chip in rows] == sorted(chip.latency_ms for chip in rows)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QPushButton
 
 from engine.examples import copy_example
-from studio.plugins.strip import PluginStrip
+from studio.dialogs.plugins.strip import PluginStrip
 
 UNFINISHED = 'raise NotImplementedError("return a list of one array")'
 FINISHED = "return [x * weight[:, None, None] + weight2[:, None, None]]"

@@ -12,8 +12,9 @@ from engine.examples import copy_example
 from engine.history import runs_of
 from engine.project import Project
 from studio import theme
-from studio.document import Drawing, Stage
-from studio.recovery import Recovery
+from studio.state.document import Stage
+from studio.state.recovery import Recovery
+from studio.worker.layout import Drawing
 from tests.studio.user import User
 
 

@@ -9,8 +9,9 @@ from engine.analysis.report import LayerReport, Report, SampleName
 from engine.config.job import Job
 from engine.net.coding import Linear, Logarithmic, Real
 from engine.net.layers import Tensor
-from studio.document import Advice, Document, Result
 from studio.panels.tensors.panel import TensorPanel
+from studio.state.document import Document
+from studio.state.result import Advice, Result
 from tests.onnx_files import random_array
 
 LEFT, NO_BUTTON, NO_KEY = (

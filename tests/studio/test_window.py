@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QLabel, QMessageBox
 
 from engine.examples import copy_example
 from engine.project import Project
-from studio import appearance
-from studio.document import Advice, Result
-from studio.lazy_view import LazyView
-from studio.preferences import Preferences
+from studio.state.result import Advice, Result
+from studio.widgets.lazy_view import LazyView
+from studio.window import appearance
+from studio.window.preferences import Preferences
 from tests.made_up_runs import report_of
 
 Button = QMessageBox.StandardButton
@@ -101,7 +101,7 @@ def test_the_window_loads_no_heavy_library(tmp_path, monkeypatch):
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert "studio.window" in loaded.stdout.split()
+    assert "studio.window.main_window" in loaded.stdout.split()
     heavy = {"onnx", "onnx_ir", "onnxruntime", "numba", "pygraphviz", "pyqtgraph", "rich"}
     assert not heavy & {*loaded.stdout.split()}
 
@@ -116,10 +116,10 @@ def test_a_panel_is_built_when_it_is_first_shown_and_catches_up(user):
     report = report_of([("a", 30), ("b", 7)])
     user.document.set_result(0, Result(user.document.job(), 0, report, Advice("")))
     user.document.selection.select_layer(1)
-    user.show(user.panels.layers_view)
+    user.show(user.panels.tabs.layers)
     assert user.panels.layers.table.currentIndex().row() == 1
     assert user.panels.tensors.name.text() == "b"
-    user.show(user.panels.results_view)
+    user.show(user.panels.tabs.results)
     assert "y is far from float: 4.0 dB" in user.panels.results.warnings.message.text()
 
 

@@ -11,9 +11,9 @@ from PySide6.QtCore import QPoint
 from engine.cli import main
 from engine.config.presets import PRESETS
 from engine.project import Project
-from studio.new_project import NewProjectDialog, tasks
-from studio.new_project.dialog import FINISH, PREPROCESSING, SAMPLES
-from studio.opening import is_model
+from studio.dialogs.new_project import tasks
+from studio.dialogs.new_project.dialog import FINISH, PREPROCESSING, SAMPLES, NewProjectDialog
+from studio.state.opening import is_model
 from tests.onnx_files import write_onnx
 
 EXAMPLES = Path(str(files("projects_examples")))

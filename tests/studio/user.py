@@ -32,8 +32,8 @@ class User:
         return field
 
     def view(self, name):
-        """The panel of a view that a feature has added, without turning to it."""
-        return self.panels.view_named(name).panel
+        """The panel of a view, without turning to it."""
+        return self.panels.tabs.named(name).panel
 
     def show(self, panel):
         self.click(self.panels.modes.button_for(panel))

@@ -11,8 +11,8 @@ from engine.analysis.metrics import SQNR_LIMIT_DB
 from engine.history import Figure, RunDiff
 from studio import text, theme
 from studio.panels.accuracy.runs import milliseconds
-from studio.tables import Column, Index, Role, TableModel
-from studio.widgets import CENTER, Line, bar, column, label, table
+from studio.widgets.basics import CENTER, Line, bar, column, label
+from studio.widgets.tables import Column, Index, Role, Table, TableModel
 
 _LAYERS_LISTED = 20
 _WIDEST_VALUE = 120  # a path is shortened, to leave room for the titles
@@ -38,8 +38,7 @@ class ChangeList(QWidget):
         self.advice.setAlignment(CENTER)
         self.advice.setMargin(20)
         self.model = TableModel(self._columns("", ""), self)
-        self.table = table()
-        self.table.setModel(self.model)
+        self.table = Table(self.model)
         self.table.setAlternatingRowColors(False)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         header = self.table.horizontalHeader()

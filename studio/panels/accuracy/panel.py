@@ -3,28 +3,28 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QSplitter, QStackedWidget, QWidget
 
 from engine.analysis.report import LayerReport
 from engine.history import RunRecord, diff_runs
 from studio import text, theme
-from studio.document import Document
 from studio.panels.accuracy.changes import ChangeList
 from studio.panels.accuracy.measures import MEASURES, Measure
 from studio.panels.accuracy.plot import ErrorPlot, Row
 from studio.panels.accuracy.reading import HistoryReader
 from studio.panels.accuracy.runs import RunList
 from studio.panels.accuracy.tuning import TuningPanel
-from studio.runner import Runner
-from studio.tables import Column, Index, Role, TableModel
-from studio.widgets import Line, Pages, Segments, bar, column, frame, label, row, table
+from studio.state.document import Document
+from studio.state.runner import Runner
+from studio.widgets.basics import Line, Pages, Segments, bar, column, frame, label, row
+from studio.widgets.tables import Column, Index, Role, Table, TableModel
 
 WORST_NAMED = 5
 
 
 class AccuracyPanel(QWidget):
-    def __init__(self, document: Document, runner: Runner) -> None:
+    def __init__(self, document: Document, runner: Runner, run: QAction) -> None:
         super().__init__()
         self._document, self._selection = document, document.selection
         self._layers: Sequence[LayerReport] = ()  # of the run on the plot
@@ -37,13 +37,14 @@ class AccuracyPanel(QWidget):
         )
         self.plot, self.readout = ErrorPlot(), Line(look="hint")
         self.keys = label(look="hint"), label(look="hint"), label(look="hint")
-        self.worst, self.worst_model = table(), TableModel(self._worst_columns(), self)
+        self.worst_model = TableModel(self._worst_columns(), self)
+        self.worst = Table(self.worst_model)
         self.runs, self.changes = RunList(), ChangeList()
         self.errors = Pages("accuracy", self._arrange_errors())
         lower = _split(Qt.Orientation.Horizontal, (self.runs, 370), (self.changes, 400))
         whole = _split(Qt.Orientation.Vertical, (self.errors, 280), (lower, 210))
         self.pages = Pages("accuracy", whole)
-        self.tuning = TuningPanel(document, runner)
+        self.tuning = TuningPanel(document, runner, run)
         self._arrange_parts()
 
         self.measures.chosen.connect(self._draw)
@@ -69,7 +70,6 @@ class AccuracyPanel(QWidget):
         self.setLayout(column(bar(self.part, None), parts, gap=0))
 
     def _arrange_errors(self) -> QWidget:
-        self.worst.setModel(self.worst_model)
         self.worst.setAlternatingRowColors(False)
         self.worst.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.worst.setFixedWidth(236)
@@ -177,11 +177,7 @@ class AccuracyPanel(QWidget):
 
     def _mark(self, place: int | None) -> None:
         self.plot.mark(place)
-        rows = [layer.index for layer in self.worst_model.rows]
-        if place in rows:
-            self.worst.selectRow(rows.index(place))
-        else:
-            self.worst.selectionModel().clear()
+        self.worst.select_first(lambda layer: layer.index == place)
         self._describe(None)
 
     def _describe(self, place: int | None) -> None:

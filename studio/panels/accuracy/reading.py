@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from engine.errors import InputError
 from engine.events import collecting_warnings
 from engine.history import RunRecord, each_run
-from studio.document import Document
+from studio.state.document import Document
 from studio.worker.messages import LogLine
 
 LAYERS_IN_A_SLICE = 300

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QTableView, QWidget
 
 from engine.history import RunRecord, headline
 from studio import text, theme
-from studio.tables import Column, Role, TableModel
-from studio.widgets import RIGHT, Line, bar, column, label, row, table
+from studio.widgets.basics import RIGHT, Line, bar, column, label, row
+from studio.widgets.tables import Column, Role, Table, TableModel
 
 _TIME_COLUMN, _TARGET_COLUMN = 1, 2
 
@@ -22,8 +22,7 @@ class RunList(QWidget):
         self.runs: Sequence[RunRecord] = ()
         self.current: RunRecord | None = None  # the one whose results the window shows
         self.model = TableModel(self._columns(), self)
-        self.table = table()
-        self.table.setModel(self.model)
+        self.table = Table(self.model)
         self.table.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         header = self.table.horizontalHeader()
         header.setMinimumSectionSize(30)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QAction, QColor
 from PySide6.QtWidgets import QHeaderView, QPushButton, QTableView, QWidget
 
 from engine.errors import InputError
@@ -12,24 +12,25 @@ from engine.history import RunRecord
 from engine.net.tuning import Point, Trial
 from engine.profile.figures import duration
 from studio import text, theme
-from studio.document import Document
 from studio.panels.accuracy.curve import CurvePlot
 from studio.panels.accuracy.writing_back import WriteBackButton
-from studio.runner import Runner
-from studio.tables import Column, Index, Role, TableModel
-from studio.widgets import Line, Pages, bar, column, frame, label, row, styled, table
+from studio.state.document import Document
+from studio.state.runner import Runner
+from studio.widgets.basics import Line, Pages, bar, column, frame, label, row, styled
+from studio.widgets.tables import Column, Index, Role, Table, TableModel
 
 _NAMES_IN_A_TIP = 20
 
 
 class TuningPanel(QWidget):
-    def __init__(self, document: Document, runner: Runner) -> None:
+    def __init__(self, document: Document, runner: Runner, run: QAction) -> None:
         super().__init__()
-        self._document, self._runner = document, runner
+        self._document, self._runner, self._run = document, runner, run
         self._runs: Sequence[RunRecord] = ()
         self.plot, self.readout, self.origin = CurvePlot(), Line(look="hint"), Line(look="hint")
-        self.steps, self.step_model = table(), TableModel(self._step_columns(), self)
-        self.points, self.point_model = table(), TableModel(self._point_columns(), self)
+        self.step_model = TableModel(self._step_columns(), self)
+        self.point_model = TableModel(self._point_columns(), self)
+        self.steps, self.points = _table(self.step_model), _table(self.point_model)
         self.use = styled(QPushButton(self.tr("Use this point")), "primary")
         self.use.setToolTip(self.tr("Make its layers the job's 16-bit layers. Undo takes it back."))
         self.write_back = WriteBackButton(document, runner.drawer)
@@ -49,14 +50,12 @@ class TuningPanel(QWidget):
         self._refresh()
 
     def _arrange_curve(self) -> QWidget:
-        _fill(self.points, self.point_model)
         self.points.setFixedWidth(290)
         footer = row(self.readout, self.write_back, self.use, margins=(12, 6, 8, 6))
         footer.setStretchFactor(self.readout, 1)
         return frame(column(row(self.plot, self.points, gap=0), footer, gap=0), "canvas")
 
     def _arrange(self) -> None:
-        _fill(self.steps, self.step_model)
         self.steps.setSelectionMode(QTableView.SelectionMode.NoSelection)
         title = row(label(self.tr("Accuracy against latency"), "section"), self.origin)
         title.setStretchFactor(self.origin, 1)
@@ -178,12 +177,13 @@ class TuningPanel(QWidget):
             settings |= {"wide_inputs": None, "wide_outputs": None}
         with self._document.reporting():
             self._document.set_values(settings, self.tr("tuning"))
-            self._runner.run()
+            self._run.trigger()
 
 
-def _fill(view: QTableView, model: TableModel) -> None:
-    view.setModel(model)
+def _table(model: TableModel) -> Table:
+    view = Table(model)
     view.setTextElideMode(Qt.TextElideMode.ElideRight)
     header = view.horizontalHeader()
     header.setDefaultSectionSize(78)
     header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+    return view

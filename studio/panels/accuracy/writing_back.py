@@ -6,11 +6,10 @@ from pathlib import Path
 from PySide6.QtWidgets import QMessageBox, QPushButton
 
 from engine.net.tuning import Point
-from studio.document import Document
-from studio.edits import is_prototxt
 from studio.panels.accuracy import tasks
-from studio.widgets import ask
-from studio.worker.messages import Failed, LogLine
+from studio.state.document import Document
+from studio.widgets.basics import ask
+from studio.worker.messages import LogLine
 from studio.worker.supervisor import Worker
 
 Button = QMessageBox.StandardButton
@@ -48,7 +47,9 @@ class WriteBackButton(QPushButton):
             document.save()  # the worker reads the files
             job, before = document.job(), self._state()
             done = partial(self._apply, before)
-            self._worker.submit(tasks.written_back, job, point, done=done, failed=self._fail)
+            self._worker.submit(
+                tasks.written_back, job, point, done=done, failed=document.report_failure
+            )
 
     def _state(self) -> tuple[object, int, bool]:
         return self._document.project, self._document.job_index, self._document.modified
@@ -60,9 +61,7 @@ class WriteBackButton(QPushButton):
             return
         with document.reporting():
             for path, text in texts.items():
-                (
-                    edits.prototxt(path) if is_prototxt(path) else edits.config(path).config
-                ).text = text
+                edits.file(path).text = text
             if document.vendor:
                 document.vendor.start_afresh({})
             # The files now state the choice, and marks have renamed the layers that these list.
@@ -81,6 +80,3 @@ class WriteBackButton(QPushButton):
                 "The weights that effort best fits reach the board only in an export."
             )
             log(LogLine(warning, severity="warning"))
-
-    def _fail(self, failure: Failed) -> None:
-        self._document.fail(failure.message, failure.details)

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QComboBox, QHeaderView, QWidget
 
 from engine.analysis.dumps.findings import BoardReport, Pair, Unpaired
 from studio import text, theme
-from studio.tables import Column, Role, TableModel
-from studio.widgets import Line, column, label, row, table
+from studio.widgets.basics import Line, column, label, row
+from studio.widgets.tables import Column, Role, Table, TableModel
 
 Row = Pair | Unpaired
 FILE_COLUMN = 1
@@ -29,8 +29,7 @@ class PairTable(QWidget):
         super().__init__()
         self._given: Mapping[str, str] = {}
         self.model = TableModel(self._columns(), self)
-        self.table = table()
-        self.table.setModel(self.model)
+        self.table = Table(self.model)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         header = self.table.horizontalHeader()
         for place, width in enumerate(WIDTHS):
@@ -60,13 +59,8 @@ class PairTable(QWidget):
         self._follow_row()
 
     def select(self, is_wanted: Callable[[Row], bool]) -> None:
-        """The first such row, or else none."""
-        place = next((at for at, each in enumerate(self.model.rows) if is_wanted(each)), None)
-        if place is None:
-            self.table.selectionModel().clear()
-        else:
-            self.table.selectRow(place)
-            self.table.scrollTo(self.table.currentIndex())
+        self.table.select_first(is_wanted)
+        self.table.scrollTo(self.table.currentIndex())
 
     def _columns(self) -> list[Column]:
         ways = {

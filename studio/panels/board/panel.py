@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QPushButton, QWidget
 from engine.analysis.dumps.findings import BoardReport, Pair
 from engine.project import Project
 from studio import theme
-from studio.document import Document
 from studio.panels.board import tasks
 from studio.panels.board.pairs import PairTable
 from studio.panels.board.plot import AgreementPlot
-from studio.runner import Runner
-from studio.utilities.command_line import CommandLine
-from studio.widgets import Line, Pages, bar, column, frame, label, styled, tool_button
-from studio.worker.messages import Failed, LogLine
+from studio.state.document import Document
+from studio.state.runner import Runner
+from studio.widgets.basics import Line, Pages, bar, column, frame, label, styled, tool_button
+from studio.widgets.command_line import CommandLine
+from studio.worker.messages import Failed
 from studio.worker.supervisor import Request
 
 
@@ -155,8 +155,7 @@ class BoardPanel(QWidget):
         self.report = None
         self._end_request()
         self.samples.hide()
-        if failure.details:
-            self._document.logged.emit(LogLine(failure.details, severity="error"))
+        self._document.log_details(failure)
         self.pages.show_advice(self.tr("The dumps cannot be compared"), failure.message)
 
     def _show_report(self, report: BoardReport) -> None:
@@ -214,12 +213,8 @@ class BoardPanel(QWidget):
         self.samples.show()
 
     def _arguments(self, report: BoardReport) -> list[str]:
-        project, job = self._document.project, self._document.job_name
-        assert project
-        source = project.folder if project.path.exists() else project.config_path(job)
-        arguments = ["compare", str(source or project.folder), "--dumps", report.folder]
-        if len(project.job_names) > 1:
-            arguments += ["--job", job]
+        job = self._document.job_words(self._document.job_name)
+        arguments = ["compare", *job, "--dumps", report.folder]
         for file, layer in self._given.items():
             arguments += ["--pair", f"{file}={layer}"]
         return arguments + ([] if self._sample is None else ["--sample", str(self._sample)])

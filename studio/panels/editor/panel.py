@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from engine.errors import InputError
 from engine.importers import MODEL_SUFFIXES
 from studio import text
-from studio.document import Document, Place
-from studio.panels.editor.search import SearchableEditor
 from studio.panels.editor.sketch import Sketch
-from studio.panels.editor.text import Remark
-from studio.widgets import Line, Pages, bar, column, frame, label, tool_button
+from studio.state.document import Document, Place
+from studio.widgets.basics import Line, Pages, bar, column, frame, label, tool_button
+from studio.widgets.editor.search import SearchableEditor
+from studio.widgets.editor.text import Remark
 
 OPENING = re.compile(r"\blayers?\s*:?\s*\{")
 NAMING = re.compile(r"""^[^#\n]*?\bname\s*:\s*(["'])(.*?)\1""", re.MULTILINE)

@@ -4,12 +4,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from studio.document import Advice, Document, Stage
 from studio.panels.graph.canvas import Canvas
 from studio.panels.graph.coloring import Coloring, color
 from studio.panels.graph.nodes import nodes_of
 from studio.panels.graph.sheet import Sheet
-from studio.widgets import Pages, column
+from studio.state.document import Document, Stage
+from studio.state.result import Advice
+from studio.widgets.basics import Pages, column
 
 
 class Sketch(QWidget):

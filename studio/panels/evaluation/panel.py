@@ -9,11 +9,11 @@ from engine.config.job import Job
 from engine.errors import InputError
 from engine.evaluation.result import Evaluation
 from studio import text
-from studio.document import Document
 from studio.panels.evaluation import tasks
 from studio.panels.evaluation.tables import ChangeTable, ScoreTable
-from studio.panels.evaluation.task_bar import TaskBar
-from studio.widgets import Line, Notice, Pages, column, frame
+from studio.panels.task_bar import SchedulerField, TaskBar
+from studio.state.document import Document
+from studio.widgets.basics import Line, Notice, Pages, column, frame
 
 
 class Basis(NamedTuple):
@@ -28,7 +28,8 @@ class EvaluationPanel(QWidget):
         super().__init__()
         self._document = document
         self._basis: Basis | None = None
-        self.bar = TaskBar(document, "evaluate", self.tr("Evaluate"))
+        self._scheduler = SchedulerField()
+        self.bar = TaskBar(document, "evaluate", self.tr("Evaluate"), self._scheduler)
         self.stale, self.warnings = Notice("warning"), Notice("warning")
         self.extent, self.changed = Line(look="strong"), Line(look="strong")
         self.scores, self.changes = ScoreTable(), ChangeTable()
@@ -46,7 +47,9 @@ class EvaluationPanel(QWidget):
     def evaluate(self) -> None:
         with self._document.reporting():
             basis = self._current_basis()
-            self.bar.start(tasks.evaluate, *basis, done=partial(self._show, basis))
+            self.bar.start(
+                tasks.evaluate, *basis, self._scheduler.address, done=partial(self._show, basis)
+            )
 
     def _current_basis(self) -> Basis:
         job = self._document.job()

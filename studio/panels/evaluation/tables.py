@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QHeaderView, QWidget
 from engine.evaluation import wording
 from engine.evaluation.result import Change, Evaluation
 from studio import text, theme
-from studio.pictures import thumbnail
-from studio.tables import Column, Role, TableModel
-from studio.widgets import column, table
+from studio.widgets.basics import column
+from studio.widgets.pictures import thumbnail
+from studio.widgets.tables import Column, Role, Table, TableModel
 
 THUMBNAIL = 36
 THUMBNAILS_KEPT = 256
@@ -56,8 +56,7 @@ class ScoreTable(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.model = TableModel(self._columns(), self)
-        self.table = table()
-        self.table.setModel(self.model)
+        self.table = Table(self.model, sorted_by=-1)
         header = self.table.horizontalHeader()
         for place, width in enumerate((80, 90, 70, 160, 130), 1):
             header.resizeSection(place, width)
@@ -100,12 +99,9 @@ class ChangeTable(QWidget):
         super().__init__()
         self._icon = lru_cache(THUMBNAILS_KEPT)(lambda path: QIcon(thumbnail(path, THUMBNAIL)))
         self.model = TableModel(self._columns(), self)
-        self.table = table()
-        self.table.setModel(self.model)
+        self.table = Table(self.model, sorted_by=-1)
         self.table.setIconSize(QSize(THUMBNAIL, THUMBNAIL))
         self.table.verticalHeader().setDefaultSectionSize(THUMBNAIL + 6)
-        self.table.sortByColumn(-1, Qt.SortOrder.AscendingOrder)
-        self.table.setSortingEnabled(True)
         header = self.table.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)

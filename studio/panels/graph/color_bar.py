@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QFrame
 
 from engine.analysis.report import Report
 from studio.panels.graph.coloring import Coloring, Legend, colorings_of
-from studio.widgets import Line, Segments, label, row
+from studio.widgets.basics import Line, Segments, label, row
 
 
 class ColorBar(QFrame):

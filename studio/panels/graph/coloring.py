@@ -13,7 +13,7 @@ from engine.profile import figures
 from engine.profile.result import LayerCost
 from studio import text, theme
 from studio.panels.graph.nodes import Node
-from studio.widgets import LEFT, RIGHT
+from studio.widgets.basics import LEFT, RIGHT
 
 LEGEND_WIDTH, LEGEND_HEIGHT = 200, 20
 
@@ -93,7 +93,7 @@ def _by_cost(
         indices = {member.layer.index for member in node.members or (node,) if member.layer}
         if known := [costs[index] for index in indices if index in costs]:
             cost = combine(known)
-            node.tint = theme.color_map(stops).mapToQColor(cost / (most or 1)).name()
+            node.tint = theme.color_at(stops, cost / (most or 1)).name()
             node.badge = written(cost) if _names_its_layer(node) else ""
     return Key(("0", written(most)), stops)
 

@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
 from engine.config.prototxt_marks import CPU, HIGH_PRECISION, REPORT
-from engine.errors import InputError
 from studio import text
-from studio.document import Document
-from studio.marks import (
+from studio.panels.graph.range_dialog import RangeDialog
+from studio.state.document import Document
+from studio.state.marks import (
     WIDE_OUTPUT,
     Mark,
     heed_precision_marks,
@@ -18,8 +18,7 @@ from studio.marks import (
     set_range,
     width_marks,
 )
-from studio.panels.graph.range_dialog import RangeDialog
-from studio.widgets import ask
+from studio.widgets.basics import ask
 from studio.worker.survey import Survey
 
 Button = QMessageBox.StandardButton
@@ -82,9 +81,7 @@ class LayerMenu(QMenu):
             "The mark _hp has an effect only with compile_mode 2, which gives marked layers "
             "16 bits. Switch to that mode?"
         )
-        try:
+        with document.reporting():
             mark.toggle()
             if idle and ask(owner, question, Button.Yes | Button.No) == Button.Yes:
                 heed_precision_marks(document)
-        except InputError as error:
-            document.fail(str(error))

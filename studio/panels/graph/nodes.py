@@ -10,7 +10,7 @@ from engine.analysis.layout.blocks import Repeat
 from engine.analysis.report import LayerReport
 from engine.targets.problem import Problem
 from studio import text
-from studio.document import CROSSINGS
+from studio.state.document import CROSSINGS
 from studio.worker.layout import Drawing, Note, box_size, fused_into
 
 

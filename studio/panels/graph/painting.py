@@ -10,7 +10,7 @@ from engine.analysis.layout.routing import ARROW_HEAD, ROW_GAP
 from studio import text, theme
 from studio.panels.graph.nodes import Node
 from studio.panels.graph.sheet import Bracket, Sheet, Wire
-from studio.widgets import CENTER, LEFT, RIGHT
+from studio.widgets.basics import CENTER, LEFT, RIGHT
 from studio.worker.layout import HEAD_HEIGHT, LINE_HEIGHT, MOST_STACKED, fused_into
 
 READABLE_ZOOM = 0.45  # below this, boxes are plain patches of colour

@@ -9,9 +9,6 @@ from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from engine.analysis.layout.blocks import Repeat
-from engine.errors import InputError
-from studio.collection import uncollected
-from studio.document import Advice, Document, Stage
 from studio.panels.graph.canvas import ZOOM_STEP, Canvas
 from studio.panels.graph.color_bar import ColorBar
 from studio.panels.graph.coloring import Coloring, color
@@ -22,7 +19,10 @@ from studio.panels.graph.nodes import Node, kin_of, nodes_of
 from studio.panels.graph.precision import precision_of
 from studio.panels.graph.search import Search
 from studio.panels.graph.sheet import Sheet
-from studio.widgets import Notice, Pages, Segments, bar, column, frame, row, tool_button
+from studio.state.document import Document, Stage
+from studio.state.result import Advice
+from studio.widgets.basics import Notice, Pages, Segments, bar, column, frame, row, tool_button
+from studio.worker.collection import uncollected
 from studio.worker.layout import Drawing
 
 
@@ -130,10 +130,8 @@ class GraphPanel(QWidget):
 
     def export(self, path: Path) -> None:
         assert self.canvas.sheet
-        try:
+        with self._document.reporting():
             export(path, self.canvas.sheet, self.canvas.artist, self.colors.legend.key)
-        except InputError as error:
-            self._document.fail(str(error))
 
     # Drawing.
 

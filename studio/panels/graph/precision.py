@@ -4,9 +4,9 @@ from PySide6.QtCore import QCoreApplication
 
 from engine.config.prototxt_marks import HIGH_PRECISION, REPORT
 from studio import text
-from studio.document import Document
-from studio.marks import WIDE_OUTPUT, ignores_precision_marks, is_listed, mark_of, range_of
 from studio.panels.graph.nodes import Node
+from studio.state.document import Document
+from studio.state.marks import WIDE_OUTPUT, ignores_precision_marks, is_listed, mark_of, range_of
 from studio.worker.survey import Survey
 
 

@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
 from engine.config.quantization import parse_range
-from studio.marks import Range
-from studio.widgets import column, label
+from studio.state.marks import Range
+from studio.widgets.basics import column, label
 
 Button = QDialogButtonBox.StandardButton
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from studio import theme
 from studio.panels.graph.nodes import Node
-from studio.widgets import label, row, styled, tool_button
+from studio.widgets.basics import label, row, styled, tool_button
 
 
 class Search(QWidget):

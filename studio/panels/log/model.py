@@ -3,17 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QTimer
+from PySide6.QtCore import QAbstractListModel, QObject, QTimer
 from PySide6.QtGui import QColor
 
 from studio import text, theme
-from studio.document import Place
-from studio.tables import Index, Role
+from studio.state.document import Place
+from studio.widgets.tables import ROOT, Index, Role
 from studio.worker.messages import LogLine
 
 BATCH_MS = 40
 LONGEST_SHOWN = 1000  # characters; copying and saving give the whole line
-ROOT = QModelIndex()
 
 
 class LogModel(QAbstractListModel):

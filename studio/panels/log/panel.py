@@ -5,14 +5,13 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QWidget
 
-from engine.errors import InputError
 from engine.files import write_atomically
-from studio.document import Document, Place
 from studio.panels.log.model import LogModel
 from studio.panels.log.places import place_named
 from studio.panels.log.view import LogView
-from studio.tables import Index
-from studio.widgets import Segments, column, frame, label, row, tool_button
+from studio.state.document import Document, Place
+from studio.widgets.basics import Segments, column, frame, label, row, tool_button
+from studio.widgets.tables import Index
 
 
 class LogPanel(QWidget):
@@ -68,10 +67,8 @@ class LogPanel(QWidget):
         title = self.tr("Save the log")
         if chosen := QFileDialog.getSaveFileName(self, title, str(start / "log.txt"))[0]:
             content = f"{self.view.toPlainText()}\n".encode(errors="backslashreplace")
-            try:
+            with self._document.reporting():
                 write_atomically(Path(chosen), content)
-            except InputError as error:
-                self._document.fail(str(error))
 
     def _forget_names(self) -> None:
         self._known = None

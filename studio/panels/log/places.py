@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from studio.document import Place
+from studio.state.document import Place
 
 # Only where messages put names, since a layer may well be called "data" or "1".
 _NAMINGS = (

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import (
 
 from studio import theme
 from studio.panels.log.model import LogModel
-from studio.tables import Index, Role
-from studio.widgets import LEFT
+from studio.widgets.basics import LEFT
+from studio.widgets.tables import Index, Role
 
 INDENT = 24
 

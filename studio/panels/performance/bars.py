@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from studio import theme
-from studio.tables import Index, TableModel
+from studio.widgets.tables import Index, TableModel
 
 Extent = tuple[float, float]  # the bar's two ends, each from 0 to 1
 THICKNESS, THINNEST, GAP = 8, 1.5, 10

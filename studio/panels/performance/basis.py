@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.profile.figures import amount, duration, size
 from engine.profile.result import Profile
-from studio.widgets import column, frame, label, scrolling
+from studio.widgets.basics import column, frame, label, scrolling
 
 
 class Basis(QWidget):

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from engine.profile import figures
 from studio import theme
-from studio.document import Selection
-from studio.widgets import CENTER, LEFT
+from studio.state.selection import Selection
+from studio.widgets.basics import CENTER, LEFT
 
 # `top` and `bottom` are fractions of the plot's height.
 BOX = np.dtype([("start", "f8"), ("end", "f8"), ("top", "f8"), ("bottom", "f8"), ("layer", "i8")])

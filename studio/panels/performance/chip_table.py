@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
@@ -11,8 +11,8 @@ from engine.analysis.chips import TargetRow
 from engine.profile import figures
 from studio import text, theme
 from studio.panels.performance.bars import BarDelegate, Extent, lay_out_columns
-from studio.tables import Column, Index, Role, TableModel
-from studio.widgets import column, table
+from studio.widgets.basics import column
+from studio.widgets.tables import Column, Index, Role, Table, TableModel
 
 LATENCY_COLUMN = 3
 
@@ -25,12 +25,9 @@ class ChipTable(QWidget):
         self._target = ""
         self._scale = 0.0, 1.0  # logarithms of the least and the greatest latency
         self.model = TableModel(self._columns(), self)
-        self.table = table()
-        self.table.setModel(self.model)
+        self.table = Table(self.model, sorted_by=LATENCY_COLUMN)
         self.table.verticalHeader().setDefaultSectionSize(32)
         self.table.setItemDelegateForColumn(LATENCY_COLUMN, BarDelegate(self.model, self._bar, 110))
-        self.table.sortByColumn(LATENCY_COLUMN, Qt.SortOrder.AscendingOrder)
-        self.table.setSortingEnabled(True)
         lay_out_columns(self.table, (164, 72, 62, None, 74, 74, 66))
         self.setLayout(column(self.table))
         self.table.clicked.connect(self._choose)
@@ -40,19 +37,14 @@ class ChipTable(QWidget):
     def show_rows(self, rows: Sequence[TargetRow]) -> None:
         ends = [math.log(end) for chip in rows for end in chip.latency_range_ms or () if end]
         self._scale = min(ends, default=0.0), max(ends, default=0.0)
-        header = self.table.horizontalHeader()
-        self.model.set_rows(rows)
-        self.model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        self.table.show_rows(rows)
 
     def mark(self, target: str) -> None:
         self._target = target
         self._select_target()
 
     def _select_target(self) -> None:
-        self.table.selectionModel().clear()
-        for place, chip in enumerate(self.model.rows):
-            if chip.target == self._target:
-                self.table.selectRow(place)
+        self.table.select_first(lambda chip: chip.target == self._target)
 
     def _choose(self, index: Index) -> None:
         self.chosen.emit(self.model.rows[index.row()].target)

@@ -2,43 +2,26 @@
 
 from functools import partial
 
-from PySide6.QtCore import QCoreApplication
-from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.analysis.chips import TargetRow
 from engine.config.job import Job
 from engine.errors import InputError
-from engine.events import Progress
-from studio import theme
-from studio.document import Document
 from studio.panels.performance import tasks
 from studio.panels.performance.chip_table import ChipTable
+from studio.panels.task_bar import TaskBar
+from studio.state.document import Document
 from studio.text import translated
-from studio.widgets import Line, Notice, Pages, column, frame, label, row
-from studio.worker.messages import Failed
-from studio.worker.supervisor import Worker
-
-STEPS = 1000
+from studio.widgets.basics import Notice, Pages, column, frame, label
 
 
 class ChipsPanel(QWidget):
-    """It has a worker of its own, so that a comparison neither delays nor evicts the last run."""
-
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
         self._compared: Job | None = None
         self._marking = 0
-        self.worker = Worker(self)
-
-        self.compare_button = QPushButton(theme.icon("chip"), self.tr("Compare all chips"))
-        self.cancel_button = QPushButton(theme.icon("stop"), self.tr("Cancel"))
-        self.progress = QProgressBar(textVisible=False)
-        self.progress.setFixedWidth(140)
-        self.stage = Line(look="muted")
-        parts = self.compare_button, self.cancel_button, self.progress, self.stage
-        tools = row(*parts, gap=10, margins=(12, 8, 12, 8))
-        tools.setStretchFactor(self.stage, 1)
+        self.bar = TaskBar(document, "chip", self.tr("Compare all chips"))
         self.stale = Notice("warning")
         self.chips = ChipTable()
         self.remark = label(look="muted", wrap=True)
@@ -46,39 +29,24 @@ class ChipsPanel(QWidget):
         layout = column(self.stale, self.chips, self.remark, gap=0)
         layout.setStretchFactor(self.chips, 1)
         self.pages = Pages("chip", frame(layout))
-        self.setLayout(column(frame(tools, "bar"), self.pages, gap=0))
+        self.setLayout(column(self.bar, self.pages, gap=0))
 
-        self.compare_button.clicked.connect(self.compare)
-        self.cancel_button.clicked.connect(self._stop)
+        self.bar.start_button.clicked.connect(self.compare)
         self.chips.chosen.connect(partial(document.set_text, "target"))
-        self.worker.progressed.connect(self._show_progress)
         document.job_changed.connect(self._forget)
         document.edited.connect(self._follow_settings)
         document.survey_changed.connect(self._follow_settings)
-        if application := QCoreApplication.instance():
-            application.aboutToQuit.connect(self.worker.shut_down)
         self._forget()
 
     def compare(self) -> None:
-        try:
+        with self._document.reporting():
             job = self._document.job()
-        except InputError as error:
-            self._document.fail(str(error))
-            return
-        unsaved = self._document.unsaved_prototxt(job)
-        done = partial(self._finish, job, self._document.marking)
-        self.worker.submit(tasks.compare, job, unsaved, done=done, failed=self._fail)
-        self._follow_worker()
-        self._show_progress(Progress(self.tr("Starting"), 0, None))
-
-    def _stop(self) -> None:
-        """The process ends too, which gives its memory back."""
-        self.worker.shut_down()
-        self._follow_worker()
+            done = partial(self._finish, job, self._document.marking)
+            self.bar.start(tasks.compare, job, self._document.unsaved_prototxt(job), done=done)
 
     def _forget(self) -> None:
         self._compared = None
-        self._stop()
+        self.bar.stop()
         advice = self.tr(
             "Compare converts the model for every chip, in 8 bits, and shows "
             "whether it fits, its latency, its memory and its error."
@@ -87,27 +55,10 @@ class ChipsPanel(QWidget):
 
     def _finish(self, job: Job, marking: int, rows: list[TargetRow]) -> None:
         self._compared, self._marking = job, marking
-        self._stop()
+        self.bar.stage.setText(self.tr("Click a row to make it this job's chip."))
         self.chips.show_rows(rows)
         self._follow_settings()
         self.pages.show_content()
-
-    def _fail(self, failure: Failed) -> None:
-        self._stop()
-        self._document.fail(failure.message, failure.details)
-
-    def _follow_worker(self) -> None:
-        busy = self.worker.busy
-        self.compare_button.setVisible(not busy)
-        self.cancel_button.setVisible(busy)
-        self.progress.setVisible(busy)
-        hint = self.tr("Click a row to make it this job's chip.")
-        self.stage.setText(hint if self._compared else "")
-
-    def _show_progress(self, progress: Progress) -> None:
-        self.stage.setText(translated(progress.stage))
-        self.progress.setRange(0, STEPS if progress.total else 0)
-        self.progress.setValue(STEPS * progress.done // (progress.total or 1))
 
     def _follow_settings(self) -> None:
         if self._compared is None:

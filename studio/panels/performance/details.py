@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStackedWidget, QWidget
 
 from engine.profile.result import Estimate, Profile
 from studio import theme
-from studio.document import Document
 from studio.panels.performance import tasks
 from studio.panels.performance.basis import Basis
 from studio.panels.performance.chart import TimeWindow
 from studio.panels.performance.memory_map import MemoryChart, mapped_memories
 from studio.panels.performance.timeline import TimelineChart
+from studio.state.document import Document
 from studio.text import translated
-from studio.widgets import CENTER, Segments, bar, column, frame, label, row, tool_button
-from studio.worker.messages import Failed, LogLine
+from studio.widgets.basics import CENTER, Segments, bar, column, frame, label, row, tool_button
+from studio.worker.messages import Failed
 from studio.worker.supervisor import Request, Worker
 
 BUTTON_ZOOM_STEPS = 2
@@ -122,8 +122,7 @@ class Details(QWidget):
         self._pages.setCurrentWidget(self._message_page)
 
     def _fail(self, failure: Failed) -> None:
-        if failure.details:
-            self._document.logged.emit(LogLine(failure.details, severity="error"))
+        self._document.log_details(failure)
         self._say(failure.message)
 
     def _show_estimate(self, estimate: Estimate) -> None:

@@ -6,7 +6,7 @@ from engine.profile import figures
 from engine.profile.result import MemoryUse, Profile
 from studio import text
 from studio.panels.results.summary import FigureCard
-from studio.widgets import Line, column, row
+from studio.widgets.basics import Line, column, row
 
 STEPS = 1000
 MEMORY_LEVELS = 4

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 from engine.profile import figures
 from engine.profile.result import Bound, LayerCost, Profile
 from studio import text, theme
-from studio.document import Selection
 from studio.panels.performance.bars import BarDelegate, Extent, lay_out_columns
-from studio.tables import Column, Index, Role, TableModel
-from studio.widgets import column, table
+from studio.state.selection import Selection
+from studio.widgets.basics import column
+from studio.widgets.tables import Column, Index, Role, Table, TableModel
 
 TIME_COLUMN = 3
 
@@ -21,12 +21,9 @@ class LayerCosts(QWidget):
         self._selection = selection
         self._longest_ms = self._total_ms = 0.0
         self.model = TableModel(self._columns(), self)
-        self.table = table()
-        self.table.setModel(self.model)
+        self.table = Table(self.model, sorted_by=0)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.setItemDelegateForColumn(TIME_COLUMN, BarDelegate(self.model, self._bar, 58))
-        self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
-        self.table.setSortingEnabled(True)
         lay_out_columns(self.table, (40, None, 100, 140, 52, 68, 84, 88))
         self.setLayout(column(self.table))
         self.table.selectionModel().currentRowChanged.connect(self._pick)
@@ -36,9 +33,7 @@ class LayerCosts(QWidget):
     def show_profile(self, profile: Profile) -> None:
         self._longest_ms = max((cost.ms for cost in profile.layers), default=0.0)
         self._total_ms = profile.latency_ms
-        header = self.table.horizontalHeader()
-        self.model.set_rows(profile.layers)
-        self.model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        self.table.show_rows(profile.layers)
 
     def _bar(self, cost: LayerCost) -> Extent | None:
         return (0.0, cost.ms / self._longest_ms) if cost.ms else None
@@ -113,8 +108,4 @@ class LayerCosts(QWidget):
             self._selection.select_layer(self.model.rows[current.row()].index)
 
     def _follow_selection(self) -> None:
-        places = {cost.index: place for place, cost in enumerate(self.model.rows)}
-        if self._selection.layer in places:
-            self.table.selectRow(places[self._selection.layer])
-        else:
-            self.table.selectionModel().clear()
+        self.table.select_first(lambda row: row.index == self._selection.layer)

@@ -6,9 +6,9 @@ from PySide6.QtGui import QColor, QPainter
 from engine.profile import figures
 from engine.profile.result import Estimate, LayerCost, MemoryUse, Rectangle
 from studio import text, theme
-from studio.document import Selection
 from studio.panels.performance.chart import TimeChart, TimeWindow
-from studio.widgets import RIGHT
+from studio.state.selection import Selection
+from studio.widgets.basics import RIGHT
 
 TICK_PIXELS = 24
 

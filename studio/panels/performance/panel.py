@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMenu, QSplitter, QWidget
 
 from engine.profile.result import Profile
-from studio.document import Document
 from studio.panels.performance import tasks
 from studio.panels.performance.details import Details
 from studio.panels.performance.headline import Headline
 from studio.panels.performance.layers import LayerCosts
-from studio.runner import Runner
-from studio.widgets import Notice, Pages, column, frame, tool_button
+from studio.state.document import Document
+from studio.state.runner import Runner
+from studio.widgets.basics import Notice, Pages, column, frame, tool_button
 from studio.worker.messages import LogLine
 
 
@@ -94,5 +94,5 @@ class PerformancePanel(QWidget):
                 self._profile,
                 Path(path),
                 done=lambda _: document.logged.emit(LogLine(self.tr("Wrote {}").format(path))),
-                failed=lambda failure: document.fail(failure.message, failure.details),
+                failed=document.report_failure,
             )

@@ -8,9 +8,9 @@ from PySide6.QtGui import QColor, QPainter
 from engine.profile import figures
 from engine.profile.result import Engine, Estimate, LayerCost, Span
 from studio import text, theme
-from studio.document import Selection
 from studio.panels.performance.chart import TimeChart, TimeWindow
-from studio.widgets import LEFT, RIGHT
+from studio.state.selection import Selection
+from studio.widgets.basics import LEFT, RIGHT
 
 LANE_GAP = 0.14  # of a lane's height, above and below its boxes
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 from engine.analysis.palette import NO_CLASS, class_color
 from engine.analysis.report import FAINTEST, Box, Said, SampleAnswer, SampleName
 from studio import text, theme
-from studio.widgets import LEFT, column, frame, label, row
+from studio.widgets.basics import LEFT, column, frame, label, row
 
 TITLE_HEIGHT, TAG_HEIGHT = 22, 16
 LEGEND_ROWS = 8

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QHeaderView, QWidget
 
 from engine.analysis.report import LayerReport
 from studio import text, theme
-from studio.document import Document
-from studio.tables import Column, Index, Role, TableModel
-from studio.widgets import CENTER, Pages, column, frame, label, row, table
+from studio.state.document import Document
+from studio.widgets.basics import CENTER, Pages, column, frame, label, row
+from studio.widgets.tables import Column, Index, Role, Table, TableModel
 
 NAME_COLUMN, FIRST_FIGURE = 1, 3
 FIGURE_WIDTHS = 62, 62, 72  # of the three columns of each measure
@@ -25,12 +25,9 @@ class LayersPanel(QWidget):
         super().__init__()
         self._document, self._selection = document, document.selection
         self.model = TableModel(self._columns(), self)
-        self.table = table()
-        self.table.setModel(self.model)
+        self.table = Table(self.model, sorted_by=0)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
-        self.table.setSortingEnabled(True)
         header = self.table.horizontalHeader()
         for place, width in enumerate((38, 0, 94, *FIGURE_WIDTHS, *FIGURE_WIDTHS)):
             header.resizeSection(place, width)
@@ -107,9 +104,7 @@ class LayersPanel(QWidget):
         ]
 
     def _refresh(self) -> None:
-        header = self.table.horizontalHeader()
-        self.model.set_rows(self._document.layers)
-        self.model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        self.table.show_rows(self._document.layers)
         if report := self._document.report:
             compared = report.simulation is None
             self._titles.setVisible(compared)
@@ -125,8 +120,4 @@ class LayersPanel(QWidget):
             self._selection.select_layer(self.model.rows[current.row()].index)
 
     def _follow_selection(self) -> None:
-        places = {layer.index: place for place, layer in enumerate(self.model.rows)}
-        if self._selection.layer in places:
-            self.table.selectRow(places[self._selection.layer])
-        else:
-            self.table.selectionModel().clear()
+        self.table.select_first(lambda row: row.index == self._selection.layer)

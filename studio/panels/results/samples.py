@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
 
 from engine.analysis.report import Answers, Guess, Prediction
 from studio import text, theme
-from studio.document import Document
 from studio.panels.results.answers import Scenes
-from studio.pictures import thumbnail
-from studio.tables import Column, Index, Role, TableModel
-from studio.widgets import LEFT, RIGHT, Line, column, frame, label, row
+from studio.state.document import Document
+from studio.widgets.basics import LEFT, RIGHT, Line, column, frame, label, row
+from studio.widgets.pictures import thumbnail
+from studio.widgets.tables import Column, Index, Role, TableModel
 
 THUMBNAIL, PICTURE = 60, 132
 GUESS_HEIGHT, GUESSES = 22, 5

@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QWidget
 
 from engine.analysis.report import Report
 from studio import text, theme
-from studio.document import CROSSINGS, Document
 from studio.panels.results.samples import Samples
-from studio.tables import Column, TableModel
-from studio.widgets import Line, Notice, Pages, column, frame, row, scrolling, styled, table
+from studio.state.document import CROSSINGS, Document
+from studio.widgets.basics import Line, Notice, Pages, column, frame, row, scrolling, styled
+from studio.widgets.tables import Column, Table, TableModel
 
 OUTPUTS_IN_VIEW = 5
 CHANGES_IN_VIEW = 4
@@ -38,8 +38,7 @@ class ResultsPanel(QWidget):
         self.origin = Line(look="hint")
         self.samples = Samples(document)
         self.outputs = TableModel(self._output_columns(), self)
-        self._output_table = table()
-        self._output_table.setModel(self.outputs)
+        self._output_table = Table(self.outputs)
         self._output_table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         parts = self.stale, row(*self.cards), self.warnings, self._output_table, self.samples
         layout = column(self.origin, *parts, margins=(12, 12, 12, 4))

@@ -5,13 +5,13 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QPushButton, QStackedWidget, QWidget
 
 from engine.config.vendor import MissingFile
-from studio.config_settings import field_key
-from studio.document import Document
-from studio.form import Form, FormPage
-from studio.panels.editor.search import SearchableEditor
-from studio.panels.editor.text import Remark
+from studio.state.config_settings import field_key
+from studio.state.document import Document
 from studio.text import translated
-from studio.widgets import Line, Notice, Segments, bar, column, styled
+from studio.widgets.basics import Line, Notice, Segments, bar, column, styled
+from studio.widgets.editor.search import SearchableEditor
+from studio.widgets.editor.text import Remark
+from studio.widgets.form import Form, FormPage
 
 MISSING_IN_VIEW = 4
 

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QWidget
 
 from engine.config.fields import JOB_FIELDS, FieldSpec
 from engine.targets.target import builtin_targets
-from studio.document import Document
-from studio.form import Form, FormPage
 from studio.panels.settings.config import ConfigView
+from studio.state.document import Document
 from studio.text import translated
-from studio.widgets import bar, column, frame, label, row
+from studio.widgets.basics import bar, column, frame, label, row
+from studio.widgets.form import Form, FormPage
 
 USUAL = (
     "model", "weights", "calibration", "samples", "labels", "color", "resize", "mean", "scale",

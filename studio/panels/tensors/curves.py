@@ -9,7 +9,7 @@ from engine.analysis.inspection import Inspection
 from studio import theme
 from studio.panels.tensors.plots import MARGINS, Plot, key
 from studio.panels.tensors.values import Readout, Values
-from studio.widgets import column, row
+from studio.widgets.basics import column, row
 
 MOST_DOTS = 64
 

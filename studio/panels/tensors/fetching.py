@@ -3,11 +3,12 @@
 from PySide6.QtCore import QObject
 
 from engine.analysis.inspection import Inspection, Part
-from studio.document import Advice, Document
 from studio.panels.tensors import tasks
 from studio.panels.tensors.panel import TensorPanel
-from studio.runner import Runner
-from studio.worker.messages import Failed, LogLine
+from studio.state.document import Document
+from studio.state.result import Advice
+from studio.state.runner import Runner
+from studio.worker.messages import Failed
 from studio.worker.supervisor import Request
 
 
@@ -45,6 +46,5 @@ class ConstantFetcher(QObject):
         self._panel.show_tensor(answer if isinstance(answer, Inspection) else advice[answer])
 
     def _failed(self, failure: Failed) -> None:
-        if failure.details:
-            self._document.logged.emit(LogLine(failure.details, severity="error"))
+        self._document.log_details(failure)
         self._panel.show_tensor(Advice(self.tr("No tensors to show"), failure.message))

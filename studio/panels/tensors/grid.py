@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 
 from engine.analysis.inspection import Inspection, Side
 from studio import text, theme
-from studio.tables import Index
-from studio.widgets import LEFT, RIGHT, Segments, column, row
+from studio.widgets.basics import LEFT, RIGHT, Segments, column, row
+from studio.widgets.tables import Index
 
 SIDES: tuple[Side, ...] = "reference", "quantized", "difference"
 BY_SHARE, BY_SQNR, BY_NUMBER = range(3)

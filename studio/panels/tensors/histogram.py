@@ -10,7 +10,7 @@ from engine.analysis.inspection import Inspection
 from engine.net.coding import FixedPoint, Linear, Logarithmic, PerChannel
 from studio import text, theme
 from studio.panels.tensors.plots import MARGINS, Plot, key, place_limits, short, span_with_limits
-from studio.widgets import Line, column, frame, row
+from studio.widgets.basics import Line, column, frame, row
 
 COUNT_NAMES = [f"{10**power}{unit}" for unit in ("", "k", "M") for power in range(3)]
 FACTS_ACROSS = 3

@@ -13,7 +13,7 @@ from engine.analysis.planes import Planes
 from studio import theme
 from studio.panels.tensors.plots import short
 from studio.panels.tensors.values import Readout, Values
-from studio.widgets import LEFT, RIGHT, Line, column
+from studio.widgets.basics import LEFT, RIGHT, Line, column
 
 LONGEST_ASPECT = 3  # flatter planes are stretched, or they would be drawn as a hair
 TITLE, SCALE, STRIP, GAP, EDGE = 18, 24, 46, 8, 12  # pixels

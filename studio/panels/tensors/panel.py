@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QComboBox, QDialog, QPushButton, QWidget
 from engine.analysis.inspection import Inspection, Part
 from engine.net.coding import PerChannel
 from studio import text
-from studio.document import Advice, Document
 from studio.panels.tensors.saving import SaveButton
 from studio.panels.tensors.views import Views
-from studio.widgets import (
+from studio.state.document import Document
+from studio.state.result import Advice
+from studio.widgets.basics import (
     CENTER,
     Line,
     Notice,

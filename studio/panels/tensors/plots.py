@@ -10,7 +10,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QLabel
 
 from studio import theme
-from studio.widgets import label
+from studio.widgets.basics import label
 
 MARGINS = 12, 8, 12, 6
 FARTHEST_LIMIT = 3  # in spans of the data: a limit beyond that would squash the plot

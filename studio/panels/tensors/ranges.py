@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from engine.analysis.inspection import Inspection
 from studio import theme
 from studio.panels.tensors.plots import MARGINS, Plot, key, place_limits, span_with_limits
-from studio.widgets import Line, column, row
+from studio.widgets.basics import Line, column, row
 
 MOST_APART = 64  # with more channels, gaps between the bars would shimmer
 MOST_FILLED = 300

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QToolButton
 from engine.analysis.inspection import Inspection, Side
 from engine.errors import InputError
 from studio import theme
-from studio.document import Document
+from studio.state.document import Document
 from studio.worker.messages import LogLine
 
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from engine.analysis.inspection import Inspection
 from studio import theme
 from studio.panels.tensors.plots import MARGINS, Plot, key, place_limits
-from studio.widgets import Line, Segments, column, row
+from studio.widgets.basics import Line, Segments, column, row
 
 REACH_PIXELS = 8  # from a click to a point
 

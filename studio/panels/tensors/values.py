@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from engine.analysis.inspection import Inspection, Side
 from studio import text
-from studio.tables import Column, TableModel
-from studio.widgets import LEFT, RIGHT, Line, column, label, styled
+from studio.widgets.basics import LEFT, RIGHT, Line, column, label, styled
+from studio.widgets.tables import Column, TableModel
 
 Direction = QBoxLayout.Direction
 

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
 from engine.analysis.inspection import Inspection
 from engine.net.coding import PerChannel
 from studio import text, theme
-from studio.lazy_view import LazyTabs, LazyView, built_of
 from studio.panels.tensors.curves import Curves
 from studio.panels.tensors.grid import ChannelGrid
 from studio.panels.tensors.histogram import Histogram, share_of
@@ -23,7 +22,9 @@ from studio.panels.tensors.plots import short
 from studio.panels.tensors.ranges import Ranges
 from studio.panels.tensors.scatter import Scatter
 from studio.panels.tensors.values import Values
-from studio.widgets import Line, column, frame, label, row, table, tool_button
+from studio.widgets.basics import Line, column, frame, label, row, tool_button
+from studio.widgets.lazy_view import LazyTabs, LazyView, built_of
+from studio.widgets.tables import Table
 
 NARROW_TABS = "QTabBar::tab { padding: 8px 7px 6px; margin-left: 4px; }"
 
@@ -33,7 +34,8 @@ class Views(QWidget):
         super().__init__()
         self.inspection: Inspection | None = None
         self.figures = Line(), Line(), Line(), Line()
-        self.values, self.table = Values(self), table()
+        self.values = Values(self)
+        self.table = Table(self.values)
         self.heat_maps = LazyView("maps", partial(HeatMaps, self.values))
         self.curves = LazyView("curves", partial(Curves, self.values))
         self.grid, self.histogram = LazyView("grid", ChannelGrid), LazyView("histogram", Histogram)
@@ -67,7 +69,6 @@ class Views(QWidget):
     def _add_tabs(self) -> None:
         self._pictures.addWidget(self.heat_maps)
         self._pictures.addWidget(self.curves)
-        self.table.setModel(self.values)
         self.table.setStyleSheet("QTableView { margin-left: 8px; }")
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         dimmed = f"QTabBar::tab:disabled {{ color: {theme.colors.faint}; }}"

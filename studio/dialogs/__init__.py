@@ -1,0 +1,1 @@
+"""What opens in a window of its own. A `tasks` module is what a worker does for it."""

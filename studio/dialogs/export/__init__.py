@@ -1,0 +1,1 @@
+"""File > Export: a bundle for a real toolchain, or the report."""

@@ -1,0 +1,1 @@
+"""The Tools menu: image lists, mean files and frames for a board."""

@@ -1,0 +1,1 @@
+"""The text editor that prototxts and configs share."""
