@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from engine.compiler.layout import round_up
 from engine.compiler.storage import Block
 from engine.net.hardware import Hardware
 from engine.net.program import Memory
+from engine.net.tiles import round_up
 
 _ATTEMPTS = 40
 _GOOD_ENOUGH = 1.005  # times the peak of live bytes, which no placement can beat

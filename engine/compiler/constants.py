@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.compiler.layout import round_up
 from engine.net import layers
 from engine.net.hardware import Hardware
 from engine.net.layers import Weighted
 from engine.net.packing import compress, pack, zero_code
 from engine.net.program import Constants, PackedWeights, Region
+from engine.net.tiles import round_up
 
 _WORTH_COMPRESSING = 0.9  # of the plain size
 

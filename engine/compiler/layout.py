@@ -8,10 +8,7 @@ from engine.graph.values import Shape
 from engine.net import layers
 from engine.net.hardware import Hardware
 from engine.net.program import Region
-
-
-def round_up(size: int, unit: int) -> int:
-    return -(-size // unit) * unit
+from engine.net.tiles import round_up
 
 
 def _inner_first(rank: int, planar: bool) -> list[int]:

@@ -1,7 +1,4 @@
-"""Cutting a convolution or a dense layer into tiles that fit the local memory.
-
-A tile is some output channels of some whole rows or whole samples, so no sum is ever split.
-"""
+"""Cutting a convolution or a dense layer into tiles that fit the local memory."""
 
 import math
 from bisect import bisect_right
@@ -10,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.compiler.layout import round_up, staged
-from engine.net import layers
+from engine.compiler.fitting import misfit
+from engine.errors import InputError
 from engine.net.hardware import Hardware
-from engine.net.layers import Weighted, Window, as_image
+from engine.net.layers import Weighted, as_image
+from engine.net.tiles import channels_read, in_banks, round_up, rows_read, sliding_of, staged_bytes
 
 _AS_GOOD = 1.1  # times the best rough time; among such tilings the fewest tiles win
 
@@ -43,22 +41,18 @@ class Tiling(NamedTuple):
 
 class Tiler:
     def __init__(self, layer: Weighted, hardware: Hardware) -> None:
-        self._hardware = hardware
-        self._dtype = layer.inputs[0].coding.dtype
+        self._layer, self._hardware = layer, hardware
+        self._itemsize = np.dtype(layer.inputs[0].coding.dtype).itemsize
+        weight_size = np.dtype(layer.weights.coding.dtype).itemsize
+        if reason := misfit(layer, 8 * self._itemsize, 8 * weight_size, hardware):
+            raise InputError(reason, layer=layer.name)
         self._batch, self._inputs, self._height, self._width = as_image(layer.inputs[0].shape)
         _, self._outputs, self._rows, self._columns = as_image(layer.output.shape)
-        self._window, self._groups, self._spread = Window(), 1, 1
-        if isinstance(layer, layers.Convolution):
-            self._window, self._groups, self._spread = layer.window, layer.groups, layer.spread[0]
+        self._window, self._groups, self._spread = sliding_of(layer)
         self._terms = self._inputs // self._groups * math.prod(self._window.kernel)
-        self._filter_bytes = self._terms * np.dtype(layer.weights.coding.dtype).itemsize
-        self._reach = (self._window.kernel[0] - 1) * self._window.dilation[0]
+        self._filter_bytes = self._terms * weight_size
+        self._reach = self._window.reach[0] - 1
         self._splits_rows = len(layer.output.shape) == 4
-
-    def least_bytes(self) -> int:
-        """The local memory that the smallest tile takes."""
-        rows = 1 if self._splits_rows else self._rows
-        return self._in_banks(self._filter_bytes) + self._in_banks(self._band_bytes(1, 1, rows))
 
     def best(self) -> Tiling:
         candidates = (
@@ -74,45 +68,30 @@ class Tiler:
 
     def bands(self, tiling: Tiling) -> list[Band]:
         return [
-            Band(samples, rows, self._source_rows(rows))
+            Band(samples, rows, rows_read(self._layer, rows))
             for samples in _cuts(self._batch, tiling.samples)
             for rows in _cuts(self._rows, tiling.rows)
         ]
 
     def groups(self, tiling: Tiling) -> list[Group]:
-        outputs, inputs = self._outputs // self._groups, self._inputs // self._groups
+        outputs = self._outputs // self._groups
         cuts = _cuts(self._outputs, tiling.channels)
         if tiling.channels < outputs:  # then no tile reaches into the next group
             within = _cuts(outputs, tiling.channels)
             starts = range(0, self._outputs, outputs)
             cuts = [slice(s + cut.start, s + cut.stop) for s in starts for cut in within]
-        return [
-            Group(cut, slice(cut.start // outputs * inputs, -(-cut.stop // outputs) * inputs))
-            for cut in cuts
-        ]
-
-    def _source_rows(self, rows: slice) -> slice:
-        """At least one row, even if the band sees padding alone."""
-        stride, top = self._window.stride[0], self._window.pads[0]
-        first = -((top - rows.start * stride) // self._spread)
-        last = ((rows.stop - 1) * stride + self._reach - top) // self._spread
-        first = min(max(first, 0), self._height - 1)
-        return slice(first, min(max(last, first), self._height - 1) + 1)
+        return [Group(cut, channels_read(self._layer, cut)) for cut in cuts]
 
     def _in_banks(self, size: int) -> int:
-        return round_up(round_up(size, 8), self._hardware.bank_bytes)
+        return in_banks(size, self._hardware)
 
     def _band_bytes(self, channels: int, samples: int, rows: int) -> int:
         """The most input that a tile of this size can need."""
         groups = -(-channels // (self._outputs // self._groups))
         height = ((rows - 1) * self._window.stride[0] + self._reach) // self._spread + 1
-        shape = (
-            samples,
-            groups * self._inputs // self._groups,
-            min(height, self._height),
-            self._width,
-        )
-        return staged(shape, self._dtype, self._hardware)[1]
+        pixels = samples * min(height, self._height) * self._width
+        inputs = groups * self._inputs // self._groups
+        return staged_bytes(inputs, pixels, self._itemsize, self._hardware)
 
     def _channel_counts(self) -> list[int]:
         per_group, lanes = self._outputs // self._groups, self._hardware.output_lanes

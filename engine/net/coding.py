@@ -2,9 +2,10 @@
 
 import math
 from functools import cache
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from msgspec import Meta
 
 from engine.net.record import Record
 
@@ -75,7 +76,7 @@ class Linear(Record, frozen=True):
 class FixedPoint(Record, frozen=True):
     """real = code / 2**fraction_bits, in an int32."""
 
-    fraction_bits: int = 12
+    fraction_bits: Annotated[int, Meta(ge=0, lt=32)] = 12
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         """Truncate toward zero and saturate. NaN becomes zero."""

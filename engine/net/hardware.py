@@ -4,10 +4,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from engine.net.record import Record
+from engine.net.record import Count, Record
 
-Count = Annotated[int, Meta(gt=0, lt=2**31)]
-Size = Annotated[int, Meta(ge=0, lt=2**31)]
+MAX_CHIP_BYTES = 2**27  # of each memory on the chip: chip mode keeps a record of every byte
+
+Alignment = Annotated[int, Meta(gt=0, le=4096)]
+ChipBytes = Annotated[int, Meta(ge=0, le=MAX_CHIP_BYTES)]
+LocalBytes = Annotated[int, Meta(gt=0, le=MAX_CHIP_BYTES)]
 Rate = Annotated[float, Meta(ge=1e-6, lt=1e12)]
 Cycles = Annotated[float, Meta(ge=0, lt=1e12)]
 Share = Annotated[float, Meta(ge=1e-6, le=1)]
@@ -19,7 +22,7 @@ class Hardware(Record, frozen=True, kw_only=True):
 
     # Tensors in memory. Each pixel (channels last) or row (planar) starts at a multiple.
     layout: Literal["channels_last", "planar"] = "channels_last"
-    alignment: Count = 1
+    alignment: Alignment = 1
 
     # The array multiplies this many input channels by this many output channels in a cycle.
     input_lanes: Count = 32
@@ -31,12 +34,12 @@ class Hardware(Record, frozen=True, kw_only=True):
 
     # The array reads its input tile and weights from the local memory, in whole banks.
     local_name: str = "buffer"
-    local_bytes: Count = 512 * 1024
-    bank_bytes: Count = 1024
+    local_bytes: LocalBytes = 512 * 1024
+    bank_bytes: LocalBytes = 1024
 
     # Whole tensors can stay in the shared memory between layers, if there is one.
     shared_name: str = "SRAM"
-    shared_bytes: Size = 0
+    shared_bytes: ChipBytes = 0
 
     clock_mhz: Rate = 1000.0
     dram_bytes_per_cycle: Rate = 8.0

@@ -5,16 +5,17 @@ arithmetic then replaces the numbers and keeps the geometry.
 """
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from msgspec import Meta
 
 from engine.graph.values import Shape
 from engine.net.coding import Coding, PerChannel
 from engine.net.finish import Finish, Rescale
 from engine.net.nvdla.sdp import Sdp
 from engine.net.nvdla.windows import Cdp, Conv, Pdp
-from engine.net.record import Record
+from engine.net.record import Count, Int32, Record, StoredShape
 from engine.net.softmax import IntegerSoftmax
 
 # The kind of a Transpose that the host does as it feeds an input or reads an output.
@@ -25,7 +26,7 @@ class Tensor(Record, frozen=True):
     """A value of the float graph in one coding. The same value may exist in several."""
 
     name: str
-    shape: Shape
+    shape: StoredShape
     coding: Coding
 
 
@@ -46,10 +47,16 @@ def as_image(shape: Shape) -> tuple[int, int, int, int]:
 class Window(Record, frozen=True):
     """Pairs are (y, x). Pads are top, left, bottom, right, and a negative one crops."""
 
-    kernel: tuple[int, int] = (1, 1)
-    stride: tuple[int, int] = (1, 1)
-    dilation: tuple[int, int] = (1, 1)
-    pads: tuple[int, int, int, int] = (0, 0, 0, 0)
+    kernel: tuple[Count, Count] = (1, 1)
+    stride: tuple[Count, Count] = (1, 1)
+    dilation: tuple[Count, Count] = (1, 1)
+    pads: tuple[Int32, Int32, Int32, Int32] = (0, 0, 0, 0)
+
+    @property
+    def reach(self) -> tuple[int, int]:
+        """The rows and columns from its first cell to its last."""
+        (rows, columns), (down, across) = self.kernel, self.dilation
+        return (rows - 1) * down + 1, (columns - 1) * across + 1
 
 
 class Layer(Record, frozen=True, kw_only=True):
@@ -62,9 +69,9 @@ class Layer(Record, frozen=True, kw_only=True):
 
 class Convolution(Layer, frozen=True, kw_only=True):
     window: Window
-    groups: int = 1
+    groups: Count = 1
     # A transposed convolution is a plain one over an input spread out with zeros.
-    spread: tuple[int, int] = (1, 1)
+    spread: tuple[Count, Count] = (1, 1)
     weights: Constant  # (outputs, inputs / groups, height, width), with no zero point
     bias: np.ndarray  # in the units of the sums: int64, or float32 with a FloatFinish
     finish: Finish
@@ -147,7 +154,7 @@ class Recurrent(Layer, frozen=True, kw_only=True):
     # The first hidden state, and an LSTM's first cell: real values, or None for the next input.
     starts: tuple[np.ndarray | None, ...]
     state: Tensor  # what it keeps in 16 bits between steps: an LSTM's cell, a GRU's hidden state
-    state_limit: float = math.inf
+    state_limit: Annotated[float, Meta(gt=0)] = math.inf
     feed: Recode  # from a step's unrounded result to what the products read
     emit: Recode  # from the same to the output
     gives_state: bool = False  # if so, the last cell follows as one more step of the output
@@ -204,8 +211,8 @@ class Transpose(Move, frozen=True, kw_only=True):
 
 
 class Slice(Move, frozen=True, kw_only=True):
-    starts: tuple[int, ...]
-    steps: tuple[int, ...]
+    starts: tuple[Int32, ...]
+    steps: tuple[Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)], ...]
 
 
 class Gather(Move, frozen=True, kw_only=True):

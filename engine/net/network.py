@@ -1,6 +1,7 @@
 """A whole quantized network: runs of NPU layers, with CPU segments between them."""
 
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 
 import numpy as np
 from msgspec.structs import replace
@@ -48,6 +49,12 @@ class Network(Record, frozen=True):
     def layers(self) -> Iterator[AnyLayer | CpuLayer]:
         for segment in self.segments:
             yield from segment.layers
+
+    def cpu_segments(self) -> dict[int, CpuSegment]:
+        """By the index in `layers()` of their first layer."""
+        sizes = (len(segment.layers) for segment in self.segments)
+        placed = zip(accumulate(sizes, initial=0), self.segments, strict=False)
+        return {first: segment for first, segment in placed if isinstance(segment, CpuSegment)}
 
     def with_layers(self, changed: Callable[[AnyLayer], AnyLayer]) -> "Network":
         """A copy in which each of the NPU's layers is replaced."""

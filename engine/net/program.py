@@ -6,11 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from engine.graph.values import Shape
 from engine.net.hardware import Hardware
 from engine.net.layers import Tensor
 from engine.net.network import Network
-from engine.net.record import Record
+from engine.net.record import Count, Record, Size, Sizes
 
 # The arena and the constants lie in DRAM; the other two are on the chip.
 Memory = Literal["arena", "constants", "shared", "local"]
@@ -22,18 +21,18 @@ class Buffer(Record, frozen=True):
 
     name: str
     memory: Memory
-    offset: int
-    size: int
+    offset: Size
+    size: Size
 
 
 class Region(Record, frozen=True):
     """A strided array inside a buffer, with a tensor's own axes. Offset and strides are bytes."""
 
-    buffer: int
-    offset: int
+    buffer: Size
+    offset: Size
     dtype: str
-    shape: Shape
-    strides: tuple[int, ...]
+    shape: Sizes
+    strides: Sizes
 
     @property
     def itemsize(self) -> int:
@@ -53,7 +52,7 @@ class Region(Record, frozen=True):
 
 
 class Instruction(Record, frozen=True):
-    layer: int  # the index in Network.layers() of the layer that it serves
+    layer: Size  # the index in Network.layers() of the layer that it serves
 
     def reads(self) -> tuple[Region, ...]:
         return ()
@@ -87,10 +86,10 @@ class Compute(Instruction, frozen=True):
     weights: Region | None = None  # packed, for the tile's channels
     parameters: Region | None = None  # the bias of those channels, or a constant operand
     # Where the destination starts in the output, and the sources in the inputs.
-    row: int = 0
-    channel: int = 0
-    source_row: int = 0
-    source_channel: int = 0
+    row: Size = 0
+    channel: Size = 0
+    source_row: Size = 0
+    source_channel: Size = 0
 
     def reads(self) -> tuple[Region, ...]:
         return (*self.sources, *(r for r in (self.weights, self.parameters) if r is not None))
@@ -129,8 +128,8 @@ AnyInstruction = Copy | Expand | Compute | Send | Receive | Call
 class PackedWeights(Record, frozen=True):
     """Where some output channels of a layer have their weights among the constants."""
 
-    channel: int
-    channels: int
+    channel: Size
+    channels: Count
     region: Region
     sparse: bool
 
@@ -138,18 +137,18 @@ class PackedWeights(Record, frozen=True):
 class Constants(Record, frozen=True):
     """What the program's network leaves out of one layer."""
 
-    layer: int
+    layer: Size
     weights: tuple[PackedWeights, ...]
-    weight_shape: Shape
+    weight_shape: Sizes
     parameters: Region
 
 
 class Placement(Record, frozen=True):
     """Where a layer's output can be seen, once this many instructions have run."""
 
-    layer: int
+    layer: Size
     region: Region
-    ready: int
+    ready: Size
 
 
 class Program(Record, frozen=True):
@@ -157,11 +156,11 @@ class Program(Record, frozen=True):
     network: Network  # each layer's settings, without weights, biases and constant operands
     image: bytes  # the content of the constants memory
     constants: tuple[Constants, ...]
-    arena_bytes: int
+    arena_bytes: Size
     buffers: tuple[Buffer, ...]
     placements: tuple[Placement, ...]
     instructions: tuple[AnyInstruction, ...]
-    batch: int = 1  # how many samples share one load of a dense layer's weights
+    batch: Count = 1  # how many samples share one load of a dense layer's weights
 
     def capacity(self, memory: Memory) -> int:
         return {

@@ -2,7 +2,7 @@
 
 from engine.errors import InputError
 from engine.net import program as isa
-from engine.net.network import CpuLayer, CpuSegment
+from engine.net.network import CpuLayer
 from engine.profile.memory import title_of
 
 
@@ -30,12 +30,8 @@ def disassemble(program: isa.Program, layer: int | None = None) -> str:
 
 def _served_as(program: isa.Program, layer: int) -> int:
     """One call runs a whole CPU segment, in the name of its first layer."""
-    first = 0
-    for segment in program.network.segments:
-        if isinstance(segment, CpuSegment) and 0 <= layer - first < len(segment.layers):
-            return first
-        first += len(segment.layers)
-    return layer
+    segments = program.network.cpu_segments().items()
+    return next((first for first, s in segments if 0 <= layer - first < len(s.layers)), layer)
 
 
 def _operands(program: isa.Program, instruction: isa.AnyInstruction) -> str:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.compiler.layout import round_up
 from engine.net import layers
 from engine.net import program as isa
 from engine.net.hardware import Hardware
 from engine.net.layers import AnyLayer, as_image
 from engine.net.network import CpuLayer, CpuSegment
+from engine.net.tiles import round_up
 from engine.profile.macs import elements, segment_macs
 from engine.profile.result import Engine
 
@@ -42,11 +42,7 @@ class Task:
 
 def list_tasks(program: isa.Program) -> list[Task]:
     every = list(program.network.layers())
-    segments, first = {}, 0
-    for segment in program.network.segments:
-        if isinstance(segment, CpuSegment):
-            segments[first] = segment
-        first += len(segment.layers)
+    segments = program.network.cpu_segments()
     tasks: list[Task] = []
     for position, instruction in enumerate(program.instructions):
         layer = every[instruction.layer]

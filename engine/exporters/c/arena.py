@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.compiler.allocation import allocate
-from engine.compiler.layout import round_up
 from engine.compiler.storage import CAN_OVERWRITE, Block
 from engine.exporters.c.scope import Scope
 from engine.net import layers
 from engine.net.hardware import Hardware
 from engine.net.layers import AnyLayer, Tensor
+from engine.net.tiles import round_up
 
 _WIDEST = 8  # of the types, in bytes
 _PATCH_ITEM = 2

@@ -1,8 +1,14 @@
 """The clamps, shifts and converters that all engines are built from. Values are int64."""
 
-import numpy as np
+from typing import Annotated
 
-from engine.net.record import Record
+import numpy as np
+from msgspec import Meta
+
+from engine.net.record import Int32, Record
+
+Shift = Annotated[int, Meta(ge=0, lt=1024)]  # the widest register has ten bits
+SignedShift = Annotated[int, Meta(ge=-128, lt=128)]
 
 
 def saturate(values: np.ndarray, bits: int) -> np.ndarray:
@@ -22,9 +28,9 @@ def shift_right(values: np.ndarray, bits: np.ndarray | int) -> np.ndarray:
 
 
 class Converter(Record, frozen=True):
-    offset: int = 0
-    scale: int = 1
-    shift: int = 0
+    offset: Int32 = 0
+    scale: Int32 = 1
+    shift: Shift = 0
 
     def apply(self, values: np.ndarray, bits: int) -> np.ndarray:
         return saturate(shift_right((values - self.offset) * self.scale, self.shift), bits)

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from engine.net.coding import Coding
-from engine.net.nvdla.integers import Converter, saturate, shift_left, shift_right
+from engine.net.nvdla.integers import Converter, Shift, saturate, shift_left, shift_right
 from engine.net.nvdla.tables import TablePair
 from engine.net.record import Record
 
@@ -14,7 +14,7 @@ _OPERATIONS = {"sum": np.add, "max": np.maximum, "min": np.minimum}
 
 class Operand(Record, frozen=True):
     values: np.ndarray  # a list of one or of one per channel, or else one per element
-    left_shift: int = 0  # for the ALUs of BS and BN
+    left_shift: Shift = 0  # for the ALUs of BS and BN
     converter: Converter | None = None  # for EW
 
     def read(self, rank: int) -> np.ndarray:
@@ -37,7 +37,7 @@ class Multiplier(Record, frozen=True):
     """It shifts even without an operand. With `prelu` it passes over what is not negative."""
 
     operand: Operand | None = None
-    shift: int = 0
+    shift: Shift = 0
     prelu: bool = False
 
     def apply(self, values: np.ndarray) -> np.ndarray:

@@ -1,14 +1,16 @@
 """The pair of interpolated tables that SDP and CDP each have."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from msgspec import Meta
 
-from engine.net.nvdla.integers import saturate, shift_left, shift_right
-from engine.net.record import Record
+from engine.net.nvdla.integers import SignedShift, saturate, shift_left, shift_right
+from engine.net.record import Int32, Record
 
 Engine = Literal["sdp", "cdp"]
 Choice = Literal["le", "lo"]
+Bound = Annotated[int, Meta(ge=-(2**40), le=2**40)]
 
 _UNDER, _HIT, _OVER = -1, 0, 1
 _WIDEST_BASE = 47  # any slope saturates from here on, and its product still fits 64 bits
@@ -17,8 +19,8 @@ _WIDEST_BASE = 47  # any slope saturates from here on, and its product still fit
 class Slope(Record, frozen=True):
     """How a table goes on past one of its ends. A negative shift is to the left."""
 
-    scale: int = 0
-    shift: int = 0
+    scale: Int32 = 0
+    shift: SignedShift = 0
 
     def apply(self, distances: np.ndarray) -> np.ndarray:
         if self.shift < 0:
@@ -31,9 +33,9 @@ class Table(Record, frozen=True):
 
     entries: np.ndarray  # int16
     mode: Literal["linear", "exp"]
-    start: int
-    end: int
-    index_shift: int
+    start: Bound
+    end: Bound
+    index_shift: Annotated[int, Meta(ge=-128, le=62)]
     underflow: Slope = Slope()
     overflow: Slope = Slope()
 

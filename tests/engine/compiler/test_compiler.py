@@ -16,6 +16,7 @@ from tests.quantized import load_graph, network_of, noise
 WEIGHTS = {
     "w": random_array(8, 8, 3, 3),
     "wide": random_array(64, 8, 1, 1),
+    "other": random_array(64, 8, 1, 1, seed=1),
     "narrow": random_array(8, 64, 1, 1),
     "matrix": random_array(2048, 50),
     "halves": np.array([4, 4]),
@@ -58,9 +59,8 @@ def test_an_addition_overwrites_an_input(tmp_path):
 
 
 def test_one_wide_branch_ends_before_the_next_begins(tmp_path):
-    body = (
-        "a = Conv(x, wide) b = Conv(x, wide) c = Conv(a, narrow) d = Conv(b, narrow) y = Mul(c, d)"
-    )
+    body = """a = Conv(x, wide) b = Conv(x, other)
+        c = Conv(a, narrow) d = Conv(b, narrow) y = Mul(c, d)"""
     assert compiled(tmp_path, body).arena_bytes == (8 + 2) * TENSOR_BYTES
 
 
