@@ -9,6 +9,8 @@ import onnx_ir as ir
 
 from engine.errors import InputError
 from engine.graph.ancestry import sources_of
+from engine.graph.blame import blamed_on
+from engine.graph.limits import require_bounded
 from engine.graph.values import attribute, has_static_shape, shape_of
 from engine.plugins.calling import CheckedLayer, Operands
 from engine.plugins.files import is_plugin_type, plugin_layer
@@ -54,6 +56,8 @@ def make_custom(node: ir.Node, attributes: Mapping[str, Any], built_in: bool = F
     if len(shapes) < len(node.outputs):
         raise layer.error(f"shapes gave {len(shapes)}, for {len(node.outputs)} outputs")
     for value, shape in zip(node.outputs, shapes, strict=False):
+        with blamed_on(layer=name):
+            require_bounded(shape)
         value.shape, value.dtype = ir.Shape(shape), value.dtype or ir.DataType.FLOAT
     outputs = [(shape_of(value), value.dtype) for value in node.outputs]
     _store(node, "call", {"name": name, "built_in": built_in, "outputs": outputs})

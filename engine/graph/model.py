@@ -9,8 +9,11 @@ import onnx
 import onnx_ir as ir
 
 from engine.errors import InputError
+from engine.files import MAX_FILE_BYTES
 from engine.graph.ancestry import SourceLayer, sources_of
+from engine.graph.blame import blamed_on
 from engine.graph.custom import CUSTOM_LAYER_ADVICE, UNKNOWN_DOMAIN, UNSHAPED_DOMAIN
+from engine.graph.limits import require_bounded, require_bounded_node
 from engine.graph.runtime import Arrays, FloatSession, checked_inputs
 from engine.graph.stated import Stated
 from engine.graph.values import Shape, name_of, shape_of
@@ -54,11 +57,12 @@ class Model:
 
     @property
     def inputs(self) -> dict[str, Shape]:
+        """Shapes by name, in the source's order and layout."""
         return {name_of(value): shape_of(value) for value in self.graph.inputs}
 
     @property
     def outputs(self) -> dict[str, Shape]:
-        """Shapes by name; a dimension that depends on the data is -1."""
+        """Shapes by name, in the source's order and layout. A size that the data decides is -1."""
         return {
             name_of(value): tuple(d if isinstance(d, int) else -1 for d in value.shape or ())
             for value in self.graph.outputs
@@ -80,6 +84,18 @@ class Model:
         graph, layers = self.onnx_model.clone(), self.layers.values()
         return Model(graph, layers, self.format, self.path, self.has_weights, self.stated)
 
+    def require_bounded(self) -> None:
+        """Within the limits that hold for every format."""
+        for name, shape in self.inputs.items():
+            with blamed_on(self.path, layer=name):
+                require_bounded(shape)
+        for node in self.graph:
+            layer = sources_of(node)[0]
+            with blamed_on(
+                self.path, self.layers[layer].line if layer in self.layers else None, layer
+            ):
+                require_bounded_node(node)
+
     def require_runnable(self) -> None:
         if unknown := self._layers_in(UNKNOWN_DOMAIN):
             message = f"nothing can run these layers: {unknown}. {CUSTOM_LAYER_ADVICE}"
@@ -94,6 +110,10 @@ class Model:
     def session(self, tensors: Iterable[str] = (), threads: int = 0) -> FloatSession:
         """A float session that gives these inner tensors too. 0 threads means all."""
         self.require_runnable()
+        weights = (value.const_value for value in self.graph.initializers.values())
+        if sum(tensor.nbytes for tensor in weights if tensor is not None) > MAX_FILE_BYTES:
+            limit = f"the limit of {MAX_FILE_BYTES:,} bytes"
+            raise InputError(f"as float32, the weights are larger than {limit}", self.path)
         proto = ir.to_proto(self.onnx_model)
         listed = {output.name for output in proto.graph.output}
         extra = [name for name in dict.fromkeys(tensors) if name not in listed]
@@ -102,7 +122,7 @@ class Model:
         rounds = any(node.op_type == "QuantizeLinear" for node in self.graph)
         content = proto.SerializeToString()
         del proto  # one copy of the weights less while ONNX Runtime makes its own
-        return FloatSession(content, threads, optimize=not rounds)
+        return FloatSession(content, threads, optimize=not rounds, file=self.path)
 
     def _layers_in(self, domain: str) -> str:
         """Such as "Warp ('left', 'right'), Swirl ('last')"."""

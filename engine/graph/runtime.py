@@ -1,7 +1,9 @@
 """Running a float graph with ONNX Runtime, and its custom layers with NumPy."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,24 +12,32 @@ import onnx_ir as ir
 import onnxruntime
 
 from engine.errors import InputError
+from engine.graph.blame import blamed_on
 from engine.graph.custom import CUSTOM_DOMAIN, runner_of
 from engine.graph.extract import extract, outputs_of
 from engine.graph.values import Shape, is_constant, name_of
 
 Arrays = dict[str, np.ndarray]
 
+CANNOT_RUN = "the network cannot be run in float: "
+
 
 class FloatSession:
     """A serialized ONNX model, ready to run. Custom layers run between ONNX Runtime's parts."""
 
-    def __init__(self, model: bytes, threads: int = 0, optimize: bool = True) -> None:
+    def __init__(
+        self, model: bytes, threads: int = 0, optimize: bool = True, file: Path | None = None
+    ) -> None:
         kind = _SplitSession if CUSTOM_DOMAIN.encode() in model else _OnnxSession
-        self._session = kind(model, threads, optimize)
+        self._file = file
+        with blamed_on(file):
+            self._session = kind(model, threads, optimize)
         self.inputs: list[str] = self._session.inputs
         self.outputs: list[str] = self._session.outputs
 
     def run(self, inputs: Mapping[str, np.ndarray], names: Sequence[str] | None = None) -> Arrays:
-        return self._session.run(inputs, self.outputs if names is None else list(names))
+        with blamed_on(self._file):
+            return self._session.run(inputs, self.outputs if names is None else list(names))
 
 
 class _OnnxSession:
@@ -46,7 +56,7 @@ class _OnnxSession:
                 model, options, providers=["CPUExecutionProvider"]
             )
         except Exception as error:  # its exceptions share no base class of their own
-            raise InputError(f"the network cannot be run in float: {error}") from None
+            raise _refusal(error) from None
         self.inputs: list[str] = [value.name for value in self._session.get_inputs()]
         self.outputs: list[str] = [value.name for value in self._session.get_outputs()]
 
@@ -54,7 +64,7 @@ class _OnnxSession:
         try:
             return dict(zip(names, self._session.run(names, dict(inputs)), strict=True))
         except Exception as error:
-            raise InputError(f"the network cannot be run in float: {error}") from None
+            raise _refusal(error) from None
 
     def describe(self, outputs: Sequence[ir.Value]) -> None:
         """Give these values the types that they turn out to have."""
@@ -64,6 +74,14 @@ class _OnnxSession:
             value.dtype = ir.DataType[found.type.removeprefix("tensor(")[:-1].upper()]
             if value.shape is None and found.shape:
                 value.shape = ir.Shape(found.shape)
+
+
+def _refusal(error: Exception) -> InputError:
+    """ONNX Runtime's message, without its status codes and its places in C++."""
+    node = re.search(r"Name:'(.*?)' Status Message: ", str(error))
+    reason = re.split(r"\[ONNXRuntimeError\] : \d+ : \w+ : |Status Message: ", str(error))[-1]
+    reason = re.sub(r"\S+\.(?:cc|h):\d+ (?:.* was false\. (?=\S))?", "", reason).strip()
+    return InputError(f"{CANNOT_RUN}{reason}", layer=node[1] if node and node[1] else None)
 
 
 class _Part(NamedTuple):

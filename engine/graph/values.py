@@ -11,6 +11,11 @@ IR_VERSION = 13
 Shape = tuple[int, ...]
 
 
+def new_value(name: str, shape: Shape | None, dtype: ir.DataType = ir.DataType.FLOAT) -> ir.Value:
+    dims = None if shape is None else ir.Shape(shape)
+    return ir.Value(name=name, shape=dims, type=ir.TensorType(dtype))
+
+
 def name_of(value: ir.Value | None) -> str:
     assert value is not None and value.name
     return value.name

@@ -3,13 +3,16 @@
 import importlib
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from numbers import Integral
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from engine.errors import InputError
 from engine.files import read_bytes
+from engine.graph.blame import blamed_on
 
 if TYPE_CHECKING:  # the window reads the suffixes as it starts, and must not wait for ONNX
     from engine.graph.model import Model
@@ -67,11 +70,14 @@ def load(
     path: str | os.PathLike[str],
     weights: str | os.PathLike[str] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
+    *,
     constants: Mapping[str, float] | None = None,
 ) -> "Model":
-    """Import a model; only a Caffe network has `weights`. `shapes` pins inputs by name.
+    """Open an .onnx, .prototxt, .tflite, .pb, .pbtxt or .tmfile model.
 
-    `constants` fills inputs of an ONNX model with one number each, so that they are inputs no more.
+    `weights` is a Caffe network's .caffemodel: without it, the network can only be checked.
+    `shapes` pins inputs by name, where the file leaves their sizes open. `constants` fills inputs
+    of an ONNX model with one number each, so that they are inputs no more.
     """
     path = Path(path)
     pinned = _checked_shapes({} if shapes is None else shapes, path)
@@ -79,34 +85,37 @@ def load(
     suffix = path.suffix.lower()
     if constants and suffix != ".onnx":
         raise InputError("only an ONNX model's inputs can be made constant", path)
-    if suffix == ".prototxt":
-        return _reader("caffe")(path, None if weights is None else Path(weights), pinned)
-    if weights is not None:
+    if weights is not None and suffix != ".prototxt":
         raise InputError("this model holds its own weights: leave the weights file out", path)
-    if constants:
-        return _reader("onnx")(path, pinned, constants)
-    return _reader(_FORMATS[suffix])(path, pinned)
+    format = _FORMATS[suffix]
+    with _importer(format, path) as package:
+        read = getattr(package, f"load_{format}")
+        if format == "caffe":
+            model: Model = read(path, None if weights is None else Path(weights), pinned)
+        else:
+            model = read(path, pinned, constants) if constants else read(path, pinned)
+        model.require_bounded()
+    return model
 
 
 def input_names(path: Path) -> list[str]:
     """A model's inputs, even if it cannot be imported until their shapes are given."""
     _require_model(path)
     format = _FORMATS[path.suffix.lower()]
-    if format not in ("onnx", "tflite", "tensorflow"):
+    if format in ("caffe", "tmfile"):
         return list(load(path).inputs)
-    reading = importlib.import_module(f"{__name__}.{format}.reading")
+    with _importer(format, path) as package:
+        return list(package.input_names(path))
+
+
+@contextmanager
+def _importer(format: str, path: Path) -> Iterator[ModuleType]:
+    """Imported on first use, since the schemas are slow to load. Its errors name the file."""
     try:
-        if format != "onnx":
-            return list(reading.read_source(path).inputs)
-        inputs = reading.read_model(path).graph.inputs
-    except InputError as error:
-        raise InputError(error.message, error.file or path, error.line, error.layer) from None
-    return [value.name for value in inputs if not value.is_initializer()]
-
-
-def _reader(format: str) -> Callable[..., "Model"]:
-    """Imported on first use, since the schemas are slow to load."""
-    return getattr(importlib.import_module(f"{__name__}.{format}"), f"load_{format}")
+        with blamed_on(path):
+            yield importlib.import_module(f"{__name__}.{format}")
+    except MemoryError:
+        raise InputError("this computer has too little free memory to open it", path) from None
 
 
 def _require_model(path: Path) -> None:
@@ -124,11 +133,11 @@ def _require_model(path: Path) -> None:
 
 
 def _head(path: Path) -> bytes:
-    try:
-        with path.open("rb") as stream:
-            return stream.read(_HEAD_BYTES)
-    except OSError:
-        return read_bytes(path)[:_HEAD_BYTES]  # fails in turn, with the cause in words
+    with suppress(OSError):
+        if path.is_file():  # opening a pipe would wait for ever
+            with path.open("rb") as stream:
+                return stream.read(_HEAD_BYTES)
+    return read_bytes(path)[:_HEAD_BYTES]  # fails in turn, with the cause in words
 
 
 def _checked_shapes(shapes: Mapping[str, Sequence[int]], path: Path) -> dict[str, "Shape"]:

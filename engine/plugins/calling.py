@@ -1,6 +1,5 @@
 """Calling a custom layer, and holding it to its word."""
 
-import math
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,13 +11,11 @@ import numpy as np
 from engine.errors import InputError
 from engine.plugins.layer import CustomLayer
 
-MAX_ELEMENTS = 2**31 - 1
-
 Operands = Sequence[np.ndarray | None]
 
 
 @contextmanager
-def blamed_on(file: str | None, what: str, layer: str | None = None) -> Iterator[None]:
+def reporting_faults(file: str | None, what: str, layer: str | None = None) -> Iterator[None]:
     """Turn whatever a plug-in's code raises into an error with its line in that file."""
     try:
         yield
@@ -37,23 +34,20 @@ class CheckedLayer:
         self._type = kind.type
         codes = (getattr(member, "__code__", None) for member in vars(kind).values())
         self._file = next((code.co_filename for code in codes if code), None)
-        with blamed_on(self._file, self._type, name):
+        with reporting_faults(self._file, self._type, name):
             self._layer = kind(name, attributes)
 
     def shapes(self, inputs: Operands) -> list[tuple[int, ...]]:
-        with blamed_on(self._file, f"{self._type}.shapes", self._name):
+        with reporting_faults(self._file, f"{self._type}.shapes", self._name):
             shapes = self._layer.shapes(_read_only(inputs))
         if not isinstance(shapes, list | tuple) or not all(map(_is_shape, shapes)):
             wanted = "a list with a shape of positive whole numbers for each output"
             raise self.error(f"shapes must give {wanted}, not {shapes!r}")
-        result = [tuple(map(int, shape)) for shape in shapes]
-        if any(math.prod(shape) > MAX_ELEMENTS for shape in result):
-            raise self.error(f"shapes gave {result}, over the limit of {MAX_ELEMENTS:,} elements")
-        return result
+        return [tuple(map(int, shape)) for shape in shapes]
 
     def run(self, inputs: Operands, shapes: Sequence[tuple[int, ...]]) -> list[np.ndarray]:
         """The first outputs, as many as there are shapes."""
-        with blamed_on(self._file, f"{self._type}.run", self._name):
+        with reporting_faults(self._file, f"{self._type}.run", self._name):
             results = self._layer.run(_read_only(inputs))
         if not isinstance(results, list | tuple) or not all(map(_is_numeric, results)):
             raise self.error("run must give a list with an array of numbers for each output")

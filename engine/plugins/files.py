@@ -12,7 +12,7 @@ from types import ModuleType
 from engine.errors import InputError
 from engine.events import log
 from engine.files import read_text
-from engine.plugins.calling import blamed_on
+from engine.plugins.calling import reporting_faults
 from engine.plugins.layer import FILE_MODULES, IMPORTED_LAYERS, CustomLayer
 from engine.plugins.trust import digest_of, is_trusted
 
@@ -90,7 +90,7 @@ def _layers_of(path: Path, source: str) -> dict[str, type[CustomLayer]]:
     module = ModuleType(FILE_MODULES + digest_of(source))
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses look their module up
-    with blamed_on(str(path), "the plug-in"):
+    with reporting_faults(str(path), "the plug-in"):
         exec(compile(tree, str(path), "exec"), vars(module))
     layers: dict[str, type[CustomLayer]] = {}
     for value in vars(module).values():

@@ -1,6 +1,5 @@
 """What a lowering function works with: one layer's inputs and weights, and a way to add nodes."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,31 +8,22 @@ import onnx_ir as ir
 
 from engine.errors import InputError
 from engine.graph.ancestry import set_sources
+from engine.graph.blame import blamed_on
 from engine.graph.custom import make_custom
-from engine.graph.values import Shape, constant_input, shape_of
+from engine.graph.limits import Allowance, require_bounded, require_layer_count
+from engine.graph.names import Names
+from engine.graph.values import Shape, constant_input, new_value, shape_of
 from engine.importers.caffe.network import Layer
 from engine.importers.caffe.weights import Weights
-from engine.importers.caffe.wiring import Names
-
-MAX_ELEMENTS = 2**31 - 1  # Caffe's own limits on a blob
-MAX_AXES = 32
 
 Operand = ir.Value | np.ndarray | float | None
 
 
 def check_shape(layer: Layer, shape: Shape) -> None:
-    if len(shape) > MAX_AXES:
-        raise layer.error(f"it needs a blob of {len(shape)} axes, and the limit is {MAX_AXES}")
     if min(shape, default=1) < 1:
         raise layer.error(f"it needs a blob of shape {list(shape)}, which has a size below 1")
-    if math.prod(shape) > MAX_ELEMENTS:
-        limit = f"over the limit of {MAX_ELEMENTS:,} elements"
-        raise layer.error(f"it needs a blob of shape {list(shape)}, which is {limit}")
-
-
-def new_value(name: str, shape: Shape | None, dtype: ir.DataType = ir.DataType.FLOAT) -> ir.Value:
-    dims = None if shape is None else ir.Shape(shape)
-    return ir.Value(name=name, shape=dims, type=ir.TensorType(dtype))
+    with blamed_on(layer.path, layer.line, layer.name):
+        require_bounded(shape)
 
 
 def known_array(value: ir.Value) -> np.ndarray | None:
@@ -45,7 +35,10 @@ def known_array(value: ir.Value) -> np.ndarray | None:
 class GraphUnderway:
     """What all layers of one import share."""
 
-    def __init__(self, graph: ir.Graph, weights: Weights, value_names: Names) -> None:
+    def __init__(
+        self, graph: ir.Graph, weights: Weights, value_names: Names, allowance: Allowance
+    ) -> None:
+        self.allowance = allowance
         self.graph = graph
         self.weights = weights
         self.value_names = value_names
@@ -148,6 +141,7 @@ class Builder:
     ) -> ir.Node:
         for shape in shapes:
             check_shape(self.layer, shape or ())
+        require_layer_count(len(self.net.graph) + 1)
         stem = f"{self.name}/{op_type}"
         name = self.net.node_names.fresh(stem if self._has_nodes else self.name)
         self._has_nodes = True
@@ -176,6 +170,7 @@ class Builder:
 
     def _initializer(self, array: np.ndarray, name: str) -> ir.Value:
         if self.net.weights.are_real:
+            self.net.allowance.spend(array.nbytes)
             array = np.asarray(array, order="C")
         name = self.net.value_names.fresh(name)
         tensor = ir.tensor(array, name=name)

@@ -10,6 +10,8 @@ from google.protobuf.message import DecodeError
 
 from engine.errors import InputError
 from engine.files import read_bytes
+from engine.graph.blame import blamed_on
+from engine.graph.limits import MAX_LAYERS, require_layer_count
 
 # Number, name and type of each field; * marks a repeated one.
 _FIELDS = {
@@ -22,6 +24,7 @@ _FIELDS = {
     "NetParameter": "1 name string, 2 layers V1LayerParameter*, 100 layer LayerParameter*",
 }
 _RAW_TYPES = {0: "<f8", 1: "<f4", 2: "<f2"}
+_MOST_BLOBS = 3 * MAX_LAYERS
 
 
 def _message_classes() -> list[Any]:
@@ -50,12 +53,16 @@ BlobShape, BlobProto, LayerParameter, V1LayerParameter, NetParameter = _message_
 def read_caffemodel(path: Path) -> list[tuple[str, list[np.ndarray]]]:
     """The name and blobs of each layer that has any, in file order."""
     net = _parse(NetParameter, path, "caffemodel")
+    with blamed_on(path):
+        require_layer_count(len(net.layer) + len(net.layers))
     if any(layer.HasField("layer") for layer in net.layers):
         problem = "its layers are in Caffe's first (V0) form: run upgrade_net_proto_binary on it"
         raise InputError(problem, path)
     layers = [*net.layer, *net.layers]
     if not layers:
         raise InputError("this is not a caffemodel: it holds no layers", path)
+    if sum(len(layer.blobs) for layer in layers) > _MOST_BLOBS:
+        raise InputError(f"it has more blobs than the limit of {_MOST_BLOBS:,}", path)
     return [
         (layer.name, [_to_array(blob, path, layer.name) for blob in layer.blobs])
         for layer in layers

@@ -8,15 +8,18 @@ import onnx_ir as ir
 from engine.errors import InputError
 from engine.events import log
 from engine.graph.ancestry import SourceLayer
+from engine.graph.blame import blamed_on
 from engine.graph.custom import UNSHAPED_DOMAIN
+from engine.graph.limits import Allowance, require_layer_count
 from engine.graph.model import Model, shapes_by_name
-from engine.graph.values import IR_VERSION, OPSET, Shape
-from engine.importers.caffe.builder import Builder, GraphUnderway, check_shape, new_value
+from engine.graph.names import Names
+from engine.graph.values import IR_VERSION, OPSET, Shape, new_value
+from engine.importers.caffe.builder import Builder, GraphUnderway, check_shape
 from engine.importers.caffe.lowering import LOWERINGS, has_lowering, lower
 from engine.importers.caffe.lowering.custom import custom_layer
 from engine.importers.caffe.network import DATA_TYPES, Layer, read_layers
 from engine.importers.caffe.weights import Weights
-from engine.importers.caffe.wiring import Names, Wired, is_source, wire
+from engine.importers.caffe.wiring import Wired, is_source, wire
 from engine.plugins.files import is_plugin_type
 
 
@@ -24,10 +27,11 @@ def load_caffe(prototxt: Path, weights: Path | None, shapes: Mapping[str, Shape]
     """Import a network. Without weights it can be checked and drawn, but not run."""
     known = {"Input", *(name for name in LOWERINGS if not is_plugin_type(name))}
     layers = read_layers(prototxt, known)
+    require_layer_count(len(layers))
     wiring = wire(layers)
     graph = ir.Graph([], [], nodes=[], opset_imports={"": OPSET}, name=prototxt.stem)
     value_names = Names(name for wired in wiring for name in wired.outputs)
-    net = GraphUnderway(graph, Weights(weights, layers), value_names)
+    net = GraphUnderway(graph, Weights(weights, layers), value_names, Allowance(prototxt, weights))
     read = {name for wired in wiring for name in wired.inputs}
     shapes = _pinned_shapes(shapes, wiring, prototxt)
 
@@ -45,7 +49,8 @@ def load_caffe(prototxt: Path, weights: Path | None, shapes: Mapping[str, Shape]
             graph.inputs.extend(made.values())
         else:
             builder = Builder(net, layer, name, [values[bottom] for bottom in wired.inputs])
-            made = dict(zip(wired.outputs, _add_nodes(builder), strict=True))
+            with blamed_on(prototxt, layer.line, layer.name):
+                made = dict(zip(wired.outputs, _add_nodes(builder), strict=True))
             for top, value in made.items():
                 value.name = top
             graph.outputs.extend(value for top, value in made.items() if _is_result(value, read))

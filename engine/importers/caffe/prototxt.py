@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from engine.errors import InputError
 from engine.files import read_typed_file
+from engine.graph.limits import MAX_NESTING
 
-MAX_DEPTH = 32
+MAX_PROTOTXT_BYTES = 4 * 2**20
 
 _TOKEN = re.compile(
     r"""(?P<newline>\r\n?|\n)
@@ -43,10 +44,12 @@ Message = tuple[Field, ...]  # in file order; a repeated field appears once per 
 
 def read_prototxt(path: Path) -> Message:
     """Parse a file. Spans index `read_typed_file(path).content`."""
-    return parse_prototxt(read_typed_file(path).content, path)
+    return parse_prototxt(read_typed_file(path, MAX_PROTOTXT_BYTES).content, path)
 
 
 def parse_prototxt(text: str, path: Path) -> Message:
+    if len(text) > MAX_PROTOTXT_BYTES:  # as an editor may hold
+        raise InputError(f"the file is larger than the limit of {MAX_PROTOTXT_BYTES:,} bytes", path)
     return _Parser(text, path).message(None, 0)
 
 
@@ -124,8 +127,8 @@ class _Parser:
 
     def value(self, depth: int) -> Scalar | Message:
         if self.ahead.text in _CLOSERS:
-            if depth == MAX_DEPTH:
-                problem = f"blocks are nested deeper than the limit of {MAX_DEPTH}"
+            if depth == MAX_NESTING:
+                problem = f"blocks are nested deeper than the limit of {MAX_NESTING}"
                 raise InputError(problem, self.path, self.ahead.line)
             return self.message(self.take(), depth + 1)
         if self.ahead.kind == "word":
@@ -141,6 +144,8 @@ class _Parser:
 
 
 def _unescaped(text: str) -> str:
+    if "\\" not in text:
+        return text
     # Only C's escapes are resolved, so that the backslashes of a Windows path do no harm.
     escapes = rb"\\(?:[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}|[abfnrtv\\'\"])"
     data = re.sub(

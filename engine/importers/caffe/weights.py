@@ -75,10 +75,9 @@ class Weights:
 
     def _candidates(self, layer: Layer) -> list[list[np.ndarray]]:
         """Layers that share a name take their weights in file order."""
-        name = layer.name
-        while name not in self._unclaimed and _NAME_MARK.search(name):
-            name = _NAME_MARK.sub("", name)
-        return self._unclaimed.get(name, [])
+        once = _NAME_MARK.sub("", layer.name)
+        spellings = (layer.name, once, _NAME_MARK.sub("", once))
+        return next((self._unclaimed[name] for name in spellings if name in self._unclaimed), [])
 
 
 def _mismatch(blobs: Sequence[np.ndarray], shapes: Sequence[Shape]) -> str | None:

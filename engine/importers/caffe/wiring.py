@@ -1,26 +1,11 @@
 """From Caffe's blobs, which layers overwrite in place, to values that are written once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from engine.config.prototxt_marks import REPORT
+from engine.graph.names import Names
 from engine.importers.caffe.network import DATA_TYPES, Layer
-
-REPORT_MARK = "_report"
-
-
-class Names:
-    """Hands out names that nothing else has."""
-
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._uses = dict.fromkeys(taken, 1)
-
-    def fresh(self, wanted: str) -> str:
-        name = wanted
-        while name in self._uses:
-            self._uses[wanted] += 1
-            name = f"{wanted}#{self._uses[wanted]}"
-        self._uses[name] = 1
-        return name
 
 
 @dataclass(frozen=True)
@@ -58,7 +43,7 @@ def wire(layers: Sequence[Layer]) -> list[Wired]:
             current[top] = top if owners[top] == index else names.fresh(f"{top}@{layer.name}")
         connections.append((inputs, tuple(current[top] for top in tops[index])))
         for top in layer.tops:
-            if top.endswith(REPORT_MARK) and not is_source(layer):
+            if top.endswith(REPORT) and not is_source(layer):
                 marked.setdefault(top, index)
     reported: dict[int, tuple[str, ...]] = {}
     for top, index in marked.items():
@@ -74,7 +59,7 @@ def _marked_spellings(layers: Sequence[Layer]) -> dict[str, str]:
     aliases = {}
     for layer in layers:
         for top in layer.tops:
-            plain = top.removesuffix(REPORT_MARK)
+            plain = top.removesuffix(REPORT)
             in_place = plain in layer.bottoms and top not in read and plain not in inputs
             if plain != top and (plain not in created or in_place):
                 aliases[plain] = top

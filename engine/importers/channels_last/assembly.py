@@ -1,7 +1,7 @@
 """Putting the graph together, operator by operator."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +11,27 @@ import onnx_ir as ir
 from engine.errors import InputError
 from engine.events import log
 from engine.graph.ancestry import SourceLayer, sources_of
+from engine.graph.blame import blamed_on
 from engine.graph.custom import UNSHAPED_DOMAIN, make_custom
 from engine.graph.editing import drop_unused
 from engine.graph.layout import channels_first, inverse, plain, set_order
+from engine.graph.limits import require_bounded, require_layer_count, require_nesting
 from engine.graph.model import Model, shapes_by_name
 from engine.graph.values import IR_VERSION, Shape, has_static_shape, is_constant, name_of
-from engine.importers.channels_last.builder import Builder, Tensor, require_bounded
+from engine.importers.channels_last.builder import Builder, Tensor
 from engine.importers.channels_last.source import Declared, Operator, Source
 from engine.importers.channels_last.step import Dialect, Step
 from engine.importers.onnx.editing import Unsupported
 
-MAX_NODES = 100_000  # loops are unrolled
-_MAX_DEPTH = 16
+MAX_UNROLLED = 50_000  # operators, in all turns of all loops
 _UNDECLARED = Declared()
 
 
 def assemble(source: Source, dialect: Dialect, path: Path, shapes: Mapping[str, Shape]) -> Model:
     if not source.inputs or not source.outputs:
         raise InputError(f"the network has no {'inputs' if source.outputs else 'outputs'}")
-    assembly = _Assembly(source, dialect, path.stem)
+    require_layer_count(len(source.operators))
+    assembly = _Assembly(source, dialect, path)
     assembly.add_inputs(_input_shapes(source, shapes))
     for operator in source.operators:
         assembly.add_layer(operator)
@@ -55,7 +57,8 @@ def _input_shapes(source: Source, pinned: Mapping[str, Shape]) -> dict[str, Shap
             raise InputError(f"input '{name}' has open sizes, {list(declared)}: give it a shape")
         else:
             shapes[name] = tuple(max(size, 1) for size in declared)
-        require_bounded(shapes[name])
+        with blamed_on(layer=name):
+            require_bounded(shapes[name])
     return shapes
 
 
@@ -69,14 +72,25 @@ def _window_feeders(source: Source, dialect: Dialect) -> set[str | None]:
     return feeders
 
 
+@dataclass
+class _Unrolling:
+    """What all passes through subgraphs share."""
+
+    operators: int = 0
+    constants: dict[int, Tensor] = field(default_factory=dict)  # by the id of what is declared
+
+
 class _Scope:
     """The tensors of the main graph, or of one pass through a subgraph."""
 
-    def __init__(self, source: Source, dialect: Dialect, builder: Builder, depth: int = 0) -> None:
+    def __init__(
+        self, source: Source, dialect: Dialect, builder: Builder, caller: "_Scope | None" = None
+    ) -> None:
         self.source = source
         self.dialect = dialect
         self.builder = builder
-        self.depth = depth
+        self.depth: int = caller.depth + 1 if caller else 0
+        self.unrolling: _Unrolling = caller.unrolling if caller else _Unrolling()
         self.tensors: dict[str, Tensor] = {}
         self.feeders = _window_feeders(source, dialect)
 
@@ -85,15 +99,15 @@ class _Scope:
             declared = self.source.tensors.get(name, _UNDECLARED)
             if declared.array is None:
                 raise InputError(f"the graph uses '{name}', which nothing before it produces")
-            unique = self.builder.names.fresh(name) if self.depth else name
-            self.tensors[name] = Tensor(
-                self.builder.constant(declared.array, unique, declared.coding)
-            )
+            constants = self.unrolling.constants
+            if id(declared) not in constants:
+                unique = self.builder.names.fresh(name) if self.depth else name
+                value = self.builder.constant(declared.array, unique, declared.coding)
+                constants[id(declared)] = Tensor(value)
+            self.tensors[name] = constants[id(declared)]
         return self.tensors[name]
 
     def lower(self, operator: Operator) -> list[Tensor]:
-        if len(self.builder.graph) > MAX_NODES:
-            raise InputError(f"the graph has grown past the limit of {MAX_NODES:,} nodes")
         operands = [None if name is None else self.tensor(name) for name in operator.inputs]
         declared = [self.source.tensors.get(name, _UNDECLARED) for name in operator.outputs]
         feeds = not self.feeders.isdisjoint(operator.outputs)
@@ -145,9 +159,15 @@ class _Scope:
         return Tensor(value, tensor.held_order)
 
     def _call(self, source: Source, arguments: Sequence[Tensor]) -> list[Tensor]:
-        if self.depth == _MAX_DEPTH:
-            raise InputError(f"its subgraphs are nested more than {_MAX_DEPTH} deep")
-        inner = _Scope(source, self.dialect, self.builder, self.depth + 1)
+        require_nesting(self.depth + 1)
+        self.unrolling.operators += max(len(source.operators), 1)
+        if self.unrolling.operators > MAX_UNROLLED:
+            raise InputError(f"its loops unroll past the limit of {MAX_UNROLLED:,} operators")
+        if len(arguments) != len(source.inputs):
+            raise InputError(
+                f"it gives {len(arguments)} inputs to a subgraph of {len(source.inputs)}"
+            )
+        inner = _Scope(source, self.dialect, self.builder, self)
         inner.tensors.update(zip(source.inputs, arguments, strict=True))
         for operator in source.operators:
             inner.tensors.update(zip(operator.outputs, inner.lower(operator), strict=True))
@@ -164,6 +184,7 @@ def _set_aside(step: Step, built_in: bool = False, lacks_shapes: bool = False) -
         value.dtype = ir.DataType.from_numpy(declared.dtype)
         # Converters write an empty shape where they do not know one.
         if declared.shape and min(declared.shape) >= 0:
+            require_bounded(declared.shape)
             value.shape = ir.Shape(declared.shape)
         if declared.coding is not None:
             builder.codings[value] = declared.coding
@@ -186,9 +207,9 @@ def _plain_data(setting: Any) -> Any:
 
 
 class _Assembly:
-    def __init__(self, source: Source, dialect: Dialect, title: str) -> None:
+    def __init__(self, source: Source, dialect: Dialect, path: Path) -> None:
         written = [name for operator in source.operators for name in operator.outputs]
-        self.builder = Builder(title, [*source.tensors, *written])
+        self.builder = Builder(path, [*source.tensors, *written])
         self.scope = _Scope(source, dialect, self.builder)
         self.source = source
         self.layers: list[SourceLayer] = []
@@ -221,7 +242,9 @@ class _Assembly:
                 if tensor.array is None:
                     self._name(tensor, name)
         except InputError as error:
-            raise InputError(error.message, layer=operator.name) from error.__cause__
+            raise InputError(
+                error.message, error.file, error.line, operator.name
+            ) from error.__cause__
         read = [name for name in operator.inputs if name and tensors[name].array is None]
         made = [name for name in operator.outputs if tensors[name].array is None]
         options = _plain_options(operator)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,13 @@ import onnx_ir as ir
 from engine.errors import InputError
 from engine.graph.ancestry import set_sources
 from engine.graph.layout import Order, inverse, moves_data, permuted, plain
+from engine.graph.limits import Allowance, require_layer_count
+from engine.graph.names import Names
 from engine.graph.stated import Stated
 from engine.graph.values import OPSET, Shape, has_static_shape, name_of, shape_of
-from engine.importers.caffe.wiring import Names
-from engine.importers.onnx.folding import MAX_FOLDED_ELEMENTS
+from engine.importers.onnx.folding import computed
 from engine.importers.onnx.shapes import infer_outputs
 from engine.importers.onnx.single_node import NodeRunner
-
-MAX_ELEMENTS = 2**31 - 1
 
 # A list is of int64, and a bare number is float32.
 Operand = ir.Value | np.ndarray | Sequence[int] | float | None
@@ -69,24 +69,25 @@ def checked_axis(axis: int, rank: int) -> int:
     return axis % rank
 
 
-def require_bounded(shape: Shape) -> None:
-    if math.prod(shape) > MAX_ELEMENTS:
-        limit = f"over the limit of {MAX_ELEMENTS:,} elements"
-        raise InputError(f"it needs a tensor of shape {list(shape)}, which is {limit}")
-
-
 class Builder:
-    def __init__(self, title: str, reserved: Sequence[str]) -> None:
-        self.graph = ir.Graph([], [], nodes=[], opset_imports={"": OPSET}, name=title)
+    def __init__(self, path: Path, reserved: Sequence[str]) -> None:
+        self.graph = ir.Graph([], [], nodes=[], opset_imports={"": OPSET}, name=path.stem)
+        self.allowance = Allowance(path)
         self.codings: dict[ir.Value, Stated] = {}
         self.names = Names(reserved)
         self.spoken_for: set[ir.Value] = set()  # each already stands for a tensor of the source
         self.layer = ""  # the source layer that new nodes belong to
         self._node_names = Names()
-        self._runner = NodeRunner({"": OPSET})
+        self._runner = NodeRunner({"": OPSET}, self.allowance)
         self._copies: dict[tuple[ir.Value, Order], ir.Value] = {}
 
     def constant(
+        self, array: np.ndarray, name: str | None = None, coding: Stated | None = None
+    ) -> ir.Value:
+        self.allowance.spend(array.nbytes)
+        return self._named_constant(array, name, coding)
+
+    def _named_constant(
         self, array: np.ndarray, name: str | None = None, coding: Stated | None = None
     ) -> ir.Value:
         name = name or self.names.fresh(f"{self.layer}/constant")
@@ -104,17 +105,11 @@ class Builder:
         """An ONNX operator's outputs: constants if it has only constant operands."""
         node = self.node(op_type, operands, count, attributes)
         infer_outputs(node, self._runner)
-        shapes = [shape_of(value) for value in node.outputs if has_static_shape(value)]
-        for shape in shapes:
-            require_bounded(shape)
-        given = [value.const_value for value in node.inputs if value is not None]
-        if None not in given and len(shapes) == count:
-            room = max(MAX_FOLDED_ELEMENTS, sum(tensor.size for tensor in given if tensor))
-            if sum(map(math.prod, shapes)) <= room:
-                arrays = self._runner.run(node)
-                for index in range(len(node.inputs)):
-                    node.replace_input_with(index, None)
-                return [self.constant(array) for array in arrays]
+        is_shaped = all(map(has_static_shape, node.outputs))
+        if is_shaped and (arrays := computed(node, self._runner)) is not None:
+            node.resize_inputs(0)
+            return [self._named_constant(array) for array in arrays]
+        require_layer_count(len(self.graph) + 1)
         self.graph.append(node)
         return list(node.outputs)
 

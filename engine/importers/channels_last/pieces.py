@@ -45,6 +45,8 @@ def split(b: Builder, x: Tensor, axis: int, sizes: Sequence[int]) -> list[Tensor
 def split_evenly(step: Step, count: int) -> list[Tensor]:
     x, axis = step.input(1), step.integer(0)
     whole = x.shape[checked_axis(axis, x.rank)]
+    if count != len(step.results):
+        raise InputError(f"it has {len(step.results)} outputs for {count} parts")
     if not 0 < count <= whole:
         raise InputError(f"an axis of size {whole} cannot be split into {count}")
     return split(step.builder, x, axis, [whole // count] * count)
@@ -62,8 +64,8 @@ def unstacked(b: Builder, x: Tensor, axis: int) -> list[Tensor]:
 
 def unpack(step: Step) -> list[Tensor]:
     axis = checked_axis(step.option("axis"), step.x.rank)
-    if step.x.shape[axis] != step.option("num"):
-        raise InputError(f"it has {step.option('num')} outputs for {step.x.shape[axis]} slices")
+    if not step.x.shape[axis] == step.option("num") == len(step.results):
+        raise InputError(f"it has {len(step.results)} outputs for {step.x.shape[axis]} slices")
     return unstacked(step.builder, step.x, axis)
 
 
@@ -166,6 +168,7 @@ def mirror_pad(step: Step) -> Tensor:
         if max(before, after) > x.shape[axis]:
             raise InputError(f"an axis of size {x.shape[axis]} is too short to mirror so far")
         if before or after:
+            b.allowance.spend(8 * x.shape[axis])
             picks = np.pad(np.arange(x.shape[axis]), (before, after), "symmetric")
             x = Tensor(b.moved("Gather", x.value, picks, axis=x.axis(axis)), x.order)
     return x

@@ -86,7 +86,7 @@ def cast(step: Step, dtype: np.dtype) -> Tensor:
 
 def filled_like(number: int) -> Lowering:
     def lower(step: Step) -> Tensor:
-        return Tensor(step.builder.constant(np.full(step.x.shape, number, step.x.dtype)))
+        return Tensor(step.builder.op("Expand", np.array(number, step.x.dtype), step.x.shape))
 
     return lower
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.graph.layout import channels_first, inverse, permuted, plain
+from engine.graph.limits import MAX_FOLDED_ELEMENTS
 from engine.graph.values import Shape
 from engine.importers.channels_last.builder import Builder, Tensor, checked_axis
 from engine.importers.channels_last.pointwise import aligned
 from engine.importers.channels_last.step import Step
 from engine.importers.channels_last.windows import flattenable
 from engine.importers.onnx.editing import Unsupported
-from engine.importers.onnx.folding import MAX_FOLDED_ELEMENTS
 
 
 def with_shape(b: Builder, x: Tensor, sizes: Sequence[int]) -> Tensor:

@@ -1,6 +1,5 @@
 """Walking and editing a graph whose nodes may hold graphs of their own."""
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import onnx_ir as ir
 
 from engine.graph.ancestry import inherit
+from engine.graph.names import Names
 
 
 class Unsupported(Exception):
@@ -85,34 +85,19 @@ def remove_unused(graph: ir.Graph) -> None:
         del graph.initializers[name]
 
 
-class Names:
-    """Hands out names that differ from each other and from those reserved."""
-
-    def __init__(self, reserved: set[str]) -> None:
-        self._reserved = reserved
-        self._given: set[str] = set()
-
-    def fresh(self, stem: str) -> str:
-        candidates = itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2)))
-        name = next(c for c in candidates if c not in self._reserved and c not in self._given)
-        self._given.add(name)
-        return name
-
-    def keep(self, name: str) -> str:
-        """A reserved name for the first that asks, and a variant of it for the others."""
-        if name in self._given:
-            return self.fresh(name)
-        self._given.add(name)
-        return name
-
-
 class Editor:
     """Adds constants and nodes on a node's behalf, with unique names and its ancestry."""
 
     def __init__(self, graph: ir.Graph) -> None:
         scopes = list(all_graphs(graph))
-        self.node_names = Names({node.name or "" for scope in scopes for node in scope})
-        self.value_names = Names({v.name or "" for scope in scopes for v in values_of(scope)})
+        self.node_names = Names({node.name or "" for scope in scopes for node in scope}, "_")
+        self.value_names = Names({v.name or "" for scope in scopes for v in values_of(scope)}, "_")
+        self._inserted: list[ir.Node] = []
+
+    def take_inserted(self) -> list[ir.Node]:
+        """The nodes that `before` has added since this was last asked, in the graph's order."""
+        inserted, self._inserted = self._inserted, []
+        return inserted
 
     def constant(self, node: ir.Node, role: str, array: np.ndarray) -> ir.Value:
         assert node.graph is not None
@@ -132,6 +117,8 @@ class Editor:
         )
         inherit(added, node)
         node.prepend(added)
+        is_new = node in self._inserted
+        self._inserted.insert(self._inserted.index(node) if is_new else len(self._inserted), added)
         return output
 
 

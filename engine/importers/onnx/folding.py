@@ -5,14 +5,17 @@ import math
 import numpy as np
 import onnx_ir as ir
 
+from engine.errors import InputError
+from engine.graph.limits import MAX_FOLDED_ELEMENTS
 from engine.graph.values import attribute, has_static_shape, shape_of, variable_inputs
 from engine.importers.onnx.editing import set_constant, subgraphs, values_read
 from engine.importers.onnx.single_node import NodeRunner, is_plain_tensor
 
-# A result may have this many elements, or as many as the constants that it is made from.
-MAX_FOLDED_ELEMENTS = 2**24
-
 _RANDOM = ("Random", "Bernoulli", "Multinomial")
+# Each element of their result may take a pass over the whole input.
+_LABORIOUS = ("Attention", "Conv", "DFT", "Einsum", "GRU", "LRN", "LSTM", "Pool", "RNN", "STFT")
+_MOST_LABOUR = 2**32
+_READS_PER_WRITE = 16  # reading takes no memory, but it takes time
 
 
 def fold_literal(node: ir.Node) -> bool:
@@ -20,16 +23,15 @@ def fold_literal(node: ir.Node) -> bool:
     if (node.domain, node.op_type) != ("", "Constant"):
         return False
     tensor = ir.convenience.get_const_tensor(node.outputs[0])
-    assert tensor is not None
+    if tensor is None:
+        raise InputError("Constant has no value")
     _replace(node, [tensor])
     return True
 
 
 def fold(node: ir.Node, runner: NodeRunner) -> bool:
     """Replace the node with initializers, if its results are known."""
-    arrays = _from_shape(node)
-    if arrays is None and _is_foldable(node):
-        arrays = runner.run(node)
+    arrays = _from_shape(node) or computed(node, runner)
     if arrays is not None:
         _replace(node, [ir.Tensor(array) for array in arrays])
     return arrays is not None
@@ -45,12 +47,22 @@ def _from_shape(node: ir.Node) -> list[np.ndarray] | None:
     return [np.array(dims if node.op_type == "Shape" else math.prod(dims), np.int64)]
 
 
-def _is_foldable(node: ir.Node) -> bool:
+def computed(node: ir.Node, runner: NodeRunner) -> list[np.ndarray] | None:
+    """The results of a node that reads only constants, unless they are too costly to keep."""
     if variable_inputs(node) or subgraphs(node) or node.op_type.startswith(_RANDOM):
-        return False
+        return None
     if not all(map(is_plain_tensor, node.outputs)):
-        return False
-    return _elements(list(node.outputs)) <= max(MAX_FOLDED_ELEMENTS, _elements(values_read(node)))
+        return None
+    read, written = _elements(values_read(node)), _elements(list(node.outputs))
+    if written > max(MAX_FOLDED_ELEMENTS, read):
+        return None
+    if read * written > _MOST_LABOUR and any(word in node.op_type for word in _LABORIOUS):
+        return None
+    runner.allowance.spend(4 * (written + read // _READS_PER_WRITE))
+    arrays = runner.run(node)
+    # Integers are wider, and some results have no size until they are computed.
+    runner.allowance.spend(max(sum(array.nbytes for array in arrays) - 4 * written, 0))
+    return arrays
 
 
 def _elements(values: list[ir.Value]) -> int:

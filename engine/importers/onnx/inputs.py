@@ -7,6 +7,8 @@ import onnx_ir as ir
 
 from engine.errors import InputError
 from engine.events import log
+from engine.graph.blame import blamed_on
+from engine.graph.limits import require_bounded
 from engine.graph.model import shapes_by_name
 from engine.graph.values import Shape, name_of, shape_of
 
@@ -35,6 +37,8 @@ def pin_inputs(graph: ir.Graph, shapes: Mapping[str, Shape]) -> dict[str, int]:
             _require_agreement(name, declared, shape)
         else:
             shape = _default_shape(name, declared, symbols)
+        with blamed_on(layer=name):
+            require_bounded(shape)
         value.shape = ir.Shape(shape)
         for dim, size in zip(declared or (), shape, strict=False):
             if isinstance(dim, str) and dim != _UNNAMED:

@@ -10,6 +10,7 @@ from engine.errors import InputError
 from engine.events import log
 from engine.graph.ancestry import SourceLayer, inherit, set_sources, sources_of
 from engine.graph.custom import UNKNOWN_DOMAIN, make_custom
+from engine.graph.limits import Allowance
 from engine.graph.stated import Stated
 from engine.graph.values import IR_VERSION, OPSET, constant_input, is_constant, name_of
 from engine.importers.onnx.editing import (
@@ -38,7 +39,7 @@ _LISTED_TENSOR_SIZE = 16
 
 
 def lower(
-    model: ir.Model, symbols: Mapping[str, int]
+    model: ir.Model, symbols: Mapping[str, int], allowance: Allowance
 ) -> tuple[list[SourceLayer], dict[str, Stated]]:
     """Bring a model with pinned inputs to our form. Return its layers, and what it states."""
     graph = model.graph
@@ -46,7 +47,7 @@ def lower(
     model.ir_version, model.opset_imports[""] = IR_VERSION, OPSET
     _import_used_domains(model)
     remove_unused(graph)
-    lowering = _Lowering(model, source_opset, symbols)
+    lowering = _Lowering(model, source_opset, symbols, allowance)
     for node in list(graph):
         lowering.visit(node)
     stated = lowering.finish_stating() or trained_ranges(graph)
@@ -86,14 +87,16 @@ def _remaining(layers: list[SourceLayer], graph: ir.Graph) -> list[SourceLayer]:
 
 
 class _Lowering:
-    def __init__(self, model: ir.Model, source_opset: int, symbols: Mapping[str, int]) -> None:
+    def __init__(
+        self, model: ir.Model, source_opset: int, symbols: Mapping[str, int], allowance: Allowance
+    ) -> None:
         self.layers: list[SourceLayer] = []
         self._stated: dict[str, Stated] = {}
         self._graph = model.graph
         self._opset = source_opset
         self._symbols = symbols
         self._editor = Editor(model.graph)
-        self._runner = NodeRunner(model.opset_imports)
+        self._runner = NodeRunner(model.opset_imports, allowance)
         for value in values_of(model.graph):
             if value.const_value is not None:
                 set_constant(value, value.const_value)
@@ -106,7 +109,9 @@ class _Lowering:
             if not fold_literal(node) and not self._inline_known_branch(node):
                 self._lower(node)
         except InputError as error:
-            raise InputError(error.message, layer=error.layer or layer.name) from None
+            raise InputError(
+                error.message, error.file, error.line, error.layer or layer.name
+            ) from None
         except (TypeError, ValueError, IndexError, AttributeError) as error:
             message = f"{layer.type} has malformed inputs or attributes: {error}"
             raise InputError(message, layer=layer.name) from error
@@ -169,7 +174,7 @@ class _Lowering:
             new = self._editor.before(node, "Identity", [result])
             new.name = old.name
             old.replace_all_uses_with(new, replace_graph_outputs=True)
-        links = self._inserted_before(node, len(results))
+        links = self._editor.take_inserted()
         self._graph.remove(node, safe=True)
         for inner in nodes:
             self.visit(inner)
@@ -178,22 +183,16 @@ class _Lowering:
         return True
 
     def _lower(self, node: ir.Node) -> None:
-        count = len(self._graph)
         try:
             self._convert(node)
             expand_quantized(node, self._editor)
         except Unsupported as reason:
+            self._editor.take_inserted()
             self._set_aside(node, reason)
             return
-        for step in (*self._inserted_before(node, len(self._graph) - count), node):
-            self._settle(step)
-
-    def _inserted_before(self, node: ir.Node, count: int) -> list[ir.Node]:
-        if count == 0:
-            return []
-        nodes = list(self._graph)
-        end = nodes.index(node)
-        return nodes[end - count : end]
+        for step in (*self._editor.take_inserted(), node):
+            if step.graph is self._graph:
+                self._settle(step)
 
     def _convert(self, node: ir.Node) -> None:
         convert_node(node, self._opset, self._editor)

@@ -5,6 +5,7 @@ import onnx
 import onnx_ir as ir
 
 from engine.errors import InputError
+from engine.graph.limits import require_bounded_node
 from engine.graph.values import (
     IR_VERSION,
     OPSET,
@@ -15,7 +16,7 @@ from engine.graph.values import (
     shape_of,
     variable_inputs,
 )
-from engine.importers.onnx.editing import Unsupported, values_read
+from engine.importers.onnx.editing import Unsupported, subgraphs, values_read
 from engine.importers.onnx.single_node import NodeRunner, is_plain_tensor, type_proto
 
 # Inference reads constants such as axes, sizes and pads. Weights are not worth copying.
@@ -36,12 +37,13 @@ def infer_outputs(node: ir.Node, runner: NodeRunner) -> None:
         _infer_standard(node)
     except InputError:
         # ONNX Runtime is more lenient, which is enough for a node that will be folded away.
-        if variable_inputs(node) or not _measure(node, runner):
+        if variable_inputs(node) or subgraphs(node) or not _measure(node, runner):
             raise
     if node.op_type in ("Conv", "ConvTranspose"):
         _require_matching_channels(node)
     if node.op_type == "Resize":
         _round_sizes_as_run(node)
+    require_bounded_node(node)
     runner.require_kernel(node)
 
 

@@ -1,6 +1,6 @@
 """Asking ONNX Runtime about one node: whether it runs, and what it gives."""
 
-import re
+import functools
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,9 +8,12 @@ import onnx
 import onnx_ir as ir
 
 from engine.errors import InputError
-from engine.graph.runtime import FloatSession
+from engine.graph.limits import Allowance
+from engine.graph.runtime import CANNOT_RUN, FloatSession
 from engine.graph.values import IR_VERSION, name_of, shape_of
 from engine.importers.onnx.editing import Unsupported, subgraphs, values_read
+
+_KEPT_SESSIONS = 512
 
 
 def is_plain_tensor(value: ir.Value) -> bool:
@@ -23,9 +26,10 @@ def is_plain_tensor(value: ir.Value) -> bool:
 class NodeRunner:
     """Nodes that differ only in names and shapes share a session."""
 
-    def __init__(self, opsets: Mapping[str, int]) -> None:
+    def __init__(self, opsets: Mapping[str, int], allowance: Allowance) -> None:
+        self.allowance = allowance
         self._opsets = [onnx.helper.make_opsetid(*entry) for entry in opsets.items()]
-        self._sessions: dict[bytes, FloatSession] = {}
+        self._open = functools.lru_cache(_KEPT_SESSIONS)(FloatSession)
 
     def require_kernel(self, node: ir.Node) -> None:
         self._session(node)
@@ -36,18 +40,17 @@ class NodeRunner:
         try:
             return list(self._session(node).run(feeds).values())
         except InputError as error:
-            raise InputError(f"{node.op_type} fails: {_gist(error)}") from None
+            raise InputError(
+                f"{node.op_type} fails: {error.message.removeprefix(CANNOT_RUN)}"
+            ) from None
 
     def _session(self, node: ir.Node) -> FloatSession:
         graph = _graph_of(node)
         model = onnx.ModelProto(ir_version=IR_VERSION, opset_import=self._opsets, graph=graph)
-        key = model.SerializeToString()
-        if key not in self._sessions:
-            try:
-                self._sessions[key] = FloatSession(key, threads=1, optimize=False)
-            except InputError as error:
-                raise Unsupported(_gist(error)) from None
-        return self._sessions[key]
+        try:
+            return self._open(model.SerializeToString(), threads=1, optimize=False)
+        except InputError as error:
+            raise Unsupported(error.message.removeprefix(CANNOT_RUN)) from None
 
 
 def _operands(node: ir.Node) -> dict[str, ir.Value]:
@@ -99,8 +102,3 @@ def type_proto(value: ir.Value, with_shape: bool = True) -> onnx.TypeProto:
     if with_shape and value.shape is not None:
         ir.serde.serialize_shape_into(proto, value.shape)
     return proto
-
-
-def _gist(error: InputError) -> str:
-    """ONNX Runtime's message without its status codes."""
-    return re.split(r"\[ONNXRuntimeError\] : \d+ : \w+ : ", error.message)[-1].strip()

@@ -71,7 +71,7 @@ def _coding_of(node: ir.Node | None, op_type: str) -> _Coding | None:
 
 def state_activations(graph: ir.Graph, editor: Editor, own_names: set[str]) -> dict[str, Stated]:
     """`own_names` are the tensors that the file itself names."""
-    decoding = _Decoding(editor, own_names)
+    decoding = _Decoding(graph, editor, own_names)
     for node in list(graph):
         if coding := _coding_of(node, "DequantizeLinear"):
             decoding.visit(node, coding)
@@ -87,11 +87,13 @@ def state_activations(graph: ir.Graph, editor: Editor, own_names: set[str]) -> d
 class _Decoding:
     """Has each tensor of codes decoded once, as early as can be."""
 
-    def __init__(self, editor: Editor, own_names: set[str]) -> None:
+    def __init__(self, graph: ir.Graph, editor: Editor, own_names: set[str]) -> None:
         self.codings: dict[ir.Value, _Coding] = {}
         self._editor = editor
         self._own_names = own_names
         self._reals: dict[tuple[ir.Value, _Coding], ir.Value] = {}
+        # A new node shares the place of the one that it is put beside.
+        self._places = {node: place for place, node in enumerate(graph)}
 
     def visit(self, node: ir.Node, coding: _Coding) -> None:
         codes, result = node.inputs[0], node.outputs[0]
@@ -109,6 +111,23 @@ class _Decoding:
 
     def _known(self, codes: ir.Value, coding: _Coding, reader: ir.Node) -> ir.Value | None:
         """The real values, if they can be had with no new rounding."""
+        moves: list[ir.Node] = []
+        source = codes
+        while (source, coding) not in self._reals and (moved := _moved_into(source)):
+            moves.append(moved[0])
+            source = moved[1]
+        real = self._unmoved(source, coding)
+        for move in reversed(moves):
+            source = move.inputs[0] or source
+            real = self._reals.get((source, coding)) or self._decoded(source, coding, reader)
+            results = self._twin(move, move.op_type, [real, *move.inputs[1:]])
+            if _pads_with_known_code(move):
+                self._decode_filling(results[0], coding)
+            for old, new in zip(move.outputs, results, strict=True):
+                self._keep(old, coding, new)
+        return self._reals[codes, coding] if moves else real
+
+    def _unmoved(self, codes: ir.Value, coding: _Coding) -> ir.Value | None:
         maker = codes.producer()
         if maker is None or (codes, coding) in self._reals:
             return self._reals.get((codes, coding))
@@ -122,24 +141,25 @@ class _Decoding:
             # Some exporters give each reader of a tensor a pair of its own.
             twins = (n for n in source.consumers() if _coding_of(n, "QuantizeLinear") == coding)
             found = (self._reals.get((twin.outputs[0], coding)) for twin in twins)
-            return next(filter(None, found), None)
-        if not (_passes(maker) or _pads_with_known_code(maker)):
-            return None
-        real = self._known(source, coding, reader) or self._decoded(source, coding, reader)
-        twins_outputs = self._twin(maker, maker.op_type, [real, *maker.inputs[1:]])
-        if _pads_with_known_code(maker):
-            self._decode_filling(twins_outputs[0], coding)
-        for old, new in zip(maker.outputs, twins_outputs, strict=True):
-            self._keep(old, coding, new)
-        return self._reals[codes, coding]
+            if real := next(filter(None, found), None):
+                return self._keep(codes, coding, real)
+        return None
 
-    def _is_rounded(self, value: ir.Value | None, coding: _Coding) -> bool:
-        maker = None if value is None else value.producer()
-        if value is None or maker is None or value in self.codings:
-            return value is not None and self.codings.get(value) == coding
-        if (maker.domain, maker.op_type) == ("", "Concat"):
-            return all(self._is_rounded(part, coding) for part in maker.inputs)
-        return _passes(maker) and self._is_rounded(maker.inputs[0], coding)
+    def _is_rounded(self, value: ir.Value, coding: _Coding) -> bool:
+        waiting: list[ir.Value | None] = [value]
+        seen = set()
+        while waiting:
+            if (part := waiting.pop()) is None or self.codings.get(part, coding) != coding:
+                return False
+            if part in self.codings or part in seen:
+                continue
+            seen.add(part)
+            maker = part.producer()
+            joins = maker is not None and (maker.domain, maker.op_type) == ("", "Concat")
+            if maker is None or not (joins or _passes(maker)):
+                return False
+            waiting += maker.inputs if joins else maker.inputs[:1]
+        return True
 
     def _decoded(self, codes: ir.Value, coding: _Coding, reader: ir.Node) -> ir.Value:
         """A DequantizeLinear like the reader, which counts as part of what made the codes."""
@@ -149,6 +169,8 @@ class _Decoding:
         if maker is not None:
             maker.append(decoder)
             inherit(decoder, maker)
+        self._editor.take_inserted()
+        self._places[decoder] = self._places[maker or reader]
         self._take_over(codes, real)
         return self._keep(codes, coding, real)
 
@@ -159,9 +181,9 @@ class _Decoding:
         twin.name = self._editor.node_names.fresh(f"{node.name}/real")
         inherit(twin, node)
         made = inputs[0].producer() if inputs[0] else None
-        assert node.graph is not None
-        order = list(node.graph)
-        max(filter(None, (node, made)), key=order.index).append(twin)
+        last = max(filter(None, (made, node)), key=self._places.__getitem__)
+        last.append(twin)
+        self._places[twin] = self._places[last]
         for old, new in zip(node.outputs, twin.outputs, strict=True):
             new.name = self._editor.value_names.fresh(f"{old.name}/real")
             self._take_over(old, new)
@@ -185,6 +207,15 @@ class _Decoding:
     def _keep(self, codes: ir.Value, coding: _Coding, real: ir.Value) -> ir.Value:
         self._reals[codes, coding], self.codings[real] = real, coding
         return real
+
+
+def _moved_into(codes: ir.Value) -> tuple[ir.Node, ir.Value] | None:
+    """The node that made these codes by only moving others, and those others."""
+    maker = codes.producer()
+    if maker is None or not (_passes(maker) or _pads_with_known_code(maker)):
+        return None
+    source = next(iter(maker.inputs), None)
+    return None if source is None or is_constant(source) else (maker, source)
 
 
 def _passes(node: ir.Node) -> bool:

@@ -23,7 +23,9 @@ def trained_ranges(graph: ir.Graph) -> dict[str, Stated]:
 
 def _follower(node: ir.Node) -> ir.Node | None:
     reader = sole_consumer(node.outputs[0])
-    return _follower(reader) if reader and reader.op_type in _BEFORE_THE_CLIP else reader
+    while reader and reader.op_type in _BEFORE_THE_CLIP:
+        reader = sole_consumer(reader.outputs[0])
+    return reader
 
 
 def _range_of(node: ir.Node) -> Stated | None:

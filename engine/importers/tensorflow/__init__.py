@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from engine.errors import InputError
 from engine.graph.model import Model
 from engine.graph.values import Shape
 from engine.importers.channels_last.assembly import assemble
@@ -13,8 +12,9 @@ from engine.importers.tensorflow.reading import read_source
 
 
 def load_tensorflow(path: Path, shapes: Mapping[str, Shape]) -> Model:
-    try:
-        source = with_dilations(read_source(path), "SpaceToBatchND", "BatchToSpaceND", dilate)
-        return assemble(source, TENSORFLOW, path, shapes)
-    except InputError as error:
-        raise InputError(error.message, path, error.line, error.layer) from error.__cause__
+    source = with_dilations(read_source(path), "SpaceToBatchND", "BatchToSpaceND", dilate)
+    return assemble(source, TENSORFLOW, path, shapes)
+
+
+def input_names(path: Path) -> list[str]:
+    return list(read_source(path).inputs)

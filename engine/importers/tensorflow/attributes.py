@@ -7,10 +7,8 @@ import numpy as np
 from tensorboardX.proto import types_pb2
 
 from engine.errors import InputError
+from engine.graph.limits import MAX_AXES, MAX_FOLDED_ELEMENTS
 from engine.graph.values import Shape
-from engine.importers.onnx.folding import MAX_FOLDED_ELEMENTS
-
-_MAX_AXES = 32
 
 # Each type as it is stored, and the list that holds it where there are no raw bytes.
 _TYPES = {
@@ -65,7 +63,7 @@ def array_of(tensor: Any) -> np.ndarray:
     shape = shape_in(tensor.tensor_shape) or ()
     if tensor.dtype not in _TYPES:
         raise InputError(f"it holds {numpy_type(tensor.dtype)}, which is not read")
-    if min(shape, default=0) < 0 or len(shape) > _MAX_AXES:
+    if min(shape, default=0) < 0 or len(shape) > MAX_AXES:
         raise InputError("it is damaged: its shape is impossible")
     (stored, field), count = _TYPES[tensor.dtype], math.prod(shape)
     if data := tensor.tensor_content:

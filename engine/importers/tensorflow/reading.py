@@ -11,9 +11,12 @@ import numpy as np
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 from tensorboardX.proto.graph_pb2 import GraphDef
+from tensorboardX.proto.types_pb2 import DT_BOOL
 
 from engine.errors import InputError
 from engine.files import read_bytes, read_text
+from engine.graph.blame import blamed_on
+from engine.graph.limits import MAX_LAYERS, Allowance
 from engine.importers.channels_last.source import Declared, Operator, Source
 from engine.importers.tensorflow.attributes import array_of, numpy_type, setting_of, shape_in
 
@@ -24,12 +27,13 @@ _VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
 _NO_RESULT = ("Assert", "Const", "NoOp", "Placeholder", "PlaceholderWithDefault")
 _PASSING = ("Identity", "PlaceholderWithDefault", "Switch")
 _MOST_OUTPUTS = 4096
+_MOST_NODES = 3 * MAX_LAYERS  # each constant is a node too
 
 Nodes = Mapping[str, Any]  # NodeDefs by name
 
 
 def read_source(path: Path) -> Source:
-    nodes = _live(_in_order(_by_name(_parse(path))))
+    nodes, allowance = _live(_in_order(_by_name(_parse(path)))), Allowance(path)
     read = {_producer(name) for node in nodes.values() for name in node.input}
     outputs = [
         name for name, node in nodes.items() if name not in read and node.op not in _NO_RESULT
@@ -38,9 +42,10 @@ def read_source(path: Path) -> Source:
     counts = _output_counts(nodes)
     operators, tensors, inputs = [], {}, []
     for name, node in nodes.items():
-        try:
+        with blamed_on(layer=name):
             if node.op == "Const":
                 array = array_of(node.attr["value"].tensor)
+                allowance.spend(array.nbytes)
                 tensors[name] = Declared(array.shape, array.dtype, array)
             elif _is_input(node):
                 tensors[name] = _placeholder(node)
@@ -48,9 +53,12 @@ def read_source(path: Path) -> Source:
             else:
                 operators.append(_operator(node, counts[name]))
                 tensors |= _declared_outputs(node)
-        except InputError as error:
-            raise InputError(error.message, layer=name) from None
-    ends = [name for op in operators if op.name in outputs for name in op.outputs]
+    ends = [
+        name
+        for op in operators
+        if op.name not in read and op.type not in _NO_RESULT
+        for name in op.outputs
+    ]
     return Source(operators, tensors, tuple(inputs), tuple(ends))
 
 
@@ -73,6 +81,8 @@ def _parse(path: Path) -> Any:
 
 
 def _by_name(graph: Any) -> Nodes:
+    if len(graph.node) > _MOST_NODES:
+        raise InputError(f"it has more nodes than the limit of {_MOST_NODES:,}")
     nodes = {}
     for node in graph.node:
         if not node.name or not node.op or "\0" in node.name:
@@ -134,6 +144,7 @@ def _live(ordered: Iterator[Any]) -> Nodes:
     """Without the branches that a constant turns off, such as training's in a batch norm."""
     nodes: dict[str, Any] = {}
     taken: dict[str, int] = {}  # the output that each decided Switch uses
+    flags: dict[str, int | None] = {}  # the nodes that give one constant number, as 0 or 1
 
     def is_live(reference: str) -> bool:
         name, port = _port(reference)
@@ -147,21 +158,23 @@ def _live(ordered: Iterator[Any]) -> Nodes:
         node.input[:] = [_producer(r) if _producer(r) in taken and r[0] != "^" else r for r in live]
         operands = _operands(node)
         if node.op == "Switch" and len(operands) == 2:
-            if (choice := _flag(operands[1], nodes)) is not None:
+            if (choice := flags[_producer(operands[1])]) is not None:
                 taken[node.name], node.op = choice, "Identity"
                 node.input[1] = f"^{_producer(operands[1])}"
         elif node.op == "Merge" and len(operands) == 1:
             node.op = "Identity"
-        nodes[node.name] = node
+        nodes[node.name], flags[node.name] = node, _flag(node, flags)
     return nodes
 
 
-def _flag(name: str, nodes: Nodes) -> int | None:
-    node = nodes[_producer(name)]
-    while node.op in _PASSING and node.input:
-        node = nodes[_producer(node.input[0])]
-    array = array_of(node.attr["value"].tensor) if node.op == "Const" else None
-    return int(bool(array.item())) if array is not None and array.size == 1 else None
+def _flag(node: Any, flags: Mapping[str, int | None]) -> int | None:
+    if node.op in _PASSING and node.input:
+        return flags[_producer(node.input[0])]
+    tensor = node.attr["value"].tensor if node.op == "Const" else None
+    if tensor is None or tensor.dtype != DT_BOOL:
+        return None
+    is_single = all(dim.size == 1 for dim in tensor.tensor_shape.dim)
+    return int(array_of(tensor).item()) if is_single else None
 
 
 def _needed_by(outputs: list[str], nodes: Nodes) -> Nodes:
@@ -197,6 +210,8 @@ def _output_counts(nodes: Nodes) -> dict[str, int]:
         for producer, port in map(_port, _operands(node)):
             if producer in counts:
                 counts[producer] = max(counts[producer], port + 1)
+    if sum(counts.values()) > _MOST_NODES:
+        raise InputError(f"it has more tensors than the limit of {_MOST_NODES:,}")
     return counts
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from engine.errors import InputError
 from engine.graph.model import Model
 from engine.graph.values import Shape
 from engine.importers.channels_last.assembly import assemble
@@ -13,8 +12,9 @@ from engine.importers.tflite.reading import read_source
 
 
 def load_tflite(path: Path, shapes: Mapping[str, Shape]) -> Model:
-    try:
-        source = with_dilations(read_source(path), "SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND", dilate)
-        return assemble(source, TFLITE, path, shapes)
-    except InputError as error:
-        raise InputError(error.message, path, layer=error.layer) from error.__cause__
+    source = with_dilations(read_source(path), "SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND", dilate)
+    return assemble(source, TFLITE, path, shapes)
+
+
+def input_names(path: Path) -> list[str]:
+    return list(read_source(path).inputs)

@@ -12,15 +12,23 @@ import tflite
 
 from engine.errors import InputError
 from engine.files import read_bytes
+from engine.graph.limits import (
+    MAX_AXES,
+    MAX_FOLDED_ELEMENTS,
+    MAX_LAYERS,
+    Allowance,
+    require_layer_count,
+    require_nesting,
+)
+from engine.graph.names import Names
 from engine.graph.stated import Stated
-from engine.importers.caffe.wiring import Names
 from engine.importers.channels_last.source import Declared, Operator, Source
-from engine.importers.onnx.folding import MAX_FOLDED_ELEMENTS
 from engine.importers.tflite.options import names_in, options_of
 from engine.importers.tflite.sparsity import stored_positions
 
 _DAMAGED = "this is not a whole TFLite model: it is truncated, damaged or in another format"
-_MAX_AXES = 32
+_MOST_RECORDS = 4 * MAX_LAYERS  # operators and tensors
+_ENTRY_BYTES = 64  # what a number in a list costs, once Python has read it
 _OPERATORS = names_in(tflite.BuiltinOperator)
 _TYPE_NAMES = names_in(tflite.TensorType)
 _NUMBERS = ("FLOAT", "INT", "UINT", "BOOL")
@@ -31,7 +39,7 @@ def read_source(path: Path) -> Source:
     if not tflite.Model.ModelBufferHasIdentifier(data, 0):
         raise InputError(_DAMAGED)
     try:
-        return _File(data).subgraph(0, ())
+        return _File(data, Allowance(path)).subgraph(0, ())
     # A FlatBuffer is read where its offsets point, and the reader checks none of them.
     except (struct.error, AttributeError, LookupError, OverflowError, TypeError, ValueError):
         raise InputError(_DAMAGED) from None
@@ -42,13 +50,11 @@ def _integers(vector: np.ndarray | int) -> list[int]:
     return vector.tolist() if isinstance(vector, np.ndarray) else []
 
 
-def _text(stored: bytes | None) -> str:
-    return (stored or b"").decode(errors="replace").replace("\0", "")
-
-
 class _File:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, allowance: Allowance) -> None:
         self._data = data
+        self._allowance = allowance  # tables may share their parts, and so unfold without bound
+        self._records = 0
         self._model = tflite.Model.GetRootAs(data, 0)
         self._subgraphs: dict[int, Source] = {}
 
@@ -61,35 +67,48 @@ class _File:
         count = getattr(table, f"{vector}Length")()
         if 4 * count > len(self._data):
             raise IndexError(vector)
+        self._records += count
+        if self._records > _MOST_RECORDS:
+            raise InputError(
+                f"it has more operators and tensors than the limit of {_MOST_RECORDS:,}"
+            )
         return map(getattr(table, vector), range(count))
+
+    def _text(self, stored: bytes | None) -> str:
+        self._allowance.spend(len(stored or b""))
+        return (stored or b"").decode(errors="replace").replace("\0", "")
 
     def subgraph(self, index: int, callers: tuple[int, ...]) -> Source:
         if index in callers:
             raise InputError(f"subgraph {index} calls itself")
+        require_nesting(len(callers))
         if index not in self._subgraphs:
             stored = self._item(self._model, "Subgraphs", index)
             self._subgraphs[index] = self._source(stored, (*callers, index))
         return self._subgraphs[index]
 
     def _source(self, graph: tflite.SubGraph, callers: tuple[int, ...]) -> Source:
+        stored_operators = self._items(graph, "Operators")
+        require_layer_count(graph.OperatorsLength())
         stored = list(self._items(graph, "Tensors"))
         inputs, outputs = _integers(graph.InputsAsNumpy()), _integers(graph.OutputsAsNumpy())
         # Names may repeat or be missing. The network's ends have the first claim.
         unique = Names()
         names = {
-            index: unique.fresh(_text(stored[index].Name()) or f"tensor{index}")
+            index: unique.fresh(self._text(stored[index].Name()) or f"tensor{index}")
             for index in dict.fromkeys([*inputs, *outputs, *range(len(stored))])
         }
-        operators = [self._operator(op, names, callers) for op in self._items(graph, "Operators")]
+        operators = [self._operator(op, names, callers) for op in stored_operators]
         operators = [
             operator if operator.name else replace(operator, name=unique.fresh(operator.type))
             for operator in operators
         ]
         used = {name for op in operators for name in (*op.inputs, *op.outputs)}
+        used |= {names[index] for index in (*inputs, *outputs)}
         tensors = {
-            name: self._tensor(stored[index], name)
+            name: self._paid_for(self._tensor(stored[index], name))
             for index, name in names.items()
-            if name in used or index in inputs or index in outputs
+            if name in used
         }
         ends = [tuple(names[index] for index in indices) for indices in (inputs, outputs)]
         if len(set(inputs)) < len(inputs):
@@ -103,17 +122,25 @@ class _File:
         number = max(code.BuiltinCode(), code.DeprecatedBuiltinCode())
         kind = _OPERATORS.get(number, f"BUILTIN_{number}")
         if kind == "CUSTOM":
-            kind = _text(code.CustomCode()) or kind
+            kind = self._text(code.CustomCode()) or kind
         options = options_of(stored)
+        lists = [setting for setting in options.values() if isinstance(setting, list)]
+        entries = stored.InputsLength() + stored.OutputsLength() + sum(map(len, lists))
+        self._allowance.spend(_ENTRY_BYTES * entries + 16 * stored.CustomOptionsLength())
         if kind in ("IF", "WHILE"):
             options = {key: self.subgraph(index, callers) for key, index in options.items()}
         inputs = tuple(None if i == -1 else names[i] for i in _integers(stored.InputsAsNumpy()))
         outputs = tuple(names[index] for index in _integers(stored.OutputsAsNumpy()))
         return Operator(outputs[0] if outputs else "", kind, inputs, outputs, options)
 
+    def _paid_for(self, declared: Declared) -> Declared:
+        self._allowance.spend(0 if declared.array is None else declared.array.nbytes)
+        self._allowance.spend(3 * declared.coding.scales.nbytes if declared.coding else 0)
+        return declared
+
     def _tensor(self, stored: tflite.Tensor, name: str) -> Declared:
         shape = tuple(_integers(stored.ShapeAsNumpy()))
-        if len(shape) > _MAX_AXES or min(shape, default=0) < -1:
+        if len(shape) > MAX_AXES or min(shape, default=0) < -1:
             raise InputError(f"the tensor '{name}' is damaged: its shape is impossible")
         kind = _TYPE_NAMES.get(stored.Type(), f"type {stored.Type()}")
         data = self._buffer(stored.Buffer())

@@ -1,5 +1,6 @@
 """TFLite's LSTM and RNN operators: one ONNX node where it can say the same, else step by step."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ import onnx_ir as ir
 from engine.errors import InputError
 from engine.events import log
 from engine.graph.stated import Stated
+from engine.graph.values import name_of
 from engine.importers.channels_last.builder import Builder, Tensor
 from engine.importers.channels_last.pieces import joined, unstacked
 from engine.importers.channels_last.pointwise import clipped
@@ -15,6 +17,7 @@ from engine.importers.channels_last.shaping import with_new_axis
 from engine.importers.channels_last.step import Step
 from engine.importers.channels_last.windows import dense
 from engine.importers.onnx.editing import Unsupported
+from engine.importers.tflite.control import MAX_TURNS
 from engine.importers.tflite.saturation import LIMITS
 
 # Where each group of an LSTM's operands starts. Gates come as input, forget, cell, output.
@@ -129,8 +132,9 @@ def _initial(b: Builder, state: Tensor, shape: tuple[int, ...]) -> ir.Value:
     """A state's zeros follow the batch size, which may have been pinned to another."""
     if state.array is None or state.array.any():
         return b.reshaped(b.held(state), shape)
+    b.allowance.spend(4 * math.prod(shape))
     name, coding = state.value.name, b.codings.get(state.value)
-    state.value.name = b.names.fresh(f"{name}")  # the new constant takes the file's name
+    state.value.name = b.names.fresh(name_of(state.value))  # the new constant takes the file's name
     if coding is not None:
         codes = np.full(shape, coding.zero_points[0], coding.dtype)
         coding = Stated(coding.scales, coding.zero_points, coding.dtype, codes=codes)
@@ -153,8 +157,10 @@ Cell = Callable[[Step, Tensor, list[Tensor]], list[Tensor]]
 
 
 def _unrolled(step: Step, cell: Cell, states: list[Tensor]) -> Tensor:
-    b, results = step.builder, []
-    for x in unstacked(b, Tensor(_time_first(step)), 0):
+    b, results, sequence = step.builder, [], Tensor(_time_first(step))
+    if sequence.shape[0] > MAX_TURNS:
+        raise Unsupported(f"it has more than {MAX_TURNS} steps, which is too many to unroll")
+    for x in unstacked(b, sequence, 0):
         states = cell(step, x, states)
         results.append(with_new_axis(b, states[0], 0))
     return _result(step, joined(b, results, 0).value)

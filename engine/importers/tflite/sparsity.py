@@ -7,7 +7,7 @@ import numpy as np
 import tflite
 
 from engine.errors import InputError
-from engine.importers.onnx.folding import MAX_FOLDED_ELEMENTS
+from engine.graph.limits import MAX_FOLDED_ELEMENTS
 
 _VECTORS = {
     tflite.SparseIndexVector.Int32Vector: tflite.Int32Vector,

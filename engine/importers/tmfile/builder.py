@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ import onnx_ir as ir
 
 from engine.errors import InputError
 from engine.graph.ancestry import set_sources
+from engine.graph.limits import MAX_ELEMENTS, Allowance
+from engine.graph.names import Names
 from engine.graph.stated import Stated
-from engine.graph.values import OPSET, Shape, has_static_shape, name_of, shape_of
-from engine.importers.caffe.builder import MAX_ELEMENTS, new_value
-from engine.importers.caffe.wiring import Names
+from engine.graph.values import OPSET, Shape, has_static_shape, name_of, new_value, shape_of
 from engine.importers.onnx.editing import Unsupported
 from engine.importers.onnx.shapes import infer_outputs
 from engine.importers.onnx.single_node import NodeRunner
@@ -26,9 +27,10 @@ Operand = ir.Value | np.ndarray | float | Sequence[int] | None
 class GraphUnderway:
     """What all nodes of one import share."""
 
-    def __init__(self, name: str, value_names: Names) -> None:
-        self.graph = ir.Graph([], [], nodes=[], opset_imports={"": OPSET}, name=name)
-        self.runner = NodeRunner(self.graph.opset_imports)
+    def __init__(self, path: Path, value_names: Names) -> None:
+        self.graph = ir.Graph([], [], nodes=[], opset_imports={"": OPSET}, name=path.stem)
+        self.allowance = Allowance(path)
+        self.runner = NodeRunner(self.graph.opset_imports, self.allowance)
         self.value_names = value_names
         self.node_names = Names()
         self.values: dict[Tensor, ir.Value] = {}
@@ -98,6 +100,7 @@ class Builder:
         if flaw := flaw_of(tensor):
             raise self.error(f"'{tensor.name}' has {flaw}")
         self.net.has_weights &= tensor.data is not None
+        self.net.allowance.spend(0 if tensor.data is None else 4 * tensor.data.size)
         return real_values(tensor).reshape(shape)
 
     def weights(self, index: int, shape: Shape, axis: int = 0) -> ir.Value:

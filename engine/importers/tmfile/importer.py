@@ -9,13 +9,14 @@ import onnx_ir as ir
 from engine.errors import InputError
 from engine.events import log
 from engine.files import read_bytes
-from engine.graph.ancestry import SourceLayer
+from engine.graph.ancestry import SourceLayer, sources_of
+from engine.graph.blame import blamed_on
 from engine.graph.custom import UNSHAPED_DOMAIN, make_custom
 from engine.graph.editing import drop_unused
+from engine.graph.limits import require_layer_count
 from engine.graph.model import Model, shapes_by_name
-from engine.graph.values import IR_VERSION, Shape, has_static_shape, name_of, shape_of
-from engine.importers.caffe.builder import new_value
-from engine.importers.caffe.wiring import Names
+from engine.graph.names import Names
+from engine.graph.values import IR_VERSION, Shape, has_static_shape, name_of, new_value, shape_of
 from engine.importers.onnx.folding import fold
 from engine.importers.tmfile.builder import Builder, GraphUnderway, is_fair
 from engine.importers.tmfile.lowering import LOWERINGS
@@ -29,10 +30,7 @@ _KEEP_SCALE = ("Reshape", "Transpose", "Relu", "Clip")
 
 def load_tmfile(path: Path, shapes: Mapping[str, Shape]) -> Model:
     """A quantized file gives a float graph, with its scales in `Model.stated`."""
-    try:
-        return _Import(read_graph(read_bytes(path)), path).model(shapes)
-    except InputError as error:
-        raise InputError(error.message, path, layer=error.layer) from None
+    return _Import(read_graph(read_bytes(path)), path).model(shapes)
 
 
 class _Import:
@@ -50,21 +48,24 @@ class _Import:
                 self.readers[tensor].append(node)
             for tensor in node.outputs:
                 tensor.name = value_names.fresh(tensor.name)
-        self.net = GraphUnderway(path.stem, value_names)
+        self.net = GraphUnderway(path, value_names)
 
     def model(self, shapes: Mapping[str, Shape]) -> Model:
+        require_layer_count(len(self.nodes))
         require_sound_weights(self.nodes)
         self._require_order()
         self._state_variables()
         is_resized = self._add_inputs(shapes)
         for node in self.nodes:
             if node.type != "Input":
-                self._add(node, trusts_shapes=not is_resized)
+                with blamed_on(layer=node.name):
+                    self._add(node, trusts_shapes=not is_resized)
         graph = self.net.graph
         graph.outputs.extend(self.net.values[tensor] for tensor in self.outputs)
         for made in graph:
             if not made.domain and not any(value.is_graph_output() for value in made.outputs):
-                fold(made, self.net.runner)
+                with blamed_on(layer=sources_of(made)[0]):
+                    fold(made, self.net.runner)
         drop_unused(graph)
         graph.opset_imports.update({node.domain: 1 for node in graph if node.domain})
         return Model(

@@ -8,10 +8,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from engine.errors import InputError
+from engine.graph.limits import MAX_LAYERS
 from engine.importers.tmfile import records
 from engine.importers.tmfile.records import Graph, Kind, Node, Tensor
 
 _MOST_AXES = 8  # Tengine's own limit
+_MOST_RECORDS = 3 * MAX_LAYERS  # each constant is a node too
 # Records may share their data, so a small file could otherwise stand for endless work.
 _READS_PER_BYTE = 8
 
@@ -35,13 +37,16 @@ def read_graph(data: bytes) -> Graph:
             "open the TensorFlow or TFLite model that it was made from"
         )
     buffers = file.vector(buffer_list, "I", "the buffers")
+    tensor_offsets = file.vector(tensor_list, "I", "the tensors")
+    node_offsets = file.vector(node_list, "I", "the nodes")
+    if max(len(tensor_offsets), len(node_offsets)) > _MOST_RECORDS:
+        raise InputError(f"it has more nodes or tensors than the limit of {_MOST_RECORDS:,}")
     tensors = [
         _tensor(file, offset, f"tensor {index}", buffers)
-        for index, offset in enumerate(file.vector(tensor_list, "I", "the tensors"))
+        for index, offset in enumerate(tensor_offsets)
     ]
     nodes = [
-        _node(file, offset, f"node {index}", tensors)
-        for index, offset in enumerate(file.vector(node_list, "I", "the nodes"))
+        _node(file, offset, f"node {index}", tensors) for index, offset in enumerate(node_offsets)
     ]
     return Graph(
         nodes,

@@ -9,6 +9,7 @@ from engine.events import log
 from engine.importers.caffe.builder import Builder
 
 _PYTHON_KEYS = {"feat_stride": "feat_stride", "scales": "scale", "ratios": "ratio"}
+_LONGEST_PARAM_STR = 1000
 
 
 def detection_output(b: Builder) -> list[ir.Value]:
@@ -29,7 +30,9 @@ def _python_parameters(b: Builder) -> dict[str, Any]:
     """What py-faster-rcnn's module would read from `param_str`."""
     text = b.parameters("python").get("param_str", "")
     try:
-        stated = yaml.safe_load(text) or {}
+        # Aliases could multiply it, and no such setting needs one.
+        is_plain = len(text) <= _LONGEST_PARAM_STR and "*" not in text
+        stated = (yaml.safe_load(text) or {}) if is_plain else None
     except (yaml.YAMLError, ValueError, RecursionError):
         stated = None
     if not isinstance(stated, dict):

@@ -23,6 +23,7 @@ def concat(b: Builder) -> ir.Value:
         raise b.error(f"its bottoms may differ only on axis {axis}, but are {listed}")
     known = [array for value in b.inputs if (array := known_array(value)) is not None]
     if len(known) == len(b.inputs):
+        b.net.allowance.spend(sum(array.nbytes for array in known))
         return b.constant(np.concatenate(known, axis))
     total = sum(shape[axis] for shape in shapes)
     return b.op("Concat", *b.inputs, shape=resized(b.shape, axis, total), axis=axis)

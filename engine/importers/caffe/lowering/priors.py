@@ -8,20 +8,21 @@ import numpy as np
 import onnx_ir as ir
 
 from engine.errors import InputError
+from engine.graph.limits import Allowance
 from engine.importers.caffe.builder import Builder
 
 MAX_PRIORS = 2**22
+MAX_PRIOR_SIZES = 64  # and as many aspect ratios
 
 
 def prior_box(b: Builder) -> ir.Value:
     cells, picture = b.image_shape(0)[2:], b.image_shape(1)[2:]
-    try:
-        return b.constant(prior_boxes(b.parameters("prior_box"), cells, picture))
-    except InputError as error:
-        raise b.error(error.message) from None
+    return b.constant(prior_boxes(b.parameters("prior_box"), cells, picture, b.net.allowance))
 
 
-def prior_boxes(p: Mapping[str, Any], cells: Sequence[int], picture: Sequence[int]) -> np.ndarray:
+def prior_boxes(
+    p: Mapping[str, Any], cells: Sequence[int], picture: Sequence[int], allowance: Allowance
+) -> np.ndarray:
     """[1, 2, 4 x boxes]: corners as fractions of the picture, and then variances.
 
     `p` is a prior_box_param, and the sizes are heights and widths.
@@ -31,6 +32,7 @@ def prior_boxes(p: Mapping[str, Any], cells: Sequence[int], picture: Sequence[in
     halves = np.array(_sizes(p)) / 2
     if math.prod(cells) * len(halves) > MAX_PRIORS:
         raise InputError(f"it has more boxes than the limit of {MAX_PRIORS:,}")
+    allowance.spend(32 * math.prod(cells) * len(halves))
     y, x = np.indices(cells) + p.get("offset", 0.5)
     centres = np.stack([x * step_x, y * step_y], -1).reshape(-1, 1, 2)
     boxes = np.concatenate([centres - halves, centres + halves], -1) / ([width, height] * 2)
@@ -55,6 +57,8 @@ def _sizes(p: Mapping[str, Any]) -> list[tuple[float, float]]:
         raise InputError("it needs a 'min_size', and every size and 'aspect_ratio' above 0")
     if large and len(large) != len(small):
         raise InputError("it needs one 'max_size' for each 'min_size', or none")
+    if max(len(small), len(p.get("aspect_ratio", ()))) > MAX_PRIOR_SIZES:
+        raise InputError(f"it has more sizes or aspect ratios than the limit of {MAX_PRIOR_SIZES}")
     ratios = [1.0]
     for ratio in p.get("aspect_ratio", ()):
         if all(abs(ratio - known) >= 1e-6 for known in ratios):

@@ -22,6 +22,7 @@ def continuation_indicator(b: Builder) -> ir.Value:
     p = b.parameters("continuation_indicator")
     steps, streams = b.positive(p, "time_step"), b.positive(p, "batch_size")
     check_shape(b.layer, (steps, streams))
+    b.net.allowance.spend(4 * steps * streams)
     cont = np.ones((steps, streams), np.float32)
     cont[0] = 0
     return b.constant(cont)
@@ -87,6 +88,9 @@ class _Cell:
         """The hidden state of every step, and the last states if they are exposed."""
         b = self._b
         weight, bias, *static_weight, recurrence = blobs
+        b.net.allowance.spend(
+            2 * bias.nbytes + (weight.nbytes + static_weight[0].nbytes if static_weight else 0)
+        )
         x = b.reshape(b.x, (self.steps, self.streams, weight.shape[1]))
         if self._static is not None:
             x, weight = self._with_static(x, self._static), np.hstack([weight, *static_weight])

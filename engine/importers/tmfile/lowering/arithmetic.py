@@ -114,6 +114,7 @@ def squared_difference(b: Builder) -> ir.Value:
 
 def batch_norm(b: Builder) -> ir.Value:
     shape = (b.shape[b.axis(1)],)
+    b.net.allowance.spend(32 * shape[0])  # a file without weights only claims its size
     gamma, beta = np.ones(shape), np.zeros(shape)
     if not b.p["caffe"]:
         gamma, beta = b.array(1, shape), b.array(2, shape)

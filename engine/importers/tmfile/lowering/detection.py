@@ -2,7 +2,6 @@
 
 import onnx_ir as ir
 
-from engine.errors import InputError
 from engine.graph.custom import make_custom
 from engine.importers.caffe.lowering.priors import prior_boxes
 from engine.importers.tmfile.builder import Builder
@@ -23,10 +22,7 @@ def prior_box(b: Builder) -> ir.Value:
     if p["step_h"] and p["step_w"]:
         stated |= {"step_h": p["step_h"], "step_w": p["step_w"]}
     cells, picture = b.image_shape(0)[2:], b.image_shape(1)[2:]
-    try:
-        return b.op("Identity", prior_boxes(stated, cells, picture))
-    except InputError as error:
-        raise b.error(error.message) from None
+    return b.op("Identity", prior_boxes(stated, cells, picture, b.net.allowance))
 
 
 def detection_output(b: Builder) -> ir.Value:

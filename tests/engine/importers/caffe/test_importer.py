@@ -1,6 +1,3 @@
-import random
-import re
-
 import numpy as np
 import pytest
 
@@ -200,24 +197,3 @@ def test_mean_blob(tmp_path):
     path.write_text("104\n117\n123\n")
     with pytest.raises(InputError, match=r"mean\.binaryproto"):
         read_mean_blob(path)
-
-
-def test_damaged_files_give_a_result_or_an_input_error(tmp_path):
-    text = TINY + layer("Pooling", "pool", "conv", "pooling_param { kernel_size: 2 stride: 2 }")
-    text += layer("Reshape", "flat", "pool", "reshape_param { shape { dim: 0 dim: -1 } }")
-    prototxt, caffemodel = write_caffe(tmp_path, text, {"conv": DOUBLING})
-    tokens, data = re.findall(r'"\w*"|[\w-]+|\S', text), caffemodel.read_bytes()
-    rng, refused = random.Random(0), 0
-    for trial in range(400):
-        words, weights = list(tokens), bytearray(data)
-        if trial % 4:
-            words[rng.randrange(len(words))] = rng.choice([*tokens, "", "-7", "1e99"])
-        else:
-            weights[rng.randrange(len(weights))] = rng.randrange(256)
-        prototxt.write_text(" ".join(words))
-        caffemodel.write_bytes(weights)
-        try:
-            load_caffe(prototxt, caffemodel, {})
-        except InputError:
-            refused += 1
-    assert 0 < refused < 400

@@ -59,5 +59,6 @@ def test_saving_keeps_the_encoding_and_spares_a_file_that_changed(tmp_path):
     file.save()
     assert path.read_bytes() == before.replace(b"'a'", b"'a_hp'")
     path.write_bytes(before)
+    file.text = toggled(file.text, "a_hp", "_cpu")
     with pytest.raises(InputError, match="has changed"):
         file.save()

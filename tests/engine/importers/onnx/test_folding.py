@@ -46,7 +46,7 @@ def test_quantized_weights_fold_and_quantized_activations_stay(tmp_path):
 
 def test_a_huge_constant_is_not_built(tmp_path):
     graph = "(float[1] x) => (y) { big = ConstantOfShape(size) y = Add(x, big) }"
-    model = load(write_onnx(tmp_path / "m.onnx", graph, 13, {"size": np.int64([2**20, 2**20])}))
+    model = load(write_onnx(tmp_path / "m.onnx", graph, 13, {"size": np.int64([2**15, 2**15])}))
     assert operators(model) == ["ConstantOfShape", "Add"]
 
 

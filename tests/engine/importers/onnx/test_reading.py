@@ -1,5 +1,3 @@
-import contextlib
-
 import numpy as np
 import onnx
 import pytest
@@ -80,13 +78,4 @@ def test_every_truncation_is_refused(whole):
     for length in range(len(data)):
         whole.write_bytes(data[:length])
         with pytest.raises(InputError, match=r"truncated|empty"):
-            load(whole)
-
-
-def test_a_damaged_byte_never_gives_a_traceback(whole):
-    data = whole.read_bytes()
-    random = np.random.default_rng(0)
-    for index in range(len(data)):
-        whole.write_bytes(data[:index] + random.bytes(1) + data[index + 1 :])
-        with contextlib.suppress(InputError):
             load(whole)

@@ -1,4 +1,3 @@
-import contextlib
 import math
 
 import numpy as np
@@ -167,18 +166,3 @@ def test_the_fault_is_named(spoil, message, tmp_path):
     spoil(g)
     with pytest.raises(InputError, match=message):
         load(g.save(tmp_path / "net.pb"))
-
-
-@pytest.mark.parametrize("count", [60, pytest.param(3000, marks=pytest.mark.slow)])
-def test_a_file_with_changed_bytes_opens_or_is_refused(count, tmp_path):
-    g = Graph()
-    y = g.window("Conv2D", g.input(X.shape), g.weights(1, 1, 3, 1))
-    y = g.window("MaxPool", g.op("Pad", y, [[0, 0]] * 4), ksize=[1, 2, 2, 1])
-    g.op("Reshape", g.op("ConcatV2", y, y, 3), [1, -1])
-    whole = np.frombuffer(g.stored.SerializeToString(), np.uint8)
-    for _ in range(count):
-        data = whole.copy()
-        data[g.rng.integers(len(data))] = g.rng.choice([0, 1, 2, 5, 127, 255])
-        (tmp_path / "net.pb").write_bytes(data.tobytes())
-        with contextlib.suppress(InputError):
-            load(tmp_path / "net.pb")

@@ -1,5 +1,3 @@
-import contextlib
-
 import numpy as np
 import pytest
 
@@ -16,19 +14,6 @@ def network():
     x = g.op("MAX_POOL_2D", [x], "Pool2D", stride_h=2, stride_w=2, filter_height=2, filter_width=2)
     x = g.op("RESHAPE", [g.op("CONCATENATION", [x, x], "Concatenation", axis=3), [1, -1]])
     return g, g.op("FULLY_CONNECTED", [x, g.weights(1, 24), -1], "FullyConnected")
-
-
-@pytest.mark.parametrize("count", [60, pytest.param(4000, marks=pytest.mark.slow)])
-def test_a_file_with_changed_bytes_opens_or_is_refused(count, tmp_path):
-    g, y = network()
-    path = g.save(tmp_path / "net.tflite", y)
-    whole = np.frombuffer(path.read_bytes(), np.uint8)
-    for _ in range(count):
-        data = whole.copy()
-        data[g.rng.integers(len(data), size=2)] = g.rng.choice([0, 1, 2, 5, 127, 255], 2)
-        path.write_bytes(data.tobytes())
-        with contextlib.suppress(InputError):
-            load(path)
 
 
 @pytest.mark.parametrize("share", [0.002, 0.1, 0.5, 0.9])

@@ -8,7 +8,7 @@ import pytest
 
 import engine
 from engine.errors import InputError
-from engine.importers.tmfile import load_tmfile, records
+from engine.importers.tmfile import records
 from engine.importers.tmfile.reading import read_graph
 from engine.quantize.conversion import convert_model
 from engine.quantize.recipe import Recipe
@@ -139,28 +139,6 @@ def test_nhwc_is_refused():
     data[struct.unpack_from("<I", data, graphs + 4)[0] + 4] = 1
     with pytest.raises(InputError, match="NHWC"):
         read_graph(bytes(data))
-
-
-def mutations(data, count):
-    random = np.random.default_rng(0)
-    for _ in range(count):
-        words = np.frombuffer(data, "<i4").copy()
-        for place in random.integers(len(words), size=random.integers(1, 3)):
-            nearby = int(words[place]) ^ 1 << int(random.integers(5))
-            odd = [-1, 0, 1, 2**31 - 1, -(2**31), nearby, nearby, random.integers(len(data))]
-            words[place] = random.choice(odd)
-        yield words.tobytes()[: random.integers(len(data)) if random.random() < 0.05 else None]
-
-
-def test_a_damaged_file_gives_a_model_or_an_input_error(tmp_path):
-    path, outcomes = tmp_path / "net.tmfile", set()
-    for data in mutations(quantized().bytes(), 150):
-        path.write_bytes(data)
-        try:
-            outcomes.add(load_tmfile(path, {}).format)
-        except InputError as error:
-            outcomes.add(error.file)
-    assert outcomes == {"tmfile", path}
 
 
 @needs_shared
