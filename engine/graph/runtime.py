@@ -51,9 +51,9 @@ class _OnnxSession:
         options.add_session_config_entry("session.disable_quant_qdq", "1")
         if not optimize:
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        try:
+        try:  # with a fallback, it would print a failure on standard output and try again
             self._session = onnxruntime.InferenceSession(
-                model, options, providers=["CPUExecutionProvider"]
+                model, options, providers=["CPUExecutionProvider"], enable_fallback=False
             )
         except Exception as error:  # its exceptions share no base class of their own
             raise _refusal(error) from None

@@ -5,6 +5,7 @@ into the empty folder and uses it as a user would. Returning is a result and an 
 refusal. Anything else is a failure: another exception, a crash, or running out of time or memory.
 """
 
+import faulthandler
 import importlib
 import logging
 import multiprocessing
@@ -13,6 +14,7 @@ import signal
 import sys
 import tempfile
 import traceback
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,13 +48,14 @@ def run_case(subject, seed, folder):
     return Outcome(seed, "result")
 
 
-def run_cases(subject, seeds, keep=None):
+def run_cases(subject, seeds, keep=None, seconds=CPU_SECONDS):
     """The outcome of each seed, from a child process that is replaced whenever it dies."""
     context = multiprocessing.get_context("spawn")
     while seeds:
         receiver, sender = context.Pipe(duplex=False)
         with receiver, tempfile.TemporaryDirectory() as scratch:
-            child = context.Process(target=_work, args=(subject, seeds, scratch, keep, sender))
+            arguments = (subject, seeds, scratch, keep, seconds, sender)
+            child = context.Process(target=_work, args=arguments)
             child.start()
             sender.close()
             try:
@@ -76,25 +79,29 @@ def _module(subject):
 
 def _cause_of_death(status):
     if sys.platform != "win32" and status == -signal.SIGPROF:
-        return f"more than {CPU_SECONDS} s of CPU time"
+        return "it ran out of CPU time"
     return f"the process ended with status {status}"
 
 
-def _work(subject, seeds, scratch, keep, sender):
+def _work(subject, seeds, scratch, keep, seconds, sender):
     logging.disable(logging.WARNING)
+    warnings.simplefilter("ignore")
+    faulthandler.enable()
+    if sys.platform != "win32":
+        faulthandler.register(signal.SIGPROF, all_threads=False, chain=True)
     _module(subject)
     for seed in seeds:
-        _renew_limits()
+        _renew_limits(seconds)
         with tempfile.TemporaryDirectory(dir=scratch) as temporary:
             folder = Path(temporary) if keep is None else keep / f"{subject}-{seed}"
             folder.mkdir(parents=True, exist_ok=True)
             sender.send(run_case(subject, seed, folder))
 
 
-def _renew_limits():
+def _renew_limits(seconds):
     """Windows has neither limit. The timer's signal ends the process even inside native code."""
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, seconds)

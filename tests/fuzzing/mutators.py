@@ -16,7 +16,7 @@ _STRAY = (*"{}[]<>:;,=#\"'\\\n\t", "1e999", "nan", "0x", "9" * 5000, str(2**63),
 def mutate_bytes(rng, data):
     """Change, drop, repeat or cut off bytes, in one to three places."""
     data = bytearray(data)
-    for _ in range(_how_many(rng)):
+    for _ in range(how_many(rng)):
         at, length = rng.randrange(len(data) + 1), rng.choice((1, 1, 2, 4, 16, 256))
         match rng.randrange(10):
             case 0:
@@ -36,7 +36,7 @@ def mutate_bytes(rng, data):
 
 def mutate_tokens(rng, text):
     """Change, drop or repeat words, numbers, quoted strings and lines."""
-    for _ in range(_how_many(rng)):
+    for _ in range(how_many(rng)):
         if rng.random() < 0.25:
             text = "".join(_rearranged(rng, text.splitlines(keepends=True)))
             continue
@@ -47,9 +47,19 @@ def mutate_tokens(rng, text):
     return text
 
 
+def mutate_numbers(rng, text):
+    """Change numbers only, so that the syntax stays whole."""
+    tokens = _TOKEN.findall(text)
+    places = [place for place, token in enumerate(tokens) if re.fullmatch(r"-?\d+\.?\d*", token)]
+    for at in rng.sample(places, min(how_many(rng), len(places))):
+        number = float(tokens[at]) if "." in tokens[at] else int(tokens[at])
+        tokens[at] = str(other_value(rng, number))
+    return "".join(tokens)
+
+
 def mutate_fields(rng, tree):
     """Change or drop members of nested dicts and lists, such as parsed JSON, in place."""
-    for _ in range(_how_many(rng)):
+    for _ in range(how_many(rng)):
         if not (places := list(_places(tree))):
             break
         holder, key = rng.choice(places)
@@ -81,7 +91,7 @@ def other_value(rng, value, neighbours=()):
     return type(value)()
 
 
-def _how_many(rng):
+def how_many(rng):
     return rng.choice((1, 1, 1, 2, 3))
 
 

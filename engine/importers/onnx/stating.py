@@ -65,6 +65,8 @@ def _coding_of(node: ir.Node | None, op_type: str) -> _Coding | None:
     scale, zero_point = constant_input(node, 1), constant_input(node, 2)
     if scale is None or scale.size != 1 or not 0 < scale.item() < np.inf:
         return None
+    if zero_point is not None and zero_point.size != 1:
+        return None
     offset = 0 if zero_point is None else int(zero_point.item())
     return _Coding(scale.item(), offset, codes.dtype.name.lower())
 
