@@ -34,7 +34,11 @@ def fingerprint(lock: str) -> str:
 
 def is_up_to_date(lock: str) -> bool:
     stamp = VENV / f"{lock}.installed"
-    return program("python").exists() and stamp.exists() and stamp.read_text() == fingerprint(lock)
+    return (
+        program("python").exists()
+        and stamp.exists()
+        and stamp.read_text("ascii") == fingerprint(lock)
+    )
 
 
 def pip_install(*arguments: str) -> None:
@@ -42,7 +46,10 @@ def pip_install(*arguments: str) -> None:
     if subprocess.run(
         [*pip, "install", "--quiet", "--no-compile", *arguments], cwd=ROOT
     ).returncode:
-        sys.exit("Setting up failed: pip's message is above. docs/install.md may help.")
+        sys.exit(
+            "Setting up failed: pip's message is above. "
+            "docs/install.md lists the systems and the versions of Python that have every package."
+        )
 
 
 def set_up(lock: str) -> None:
@@ -55,4 +62,4 @@ def set_up(lock: str) -> None:
     pip_install("--requirement", lock)
     pip_install("--editable", ".")
     for satisfied in {RUN_LOCK, lock}:
-        (VENV / f"{satisfied}.installed").write_text(fingerprint(satisfied))
+        (VENV / f"{satisfied}.installed").write_text(fingerprint(satisfied), "ascii")

@@ -44,7 +44,7 @@ def unmet(requirements, versions, **environment):
 
 
 @pytest.mark.parametrize("platform", ["linux", "darwin", "win32"])
-@pytest.mark.parametrize("python", ["3.11", "3.13"])
+@pytest.mark.parametrize("python", ["3.11", "3.14"])
 def test_the_locks_satisfy_the_project_and_agree(python, platform):
     where = {"python_version": python, "python_full_version": f"{python}.0"}
     where["sys_platform"] = platform

@@ -10,6 +10,7 @@ import click
 from engine.errors import InputError
 
 OpenWindow = Callable[[Path | None], int]
+INTERRUPTED = 130  # as shells report Ctrl+C
 
 
 def _commands() -> list[click.Command]:
@@ -18,20 +19,24 @@ def _commands() -> list[click.Command]:
         evaluating,
         exporting,
         history,
-        jobs,
+        outlines,
         profiling,
-        stub,
+        projects,
+        targets,
         utilities,
     )
 
     return [
         *commands.COMMANDS,
-        profiling.profile,
         *evaluating.COMMANDS,
         exporting.export,
         history.history,
-        jobs.job,
-        stub.stub,
+        outlines.heads,
+        outlines.stub,
+        profiling.profile,
+        projects.job,
+        projects.new,
+        targets.targets,
         utilities.data,
     ]
 
@@ -53,7 +58,16 @@ class _Program(click.Group):
         is_command = may_be_command and self.get_command(ctx, args[0])
         if not is_command and os.path.exists(args[0]):  # noqa: PTH110  (never raises)
             return "open", _open, args
+        if not may_be_command and not args[0].startswith("-"):
+            ctx.fail(f"No such command or project '{args[0]}'.")
         return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # Click would exit with 1, which blames the input
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(INTERRUPTED)
 
 
 @click.command()

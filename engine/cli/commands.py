@@ -1,4 +1,4 @@
-"""The commands. Each imports the pipeline when it runs, so that `--help` is quick."""
+"""The commands along the pipeline. Each imports it when it runs, so that `--help` is quick."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -6,12 +6,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
 from engine.cli import tables
 from engine.cli.diagnosis import run_fixed
-from engine.cli.options import Invocation, Rest, Shown, as_json, command, key_values, source_command
-from engine.cli.results import Heads, NewProject, TargetEntry
+from engine.cli.options import (
+    COMPILED_OPTION,
+    Invocation,
+    Rest,
+    Shown,
+    as_json,
+    key_values,
+    source_command,
+)
 from engine.errors import InputError
 from engine.events import log
 from engine.files import write_atomically
@@ -93,25 +99,6 @@ def _each(
         raise click.exceptions.Exit(1)
 
 
-@command
-@click.argument("folder", type=Path)
-@click.option("--model", type=Path, help="The job's model file, or an NNIE or TIDL config.")
-@click.option("--example", help="Copy this example into FOLDER instead.")
-def new(call: Invocation, folder: Path, model: Path | None, example: str | None) -> None:
-    """Make a project in FOLDER. Give its other settings with --set."""
-    from engine.examples import copy_example
-    from engine.project import Project
-
-    settings = call.overrides | ({"name": call.job_name} if call.job_name else {})
-    if model is not None and example is None:
-        project = Project.create(folder, model, **settings)
-    elif example is not None and model is None and not settings:
-        project = Project.open(copy_example(example, folder))
-    else:
-        raise click.UsageError("give either --model, with any settings, or --example alone")
-    call.show(NewProject(str(project.folder)), lambda _: f"Made {project.path}")
-
-
 @source_command
 @_WRITE_BACK
 def convert(call: Invocation, source: Path, rest: Rest, write_back: bool) -> None:
@@ -132,7 +119,7 @@ def convert(call: Invocation, source: Path, rest: Rest, write_back: bool) -> Non
 
 @source_command
 def simulate(call: Invocation, source: Path, rest: Rest) -> None:
-    """Run the quantized network on the test samples, and write its outputs.
+    """Run the quantized network, and write its outputs.
 
     SOURCE may also be a TIDL inference config, or a compiled file with --set samples=PATH.
     """
@@ -149,7 +136,7 @@ def simulate(call: Invocation, source: Path, rest: Rest) -> None:
 
 
 @source_command
-@click.option("--compiled", type=Path, help="Compare this compiled file, and convert nothing.")
+@COMPILED_OPTION
 @click.option("--dumps", type=Path, metavar="DIR", help="Compare a board's dumps, and not float.")
 @click.option(
     "--pair",
@@ -159,7 +146,9 @@ def simulate(call: Invocation, source: Path, rest: Rest) -> None:
     callback=key_values,
     help="Say which layer a dump belongs to. May be repeated.",
 )
-@click.option("--sample", type=click.IntRange(0), help="The sample that the dumps came from.")
+@click.option(
+    "--sample", type=click.IntRange(0), metavar="N", help="The sample that the dumps came from."
+)
 def compare(
     call: Invocation,
     source: Path,
@@ -169,7 +158,10 @@ def compare(
     pairs: dict[str, str],
     sample: int | None,
 ) -> None:
-    """Show each layer's error against float, or against a board."""
+    """Show each layer's error against float, or against a board.
+
+    With --dumps the exit status is 1 if a layer diverges or no file is paired.
+    """
     from engine import pipeline
     from engine.cli.board import compare_with_dumps
     from engine.net.compiled_file import read_compiled
@@ -190,30 +182,4 @@ def compare(
     _each(call, source, call.jobs(source, rest), compare_one)
 
 
-@source_command
-def heads(call: Invocation, source: Path, rest: Rest) -> None:
-    """Find a detector's heads, and write TIDL's meta-architecture prototxt."""
-    from engine.pipeline.heads import meta_architecture_of
-
-    def write_one(job: "Job") -> Shown:
-        kind, text = meta_architecture_of(job)
-        path = (job.output or job.model).with_suffix(".meta_arch.prototxt")
-        write_atomically(path, text.encode())
-        lines = f"metaArchType = {kind}\nmetaLayersNamesList = {path}"
-        return Heads(kind, str(path)), lambda _: lines
-
-    call.show_each(source, map(write_one, call.jobs(source, rest, model_only=True)))
-
-
-@command
-def targets(call: Invocation) -> None:
-    """List the built-in targets, or the one that --target names."""
-    from engine.targets.target import builtin_targets, find_target
-
-    named = call.overrides.get("target")
-    chosen = [find_target(named)] if named else builtin_targets().values()
-    listed = [msgspec.convert(target, TargetEntry, from_attributes=True) for target in chosen]
-    call.show(listed, tables.targets)
-
-
-COMMANDS = [run, new, check, convert, simulate, compare, heads, targets]
+COMMANDS = [run, check, convert, simulate, compare]

@@ -1,6 +1,5 @@
 """`run --fix`, and findings laid out for a terminal."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from engine.analysis.diagnosis.finding import Finding, Fix, fixes_of
+from engine.cli.quoting import shell_line
 from engine.events import log
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def run_fixed(job: "Job", run: Callable[["Job"], "Run"]) -> tuple["Job", "Run"]:
         job, applied = fixed_job(job, fixes), applied + fixes
         result = run(job)
     options = [
-        f"--set {shlex.quote(f'{key}={format_value(key, value)}')}"
+        shell_line(["--set", f"{key}={format_value(key, value)}"])
         for key, value in fixed_values(given, applied).items()
     ]
     closing = f"To keep the fixes: {' '.join(options)}" if options else "There was nothing to fix."

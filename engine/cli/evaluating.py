@@ -8,7 +8,15 @@ import click
 from rich.console import Group, RenderableType
 
 from engine.bench.row import STEM, Row
-from engine.cli.options import Invocation, Rest, Shown, as_json, command, source_command
+from engine.cli.options import (
+    COMPILED_OPTION,
+    Invocation,
+    Rest,
+    Shown,
+    as_json,
+    command,
+    source_command,
+)
 from engine.cli.tables import table
 from engine.cluster import MOST_WORKERS, Workers, open_workers
 from engine.evaluation import wording
@@ -46,7 +54,7 @@ def _with_stated_limit(call: Invocation) -> Invocation:
 
 
 @source_command
-@click.option("--compiled", type=Path, help="Evaluate this compiled file, and convert nothing.")
+@COMPILED_OPTION
 @_on_workers
 def evaluate(
     call: Invocation,
@@ -56,9 +64,10 @@ def evaluate(
     workers: int | None,
     scheduler: str | None,
 ) -> None:
-    """Score float and quantized on all test samples, and list those that changed.
+    """Score float and quantized on all test samples.
 
-    It gives top-1 and top-5, mAP, mIoU or face verification, or without labels agreement.
+    It gives top-1 and top-5, mAP, mIoU or face verification, or without labels agreement, and lists
+    the samples that changed.
     """
     from engine.net.compiled_file import read_compiled
     from engine.pipeline.evaluating import evaluate_job
@@ -132,6 +141,7 @@ def _listed(text: str | None) -> list[str]:
     "--precision",
     multiple=True,
     callback=_joined,
+    metavar="BITS,...",
     help="Such as 8,16. The default is each job's own.",
 )
 @click.option("--fresh", is_flag=True, help="Keep no row of an earlier sweep.")
@@ -144,7 +154,7 @@ def bench(
     workers: int | None,
     scheduler: str | None,
 ) -> None:
-    """Sweep models, targets and precisions into one accuracy, latency and memory table.
+    """Sweep models, targets and precisions into one table.
 
     A project gives all its jobs. Run it again to go on after an interruption. The exit status is
     1 if a row failed.
@@ -170,6 +180,7 @@ bench.params[[param.name for param in bench.params].index("target")] = click.Opt
     ["--target"],
     multiple=True,
     callback=_joined,
+    metavar="NAME,...",
     help="Targets or their files, parted by commas, or all. The default is each job's own.",
 )
 

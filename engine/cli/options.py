@@ -46,12 +46,10 @@ class Invocation:
         if not arguments:
             return {}
         if str(source).startswith("-"):
-            raise click.UsageError(f"no such option: {source}")
+            raise _not_understood(str(source))
         found = config_of(source, self.job_name)
         if not (is_config_list(source) or (found and found[0].dialect.name.startswith("tidl"))):
-            raise click.UsageError(
-                f"unexpected '{arguments[0]}': only TIDL configs take --KEY VALUE"
-            )
+            raise _not_understood(arguments[0])
         try:
             return parse_arguments(arguments)
         except InputError as error:
@@ -81,6 +79,19 @@ class Invocation:
         self.terminal.print_closing(stderr=self.as_json)
 
 
+def _not_understood(word: str) -> click.UsageError:
+    from engine.config.fields import SETTING_KEYS, did_you_mean
+
+    if not word.startswith("-"):
+        return click.UsageError(f"unexpected '{word}': this command takes one SOURCE")
+    flag = word.partition("=")[0]
+    if (key := flag.lstrip("-").replace("-", "_")) in SETTING_KEYS:
+        return click.UsageError(f"no such option: {flag}. That is a setting: use --set {key}=VALUE")
+    flags = [name for param in click.get_current_context().command.params for name in param.opts]
+    hint = did_you_mean(flag, flags) or " Only TIDL configs take --KEY VALUE."
+    return click.UsageError(f"no such option: {flag}.{hint}")
+
+
 def as_json(result: Any) -> bytes:
     return msgspec.json.format(msgspec.json.encode(result))
 
@@ -92,8 +103,12 @@ def key_values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) ->
 
 
 JSON_OPTION = click.option("--json", "json_", is_flag=True, help="Print the result alone, as JSON.")
+COMPILED_OPTION = click.option(
+    "--compiled", type=Path, metavar="FILE", help="Take this compiled file, and convert nothing."
+)
+JOB_HELP = "One of a project's jobs. The default is the first."
 _OPTIONS = (
-    click.option("--target", help="A built-in target, or a target's .toml file."),
+    click.option("--target", metavar="NAME", help="A built-in target, or a target's .toml file."),
     click.option(
         "--set",
         "settings",
@@ -102,9 +117,14 @@ _OPTIONS = (
         callback=key_values,
         help="Override one of the job's settings. May be repeated.",
     ),
-    click.option("--job", help="One of a project's jobs. The default is the first."),
+    click.option("--job", metavar="NAME", help=JOB_HELP),
     click.option("--out", type=Path, metavar="DIR", help="The folder to write into."),
-    click.option("--log-level", type=click.IntRange(0, 3), help="0 main steps to 3 everything."),
+    click.option(
+        "--log-level",
+        type=click.IntRange(0, 3),
+        metavar="N",
+        help="0 main steps, 1 files and settings, 2 each layer, 3 everything.",
+    ),
     click.option("--trust-plugins", is_flag=True, help="Let the job's Python plug-in run."),
     JSON_OPTION,
 )

@@ -22,7 +22,6 @@ from engine.analysis.report import (
 )
 from engine.analysis.verdicts import grouped, layers_in_words, verdicts_in_words
 from engine.cli.diagnosis import findings_in_words
-from engine.cli.results import TargetEntry
 from engine.events import counted
 from engine.net.tuning import Tuning
 from engine.profile.figures import duration, latency
@@ -115,13 +114,6 @@ def simulation(result: Simulation) -> Group:
     if result.top1 is None:
         return Group(listing)
     return Group(listing, f"Top-1: {result.top1:.1%}. Top-5: {result.top5:.1%}.")
-
-
-def targets(listed: Sequence[TargetEntry]) -> Table:
-    rows = [
-        (t.name, t.arithmetic, ", ".join(map(str, t.precisions)), t.description) for t in listed
-    ]
-    return table("Targets", ["Name", "Arithmetic", "Bits", "Description"], rows)
 
 
 def _error(error: Error | None) -> list[str]:

@@ -26,13 +26,13 @@ _resize = click.option(
 
 @click.group()
 def data() -> None:
-    """Make an image list or a mean file, or convert pictures for a board."""
+    """Make an image list, a mean file, or frames for a board."""
 
 
 @data.command("list")
 @click.argument("folder", type=Path)
 @click.option("--out", type=Path, required=True, metavar="FILE", help="The list to write.")
-@click.option("--count", type=click.IntRange(1), help="Take this many, spread evenly.")
+@click.option("--count", type=click.IntRange(1), metavar="N", help="Take this many, spread evenly.")
 @click.option("--absolute", is_flag=True, help="Write whole paths, not ones from the list.")
 @JSON_OPTION
 def list_(json_: bool, **settings: Any) -> None:
@@ -80,7 +80,7 @@ def mean(json_: bool, **settings: Any) -> None:
 )
 @_size
 @_resize
-@click.option("--stride", type=click.IntRange(1), help="Pad each row to this many bytes.")
+@click.option("--stride", type=click.IntRange(1), metavar="BYTES", help="Pad each row to this.")
 @JSON_OPTION
 def convert(json_: bool, **settings: Any) -> None:
     """Write each picture of SOURCE as a raw frame. SOURCE is a folder, a list or one picture."""

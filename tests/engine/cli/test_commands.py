@@ -74,6 +74,7 @@ def test_a_new_project_on_pictures_of_any_size_and_mode(npu_studio, tmp_path):
 def test_new_copies_an_example(npu_studio):
     project = npu_studio("new", "here", "--example", "fashion_caffe", "--json").json["project"]
     assert npu_studio("convert", project).status == 0
+    assert npu_studio("new", "here", "--example", "fashion_caffe").out.startswith("Kept")
 
 
 def test_a_foreign_file_at_the_output_path_is_kept(npu_studio, example, tmp_path):
@@ -126,6 +127,29 @@ def test_bad_input_is_one_message_and_status_1(npu_studio, example, name, file, 
 )
 def test_wrong_usage_is_status_2(npu_studio, arguments):
     assert npu_studio(*arguments).status == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        (["--traget", "int8"], "Did you mean '--target'?"),
+        (["--effort=best"], "use --set effort=VALUE"),
+        (["--inMean", "3"], "Only TIDL configs"),
+        (["other.onnx"], "takes one SOURCE"),
+    ],
+)
+def test_a_wrong_word_gets_a_hint(npu_studio, example, words, hint):
+    result = npu_studio("run", example("fashion_caffe"), *words)
+    assert result.status == 2 and hint in result.err
+
+
+def test_an_interruption_has_a_status_of_its_own(npu_studio, example, monkeypatch):
+    def interrupt(job):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("engine.pipeline.check_job", interrupt)
+    result = npu_studio("check", example("fashion_caffe"), "--json")
+    assert (result.status, result.out, result.err.strip()) == (130, "", "Interrupted.")
 
 
 def test_without_a_command_the_window_opens(npu_studio, example):
