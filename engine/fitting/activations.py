@@ -1,6 +1,7 @@
 """Activations and element-wise arithmetic, spelled in plainer layers."""
 
 import math
+from functools import reduce
 
 import numpy as np
 import onnx_ir as ir
@@ -59,8 +60,8 @@ def leaky(node: ir.Node) -> Proposals:
         yield pointwise("LeakyRelu", x, alpha=float(slope[0]))
     if (slope <= 1).all():
         yield pointwise("Max", x, affine(x, slope))
-        yield pointwise("Add", x, _relu(affine(x, slope - 1)))
-    yield pointwise("Add", x, affine(_relu(affine(x, -1)), 1 - slope))
+    # Unlike x + relu((slope - 1) x), this cancels no two large numbers that were each rounded.
+    yield pointwise("Add", _relu(x), affine(_relu(affine(x, -1)), -slope))
 
 
 def curve(node: ir.Node) -> Proposals:
@@ -103,16 +104,33 @@ def curve(node: ir.Node) -> Proposals:
 
 def arithmetic(node: ir.Node) -> Proposals:
     operands, shape = variable_inputs(node), result_shape(node)
-    is_plain = len(operands) == len(node.inputs) == 2 and not affine_of(node)
-    if not is_plain or min(len(shape_of(operand)) for operand in operands) < 2:
+    if affine_of(node) or min(len(shape_of(operand)) for operand in operands) < 2:
+        return
+    if len(operands) < len(node.inputs):
+        yield from _with_constant(node, operands[0])
+        return
+    if node.op_type == "Mean":
+        yield affine(reduce(_sum, operands), 1 / len(operands))
         return
     first, second = operands
     match node.op_type:
         case "Sub":
-            yield make("Add", [first, affine(second, -1)], shape)
-        case "Mean":
-            yield affine(make("Add", operands, shape), 0.5)
+            yield _sum(first, affine(second, -1))
         case "Min":
             yield affine(make("Max", [affine(first, -1), affine(second, -1)], shape), -1)
+            yield make("Sub", [first, _relu(make("Sub", operands, shape))], shape)
         case "Max":
             yield make("Add", [first, _relu(make("Sub", [second, first], shape))], shape)
+
+
+def _sum(first: ir.Value, second: ir.Value) -> ir.Value:
+    return make("Add", [first, second], np.broadcast_shapes(shape_of(first), shape_of(second)))
+
+
+def _with_constant(node: ir.Node, x: ir.Value) -> Proposals:
+    first, second, shape = constant_input(node, 0), constant_input(node, 1), result_shape(node)
+    if node.op_type == "Sub":
+        operands = [x, -np.asarray(second)] if first is None else [affine(x, -1), first]
+        yield make("Add", operands, shape)
+    elif node.op_type == "Div" and second is not None and np.abs(second).min() > 1e-30:
+        yield make("Mul", [x, 1 / second], shape)

@@ -1,4 +1,4 @@
-"""Layers that a chip has only along some axes, or in some forms."""
+"""Moves and normalizations that a chip has only along some axes, or in some forms."""
 
 import math
 
@@ -94,18 +94,6 @@ def softmax_on_last_axis(node: ir.Node) -> Proposals:
         order = [*range(axis), *range(axis + 1, rank), axis]
         result = pointwise("Softmax", transposed(source_of(node), order), axis=rank - 1)
         yield transposed(result, np.argsort(order).tolist())
-
-
-def reduce_over_height(node: ir.Node) -> Proposals:
-    """A run of axes is reshaped to be the height, and is kept."""
-    shape, listed = shape_of(node.inputs[0]), constant_input(node, 1)
-    axes = [] if listed is None else sorted((listed % len(shape)).tolist())
-    if axes and axes == list(range(axes[0], axes[-1] + 1)):
-        runs = shape[: axes[0]], shape[axes[0] : axes[-1] + 1], shape[axes[-1] + 1 :]
-        before, height, after = map(math.prod, runs)
-        maps = reshaped(source_of(node), (1, before, height, after))
-        result = make(node.op_type, [maps, [2]], (1, before, 1, after), keepdims=1)
-        yield reshaped(result, result_shape(node))
 
 
 def norm_over_width(node: ir.Node) -> Proposals:

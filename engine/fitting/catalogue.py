@@ -3,7 +3,16 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from engine.fitting import activations, axes, convolutions, pools, products, resizing, selections
+from engine.fitting import (
+    activations,
+    axes,
+    convolutions,
+    pools,
+    products,
+    reductions,
+    resizing,
+    selections,
+)
 from engine.fitting.sketching import Spelling
 
 
@@ -32,7 +41,8 @@ REWRITES = (
     Rewrite(selections.as_convolution, _PICKS, "a convolution of ones and zeros"),
     Rewrite(selections.as_deconvolution, _PICKS, "a deconvolution of ones and zeros"),
     Rewrite(axes.softmax_on_last_axis, ["Softmax"], "a softmax between transposes"),
-    Rewrite(axes.reduce_over_height, ["ReduceMax", "ReduceMin"], "a reduction of the height", True),
+    Rewrite(reductions.over_height, ["ReduceMax", "ReduceMin"], "a reduction of the height", True),
+    Rewrite(reductions.argmax_with_kept_axis, ["ArgMax"], "an argmax and a reshape", True),
     Rewrite(
         axes.norm_over_width,
         ["LayerNormalization", "InstanceNormalization"],
@@ -43,9 +53,10 @@ REWRITES = (
     Rewrite(pools.as_tiled_chain, _MAXIMA, "a chain of max pools", True),
     Rewrite(pools.as_overlapping_chain, _MAXIMA, "a chain of max pools", True),
     Rewrite(pools.as_tiled_chain, _MEANS, "a chain of average pools"),
-    Rewrite(pools.as_product, _MEANS, "a matrix product"),
+    Rewrite(reductions.as_product, [*_MEANS, "ReduceSum"], "a matrix product"),
     Rewrite(pools.as_padded_chain, _MEANS, "a chain of average pools, and a scale"),
     Rewrite(pools.as_convolution, _MEANS, "a depthwise convolution"),
+    Rewrite(reductions.as_convolution, ["ReduceMean", "ReduceSum"], "a convolution that sums"),
     Rewrite(convolutions.with_trimmed_kernel, ["Conv"], "a convolution with less padding", True),
     Rewrite(convolutions.with_wider_kernel, ["Conv"], "a kernel with zeros around it", True),
     Rewrite(products.convolution_as_dense, ["Conv"], "a dense layer", True),
@@ -56,6 +67,7 @@ REWRITES = (
     EXPANSION,
     Rewrite(convolutions.by_groups, _CONVOLUTIONS, "slices with fewer groups each"),
     Rewrite(convolutions.deconvolution_then_crop, ["ConvTranspose"], "a deconvolution and a crop"),
+    Rewrite(products.gemm_as_plain_product, ["Gemm"], "a plain product and a sum"),
     Rewrite(products.dense_as_convolution, ["Gemm"], "a 1x1 convolution", True),
     Rewrite(products.rows_as_convolution, ["Reshape"], "a 1x1 convolution", True),
     Rewrite(
@@ -67,5 +79,7 @@ REWRITES = (
     Rewrite(activations.clip, ["Clip"], "rectifiers and scales"),
     Rewrite(activations.leaky, ["LeakyRelu", "PRelu"], "other rectifiers and scales"),
     Rewrite(activations.curve, [*_CURVES, "Abs", "Neg"], "its formula in plainer layers"),
-    Rewrite(activations.arithmetic, ["Sub", "Mean", "Min", "Max"], "other element-wise layers"),
+    Rewrite(
+        activations.arithmetic, ["Sub", "Div", "Mean", "Min", "Max"], "other element-wise layers"
+    ),
 )

@@ -1,5 +1,6 @@
 """Every way in which a model does not fit a target, found at once and without weights."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import partial
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from engine.events import counted, quietly
 from engine.fitting.fitter import Change, fit
+from engine.fitting.memory import too_large
 from engine.fitting.substitutions import substituted
 from engine.graph.ancestry import SourceLayer
 from engine.graph.custom import CUSTOM_LAYER_ADVICE, UNKNOWN_DOMAIN, UNSHAPED_DOMAIN
@@ -18,23 +20,28 @@ from engine.rewrites import rewrite
 from engine.targets import source_facts
 from engine.targets.marks import CPU, marked_layers, with_reported_outputs
 from engine.targets.operations import Operation
-from engine.targets.partition import Part, arrange, lack_of
+from engine.targets.partition import Part, arrange, lack_of, partition
 from engine.targets.problem import Problem, Severity, Verdicts
 from engine.targets.rules import Violation, rules_of, violation_of
 from engine.targets.schema import Target
 
 _SEVERITIES = ("error", "warning", "note")
 _USUAL_FIX = "Replace it with layers that the target has, or end the network before it."
+_SMALLER_FIX = "Give it a narrower input or fewer input channels, or split it and add the parts."
 _MOST_NOTES_ALIKE = 3
 _ON_CPU = "it runs on the CPU"
 _NO_FIX = "Nothing needs to change."
 
 
 def examine(
-    model: Model, target: Target, on_cpu: Collection[str] = (), substitutions: Collection[str] = ()
+    model: Model,
+    target: Target,
+    on_cpu: Collection[str] = (),
+    substitutions: Collection[str] = (),
+    bits: int = 8,
 ) -> Verdicts:
     """`on_cpu` names the source layers that the user keeps off the NPU."""
-    return Examination(model, target, on_cpu, substitutions).verdicts()
+    return Examination(model, target, on_cpu, substitutions, bits).verdicts()
 
 
 def _with_thin_weights(model: Model) -> Model:
@@ -72,6 +79,7 @@ class Examination:
         target: Target,
         on_cpu: Collection[str] = (),
         substitutions: Collection[str] = (),
+        bits: int = 8,
     ) -> None:
         on_cpu = frozenset(on_cpu)
         marked = marked_layers(model, CPU) if target.reads_marks else frozenset()
@@ -83,10 +91,14 @@ class Examination:
         apart = on_cpu | marked
         with quietly():
             self.model = rewrite(_with_thin_weights(reported), apart)
-        self.fit = as_it_is = fit(self.model, target, apart, expands_groups=False)
+        self.fit = as_it_is = fit(self.model, target, apart)
         if substitutions:
             changed, _ = substituted(self.model, substitutions, apart)
-            self.fit = fit(changed, target, apart, expands_groups=False)
+            self.fit = fit(changed, target, apart)
+        self.untiled = too_large(self.fit.partition, bits, target.hardware)
+        if self.untiled:
+            placed = partition(self.fit.model, target, apart, self.untiled)
+            self.fit = self.fit._replace(partition=placed)
         self.operations = [op for part in as_it_is.before.parts for op in part.operations]
         self.violations, self.cured = as_it_is.violations, as_it_is.cured
         staying = {name for op in as_it_is.partition.reasons for name in op.sources}
@@ -105,6 +117,7 @@ class Examination:
                 *(p for layer in self.source.layers.values() for p in self._layer_problems(layer)),
                 *(p for operation in self.operations for p in self._operation_problems(operation)),
                 *self._unchecked(),
+                *self._too_large(),
             ]
         )
         cpu_reasons: dict[str, str] = {}
@@ -215,11 +228,20 @@ class Examination:
             yield self._problem(name, "note", "it is set to run on the CPU", _NO_FIX)
         else:
             change = self.cured.get(operation)
-            for violation in self.violations[operation]:
-                yield from (_with_cure(p, change) for p in self._broken(name, violation))
             lack = lack_of(operation, self.target)
-            if lack and not (change and self._is_listed(operation)):
-                yield _with_cure(self._lacking(operation, lack), change)
+            for twin in self._twins(operation):
+                for violation in self.violations[operation]:
+                    yield from (_with_cure(p, change) for p in self._broken(twin.name, violation))
+                if lack and not (change and self._is_listed(twin)):
+                    yield _with_cure(self._lacking(twin, lack), change)
+
+    def _twins(self, operation: Operation) -> Iterator[Operation]:
+        """Under the name of each layer of its type that it stands for: the file has them all."""
+        yield operation
+        layers, own = self.source.layers, self._type_of(operation)
+        for name in operation.sources:
+            if name != operation.name and name in layers and layers[name].type == own:
+                yield dataclasses.replace(operation, name=name)
 
     def _unrunnable(self, operation: Operation) -> Problem:
         if self._is_listed(operation):
@@ -249,6 +271,12 @@ class Examination:
             )
             fix = "Its plug-in gives them when the job runs. A custom_param can state them too."
             yield self._problem(names[0], "warning", message, fix)
+
+    def _too_large(self) -> Iterator[Problem]:
+        """No error, since the vendor's compiler may cut its tiles in other ways than ours."""
+        for name, reason in self.untiled.items():
+            message = f"it is simulated on the CPU, because {reason}"
+            yield self._problem(name, "warning", message, _SMALLER_FIX)
 
     def _type_of(self, operation: Operation) -> str:
         layer = self.source.layers.get(operation.name)

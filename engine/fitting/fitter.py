@@ -15,7 +15,7 @@ from engine.fitting.selections import MOVES
 from engine.graph.ancestry import sources_of
 from engine.graph.editing import drop_unused
 from engine.graph.model import Model
-from engine.graph.values import name_of, variable_inputs
+from engine.graph.values import is_static_float, name_of, variable_inputs
 from engine.rewrites import folding
 from engine.rewrites.editor import Editor
 from engine.targets.operations import Operation
@@ -62,13 +62,13 @@ def fit(
     target: Target,
     apart: Collection[str] = (),
     *,
-    expands_groups: bool = True,
+    expands_groups: bool = False,
     can_calibrate: bool = True,
 ) -> Fit:
     """The given model is not changed.
 
-    Without `expands_groups`, groups stay where only the toolchain refuses them: the zeros would
-    change no code, and only slow a simulation. Without `can_calibrate`, no new tensor is made.
+    Groups that only the toolchain refuses are left to the export: the zeros would change no code,
+    and only slow a simulation. Without `can_calibrate`, no tensor is made that needs a range.
     """
     before = partition(simplified, target, apart)
     operations = [operation for part in before.parts for operation in part.operations]
@@ -80,12 +80,12 @@ def fit(
         if (fault := fault_of(op, violations[op], target)) and set(op.sources).isdisjoint(apart)
     }
     deferred = {}
-    for op in [op for op in faults if faults[op] == Fault.GROUPS and not expands_groups]:
+    for op in [op for op in faults if faults[op] == Fault.GROUPS]:
         del faults[op]
         if can_expand(op.nodes[0]):
             deferred[op] = Change(op.sources, EXPANSION.words, name_of(op.outputs[0]), False)
     barred: set[str] = set()
-    search = Search(simplified, target, expands_groups)
+    search = Search(simplified, target)
     while faults:
         fitter = _Fitter(simplified, target, apart, search, can_calibrate)
         fitter.apply(faults, barred)
@@ -148,9 +148,10 @@ class _Fitter:
 
     def _has_ranges(self, cure: Cure) -> bool:
         """A table of scales, or a quantized file, knows nothing of the tensors that a cure adds."""
-        if len(cure.new) == 1:
+        adding = [node for node in cure.new[:-1] if is_static_float(node.outputs[0])]
+        if not adding:
             return True
-        passes_values = all(node.op_type in (*MOVES, "MaxPool") for node in cure.new[:-1])
+        passes_values = all(node.op_type in (*MOVES, "MaxPool") for node in adding)
         is_stated = cure.old[-1].outputs[0].name in self.model.stated
         return self._can_calibrate and (passes_values or not is_stated)
 
@@ -196,14 +197,20 @@ class _Fitter:
     def useless(self, before: Partition, after: Partition) -> set[str]:
         """The changes that stay on the CPU, or that would add roundings and save no crossing."""
         flow = data_flow([operation for part in after.parts for operation in part.operations])
-        idle = {*after.reasons, *_light_islands(flow, before, after)}
+        operations = (operation for part in before.parts for operation in part.operations)
+        heavy = {operation.name for operation in operations if operation.kind in WORTH_A_CROSSING}
+        idle = {*after.reasons, *_light_islands(flow, heavy, after)}
         names = {node.outputs[0].name for operation in idle for node in operation.nodes}
         useless = {change.result for name, change in self._made.items() if name in names}
         moved = self._costly & {name_of(value) for op in before.reasons for value in op.outputs}
-        for operation in flow:
+        left = {name for op in before.reasons for name in op.sources}
+        dead_ends = set(filter(self._is_lacking, flow))
+        for operation in reversed(list(flow)):
             readers = list(flow.successors(operation))
-            if readers and all(map(self._is_lacking, readers)):
+            if readers and dead_ends.issuperset(readers):
                 useless |= moved.intersection(map(name_of, operation.outputs))
+                if left.issuperset(operation.sources) and heavy.isdisjoint(operation.sources):
+                    dead_ends.add(operation)
         return useless
 
     def _is_lacking(self, operation: Operation) -> bool:
@@ -212,10 +219,8 @@ class _Fitter:
         return not is_hosted and bool(lack_of(operation, self._target))
 
 
-def _light_islands(flow: nx.DiGraph, before: Partition, after: Partition) -> Iterator[Operation]:
+def _light_islands(flow: nx.DiGraph, heavy: set[str], after: Partition) -> Iterator[Operation]:
     """What follows a CPU layer, and has no heavy layer but those that rewrites made."""
-    operations = (operation for part in before.parts for operation in part.operations)
-    heavy = {operation.name for operation in operations if operation.kind in WORTH_A_CROSSING}
     for island in nx.weakly_connected_components(flow.subgraph(set(flow) - set(after.reasons))):
         fed_by_cpu = any(p in after.reasons for op in island for p in flow.predecessors(op))
         if fed_by_cpu and all(heavy.isdisjoint(operation.sources) for operation in island):

@@ -48,8 +48,8 @@ def offers(
             other, changed = substituted(present, [name], apart)
             if not changed[name]:
                 continue
-            placed = placed or fit(present, target, apart, expands_groups=False)
-            benefit = _benefit(placed, fit(other, target, apart, expands_groups=False))
+            placed = placed or fit(present, target, apart)
+            benefit = _benefit(placed, fit(other, target, apart))
             least = _LEAST_SQNR
             if not benefit and tuned_sqnr is not None and _needs_equalizing(name, placed, target):
                 least = max(least, tuned_sqnr + _MARGIN)

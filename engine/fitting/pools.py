@@ -1,5 +1,6 @@
 """Pools that are too large for a chip."""
 
+import itertools
 import math
 
 import numpy as np
@@ -61,24 +62,30 @@ def as_padded_chain(node: ir.Node) -> Proposals:
     """A global mean of a size that no tile divides: zeros are counted, and then made up for."""
     if not _is_global_mean(node):
         return
-    size = np.array(shape_of(node.inputs[0])[2:])
-    for piece in _PIECES:
-        # The same on both sides, which is all that some formats can state.
-        pads = [next((p for p in range(piece) if (n + 2 * p) % piece == 0), None) for n in size]
-        if None not in pads and any(pads) and size.max() > piece:
-            tiles = pooled("AveragePool", source_of(node), [piece] * 2, [piece] * 2, pads * 2)
-            counted = math.prod(shape_of(tiles)[2:]) * piece**2
+    size = shape_of(node.inputs[0])[2:]
+    ways = [np.array(both).T for both in itertools.product(*map(_padded_tiles, size))]
+
+    def merit(way: np.ndarray) -> tuple[bool, int, int]:
+        """One more pool should end it. A mean keeps its input's step, so zeros cost precision."""
+        tile, pads = way
+        padded = size + 2 * pads
+        return (padded // tile).max() > _PIECES[0], padded.prod(), -tile.prod()
+
+    for tile, pads in sorted(ways, key=merit):
+        if pads.any() and (tile < size).any():
+            tiles = pooled("AveragePool", source_of(node), tile, tile, np.tile(pads, 2))
             mean = make("GlobalAveragePool", [tiles], (*shape_of(tiles)[:2], 1, 1))
-            yield reshaped(affine(mean, counted / size.prod()), result_shape(node))
+            gain = (size + 2 * pads).prod() / math.prod(size)
+            yield reshaped(affine(mean, gain), result_shape(node))
 
 
-def as_product(node: ir.Node) -> Proposals:
-    """A global mean is the product with a column of equal numbers."""
-    if _is_global_mean(node):
-        batch, depth, height, width = shape_of(node.inputs[0])
-        rows = reshaped(source_of(node), (batch, depth, height * width))
-        column = np.full((height * width, 1), 1 / (height * width))
-        yield reshaped(make("MatMul", [rows, column], (batch, depth, 1)), result_shape(node))
+def _padded_tiles(size: int) -> list[tuple[int, int]]:
+    """Each tile with its padding: the same on both sides, which is all that some formats state."""
+    pads = {
+        tile: next((pad for pad in range(tile) if (size + 2 * pad) % tile == 0), None)
+        for tile in (*_PIECES, *[1] * (size == 1))
+    }
+    return [(tile, pad) for tile, pad in pads.items() if pad is not None]
 
 
 def as_convolution(node: ir.Node) -> Proposals:

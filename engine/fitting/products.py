@@ -1,4 +1,4 @@
-"""Dense layers as convolutions, and the reverse."""
+"""Dense layers, matrix products and convolutions, each as one of the others."""
 
 import math
 
@@ -11,6 +11,7 @@ from engine.fitting.sketching import (
     bias_of,
     convolved,
     make,
+    pointwise,
     reshaped,
     result_shape,
     source_of,
@@ -18,12 +19,45 @@ from engine.fitting.sketching import (
     weights_of,
 )
 from engine.graph.affine import affine_of
-from engine.graph.values import attribute, is_static_float, shape_of, variable_inputs
+from engine.graph.values import (
+    attribute,
+    constant_input,
+    is_static_float,
+    shape_of,
+    variable_inputs,
+)
 from engine.graph.windows import geometry_of
+from engine.rewrites.canonical import is_dense
 from engine.targets.kinds import kind_of
 
 
+def gemm_as_plain_product(node: ir.Node) -> Proposals:
+    """A Gemm that is no dense layer: it has a transposed input, or a computed operand."""
+    if is_dense(node):
+        return
+    factors = [_factor(node, 0, "transA"), _factor(node, 1, "transB")]
+    product = _times(make("MatMul", factors, result_shape(node)), attribute(node, "alpha", 1.0))
+    beta, addend, numbers = attribute(node, "beta", 1.0), bias_of(node), constant_input(node, 2)
+    if addend is None:
+        yield product
+    else:
+        yield pointwise("Add", product, _times(addend, beta) if numbers is None else beta * numbers)
+
+
+def _factor(node: ir.Node, place: int, flag: str) -> Operand:
+    value, numbers = node.inputs[place], constant_input(node, place)
+    if value is None or not attribute(node, flag, 0):
+        return value
+    return transposed(value, (1, 0)) if numbers is None else numbers.T
+
+
+def _times(value: ir.Value, factor: float) -> ir.Value:
+    return value if factor == 1 else pointwise("Mul", value, factor)
+
+
 def dense_as_convolution(node: ir.Node) -> Proposals:
+    if not is_dense(node):
+        return
     weights = weights_of(node)
     column = reshaped(source_of(node), (*shape_of(node.inputs[0]), 1, 1))
     yield reshaped(convolved(column, weights[..., None, None], bias_of(node)), result_shape(node))

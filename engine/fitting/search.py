@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import onnx_ir as ir
 
-from engine.fitting.catalogue import EXPANSION, REWRITES, Rewrite
+from engine.fitting.catalogue import REWRITES, Rewrite
+from engine.fitting.sketching import source_of
 from engine.graph.ancestry import set_sources, sources_of
 from engine.graph.model import Model
 from engine.graph.values import attribute, is_static_float, shape_of, variable_inputs
@@ -18,8 +19,8 @@ from engine.targets.schema import Target
 
 _DEEPEST = 4  # rewrites of what a rewrite made
 _MOST_TRIALS = 60  # of one rewrite on one layer
-# These have no kind, since no chip runs them as they are.
-_KINDLESS = ("Expand", "Mean", "Swish")
+# These have no kind, or forms that have none, since no chip runs them as they are.
+_KINDLESS = ("Expand", "Gemm", "Mean", "Sub", "Swish")
 _CHAINED = ("MaxPool", "AveragePool", "Transpose", "Resize")
 
 OPERATORS = frozenset(name for rewrite in REWRITES for name in rewrite.operators)
@@ -28,7 +29,7 @@ OPERATORS = frozenset(name for rewrite in REWRITES for name in rewrite.operators
 class Fault(IntEnum):
     NONE = 0
     DOUBT = 1  # it breaks a limit that is only assumed
-    GROUPS = 2  # only its groups are refused, on a chip that runs them expanded
+    GROUPS = 2  # only its groups are refused, and an export expands them
     CERTAIN = 3
 
 
@@ -51,8 +52,8 @@ class Cure(NamedTuple):
 
 
 class Search:
-    def __init__(self, model: Model, target: Target, expands_groups: bool) -> None:
-        self._model, self._target, self._expands_groups = model, target, expands_groups
+    def __init__(self, model: Model, target: Target) -> None:
+        self._model, self._target = model, target
         self._trials = 0
         self._hopeless: set[str] = set()  # networks repeat their layers
 
@@ -79,13 +80,11 @@ class Search:
         ):
             return
         rewrites = [rewrite for rewrite in REWRITES if node.op_type in rewrite.operators]
-        # A convolution that a rewrite made is not taken apart again: each step costs accuracy.
-        if node.op_type == "Conv" if path else fault == Fault.DOUBT:
+        # What a rewrite made of these is not taken apart again: each step costs accuracy.
+        if node.op_type in ("Conv", "Max") if path else fault == Fault.DOUBT:
             rewrites = [rewrite for rewrite in rewrites if rewrite.is_free]
         if node.op_type in CURVES:  # a third turn only comes back to a curve already tried
             rewrites = [rewrite for rewrite in rewrites if path.count(rewrite) < 2]
-        if fault == Fault.GROUPS:
-            rewrites.sort(key=lambda rewrite: rewrite is not EXPANSION)
         for rewrite in rewrites:
             self._trials = self._trials if path else 0
             for value in rewrite.spell(node):
@@ -108,9 +107,9 @@ class Search:
             return False
         for node in list(nodes):
             fault = self._fault(node)
-            if fault <= tolerated or (fault == Fault.GROUPS and not self._expands_groups):
+            if fault <= tolerated or fault == Fault.GROUPS:
                 continue
-            if fault != Fault.GROUPS and _is_retry(node, nodes, path[-1]):
+            if _is_retry(node, nodes, path[-1]):
                 return False
             cure = next(self._cures(node, fault, tolerated, path), None)
             if cure is None:
@@ -122,6 +121,8 @@ class Search:
         return True
 
     def _fault(self, node: ir.Node) -> Fault:
+        if not is_static_float(source_of(node)):
+            return Fault.NONE  # the reshape of indices, which is one operation with its argmax
         # An operation's outputs are those that something reads.
         readers = [] if node.outputs[0].uses() else [ir.node("Identity", node.outputs)]
         operation = operation_of(self._model, None, (node,))
@@ -145,12 +146,13 @@ def _is_retry(node: ir.Node, proposal: list[ir.Node], rewrite: Rewrite) -> bool:
 
 
 def _can_be_spelled(node: ir.Node) -> bool:
-    values = [*variable_inputs(node), *node.outputs]
+    variables = variable_inputs(node)
+    values = [*variables, *(() if node.op_type == "ArgMax" else node.outputs)]
     if node.domain or len(node.outputs) > 1 or not all(map(is_static_float, values)):
         return False
-    if any(0 in shape_of(value) for value in values):
+    if not variables or any(0 in shape_of(value) for value in values):
         return False
-    return kind_of(node) is not None or (node.op_type in _KINDLESS and node.inputs[0] in values)
+    return kind_of(node) is not None or node.op_type in _KINDLESS
 
 
 def discard(nodes: Iterable[ir.Node]) -> None:

@@ -12,9 +12,11 @@ from engine.graph.editing import drop_unused
 from engine.graph.model import Model
 from engine.rewrites import canonical, folding, padding, transposes
 from engine.rewrites.editor import Editor
+from engine.rewrites.twins import merge_twins
 
 RULES = (
     canonical.drop_identity,
+    canonical.settle_choice,
     canonical.quantize_pair_to_clip,
     canonical.chain_operands,
     canonical.matmul_to_gemm,
@@ -39,6 +41,7 @@ def rewrite(model: Model, apart: Collection[str] = ()) -> Model:
             names = ", ".join(sources_of(node))
             if applied := next((rule for rule in RULES if rule(editor, node)), None):
                 log.log(EVERYTHING, "Rewrite %s: %s", applied.__name__, names)
+    merge_twins(editor)
     editor.compute_constant_outputs()
     drop_unused(result.graph)
     return result

@@ -13,6 +13,7 @@ from engine.graph.values import (
     is_static_float,
     shape_of,
     sole_consumer,
+    variable_inputs,
 )
 from engine.rewrites.editor import Editor
 
@@ -35,9 +36,34 @@ def drop_identity(editor: Editor, node: ir.Node) -> bool:
             idle = len(node.inputs) == 1
         case "Reshape" | "Flatten" | "Expand":
             idle = has_static_shape(source) and source.shape == result.shape
+        case "Resize":
+            idle = has_static_shape(source) and source.shape == result.shape and _keeps_places(node)
         case _:
             idle = False
     return idle and editor.bypass(node)
+
+
+def _keeps_places(resize: ir.Node) -> bool:
+    """A scale of 1.05 may give the same size, and still samples elsewhere."""
+    scales = constant_input(resize, 2)
+    return (
+        variable_inputs(resize) == [resize.inputs[0]]
+        and (scales is None or bool((scales == 1).all()))
+        and attribute(resize, "keep_aspect_ratio_policy", "stretch") == "stretch"
+        and not attribute(resize, "coordinate_transformation_mode", "").startswith("tf_")
+    )
+
+
+def settle_choice(editor: Editor, node: ir.Node) -> bool:
+    """A Where whose condition is a constant, and the same everywhere, is one of its operands."""
+    condition = constant_input(node, 0) if node.op_type == "Where" else None
+    if condition is None or condition.any() != condition.all():
+        return False
+    chosen, result = node.inputs[1 if condition.all() else 2], node.outputs[0]
+    if chosen not in variable_inputs(node) or not all(map(is_static_float, (chosen, result))):
+        return False
+    editor.replace([node], [editor.node("Expand", [chosen, editor.constant(shape_of(result))])])
+    return True
 
 
 def quantize_pair_to_clip(editor: Editor, node: ir.Node) -> bool:

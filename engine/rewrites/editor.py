@@ -111,6 +111,15 @@ class Editor:
         self.graph.remove(node, safe=True)
         return True
 
+    def merge(self, node: ir.Node, twin: ir.Node) -> None:
+        """Let an earlier node that gives the same numbers stand for this one, if it may."""
+        result, same = node.outputs[0], twin.outputs[0]
+        is_apart = self._apart.intersection((*sources_of(node), *sources_of(twin)))
+        if not is_apart and not result.is_graph_output() and self.same_coding(result, same):
+            inherit(twin, twin, node)
+            result.replace_all_uses_with(same)
+            self.graph.remove(node, safe=True)
+
     def compute_constant_outputs(self) -> None:
         """Give each constant output a node, so that some segment of the network makes it."""
         for index, value in enumerate(self.graph.outputs):

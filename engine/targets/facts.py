@@ -164,7 +164,9 @@ READERS: dict[str, Reader] = {
     "group": _of(_CONVOLUTIONS, lambda op: (attribute(_node(op), "group", 1),)),
     "axis": _axes,
     "axis_name": _axis_names,
-    "keeps_axes": _of(("argmax", *_REDUCTIONS), lambda op: (len(_before(op)) == len(_after(op)),)),
+    "keeps_axes": _of(
+        ("argmax", *_REDUCTIONS), lambda op: (bool(attribute(_node(op), "keepdims", 1)),)
+    ),
     "order": _of(("transpose",), _order),
     "step": _of(("slice",), _step),
     "rank": lambda op: (max(map(len, _shapes(op))),),

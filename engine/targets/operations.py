@@ -13,11 +13,13 @@ from engine.graph.ancestry import sources_of
 from engine.graph.extract import inputs_of, outputs_of, outside_values
 from engine.graph.model import UNKNOWN_DOMAIN, Model
 from engine.graph.values import (
+    attribute,
     constant_input,
     has_static_shape,
     is_static_float,
     name_of,
     shape_of,
+    sole_consumer,
     variable_inputs,
 )
 from engine.net.layers import LAYOUT
@@ -75,7 +77,7 @@ def operations_of(
 
     A layer norm or a softmax that is written out is one operation if the chip `takes` it so.
     """
-    groups = _composites(model)
+    groups = _composites(model) | _squeezed_argmaxes(model)
     if takes is not None:
         groups |= _written_out(model, set(groups), takes)
     if merge_curves:
@@ -149,6 +151,24 @@ def _composites(model: Model) -> _Groups:
         is_closed = kind and len(inputs_of(nodes)) == len(outputs_of(nodes)) == 1
         if is_closed and len(nodes) > 1 and not all(map(affine_of, nodes)):
             groups |= dict.fromkeys(nodes, (kind, tuple(nodes)))
+    return groups
+
+
+def _squeezed_argmaxes(model: Model) -> _Groups:
+    """An argmax that keeps its axis, with the reshape that drops it: that moves no data."""
+    groups: _Groups = {}
+    for node in model.graph:
+        if (node.domain, node.op_type) != ("", "ArgMax") or not attribute(node, "keepdims", 1):
+            continue
+        after = sole_consumer(node.outputs[0])
+        if after is None or after.domain or after.op_type not in ("Reshape", "Squeeze"):
+            continue
+        ends = node.outputs[0], after.outputs[0]
+        if variable_inputs(after) == [ends[0]] and all(map(has_static_shape, ends)):
+            shape = list(shape_of(ends[0]))
+            del shape[attribute(node, "axis", 0)]
+            if tuple(shape) == shape_of(ends[1]):
+                groups |= dict.fromkeys((node, after), ("argmax", (node, after)))
     return groups
 
 

@@ -97,7 +97,7 @@ def setting_of(model, seed, name):
     recipe = Recipe(
         bits=16 if widths == "16" else 8,
         scheme=pick(*target.schemes),
-        calibrator=pick(None, None, "minmax"),
+        calibrator=pick(*[None] * 6, "minmax", "minmax", "minmax", "percentile", "kl"),
         wide_inputs=some_layer(widths == "mixed"),
         wide_outputs=some_layer(0.5 * (widths == "mixed")),
         on_cpu=some_layer(0.1),

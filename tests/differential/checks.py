@@ -8,7 +8,7 @@ from engine.compiler import compile_network
 from engine.fitting.checker import examine
 from engine.net.compiled_file import Compiled, read_compiled, write_compiled
 from engine.net.layers import Pool
-from engine.net.network import CpuSegment
+from engine.net.network import CpuLayer, CpuSegment
 from engine.quantize.conversion import convert_model
 from engine.quantize.drafting import draft
 from engine.simulate import specification
@@ -45,10 +45,15 @@ def check_on_target(subject, setting, folder):
     model, samples, sample = subject.model, subject.samples, subject.samples[0]
     target, recipe, hardware = setting.target, setting.recipe, setting.hardware
     with stage("checker"):
-        assert examine(model, target, recipe.on_cpu).simulates
+        verdicts = examine(model, target, recipe.on_cpu, bits=recipe.bits)
+        assert verdicts.simulates
     with stage("rewrites against float"):
         drafted = draft(model, target, recipe, hardware)
         _assert_close(drafted.simplified.session(threads=1).run(sample), subject.expected)
+    with stage("checker against placement"):
+        if hardware == target.hardware and not recipe.wide_inputs:
+            on_cpu = (layer for layer in drafted.plan.layers() if isinstance(layer, CpuLayer))
+            assert {name for layer in on_cpu for name in layer.sources} == set(verdicts.cpu_reasons)
     with stage("planned layers against float"):
         _assert_close(_in_float(drafted.plan, sample), subject.expected)
     with stage("conversion"):
@@ -67,9 +72,9 @@ def check_on_target(subject, setting, folder):
     with stage("read against save"):
         stored = program if setting.stores_program else None
         write_compiled(Compiled(network, hardware=hardware, program=stored), folder / "net.npu")
-        np.testing.assert_equal(
-            Simulator(read_compiled(folder / "net.npu").network).run(sample), outputs
-        )
+        read = read_compiled(folder / "net.npu")
+        again = ChipSimulator(read.program) if stored else Simulator(read.network)
+        np.testing.assert_equal(again.run(sample), outputs)
     with stage("quantized against float"):
         if _counted_pads(network) <= _counted_pads(drafted.plan):
             _assert_not_grossly_off(subject, drafted.plan, functional, outputs, recipe.bits)

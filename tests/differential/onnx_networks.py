@@ -27,14 +27,14 @@ ON_ANY_RANK = (
     *["arithmetic"] * 3,
     *("curve", "curve", "clip", "prelu", "affine", "batch_norm", "positive_curve", "silu"),
     *("softmax", "slice", "split", "gather", "transpose", "reshape", "reduce", "layer_norm"),
-    *("dense", "rows", "expand", "twins"),
+    *("dense", "rows", "expand", "twins", "broadcast", "broadcast", "constant_operand", "product"),
 )
 ON_MAPS = (
     *["convolution"] * 9,
     *["pool", "concat"] * 3,
     *("deconvolution", "deconvolution", "resize", "resize", "pad", "global_pool", "excitation"),
     *("offset", "attention", "normalize", "blocks", "shuffle", "focus", "recurrent", "sequence"),
-    *("channels_last", "choice", "uneven_convolution", "uneven_convolution"),
+    *("channels_last", "choice", "uneven_convolution", "uneven_convolution", "pyramid"),
 )
 MOST_VALUES = 2500  # of a tensor that a further layer reads
 
@@ -161,6 +161,38 @@ class VariedBuilder(Builder):
         """The same layer twice over, as exporters leave it."""
         operator = self.pick("Relu", "Tanh")
         return self.node("Add", [self.node(operator, [x]), self.node(operator, [x])])
+
+    def broadcast(self, x):
+        """Operands that lack some axes, or some of the leading ones altogether."""
+        first = self.moved("ReduceMax", x, 18, axes=sorted({self.axis(x), self.axis(x)}))
+        second = self.pick(x, x, None) or self.moved("ReduceMean", x, 18, axes=[self.axis(x)])
+        if self.shapes[first][0] == 1 and self.chance(0.3):
+            first = self.reshaped(first, *self.shapes[first][1:])
+        operator = self.pick("Add", "Mul", "Sub", *("Max", "Min", "Mean") * (self.opset > 7))
+        return self.node(operator, [first, second][:: self.pick(1, -1)])
+
+    def constant_operand(self, x):
+        shape = [self.pick(size, size, 1) for size in self.shapes[x][self.axis(x) :]]
+        if self.opset >= 9 and self.chance(0.2):
+            condition = self.constant(0.0)
+            self.weights[condition] = self.rng.random(shape) < self.pick(0, 0.5, 1)
+            return self.node("Where", [condition, x, self.relu(x)])
+        numbers = self.constant(self.rng.uniform(0.3, 1.5, shape) * self.rng.choice([1, -1], shape))
+        operator = self.pick("Add", "Sub", "Mul", "Div", *("Max", "Min") * (self.opset > 7))
+        return self.node(operator, [x, numbers][:: 1 if operator == "Div" else self.pick(1, -1)])
+
+    def product(self, x):
+        if self.chance(0.5):
+            return self.node("MatMul", [self.normal(self.between(1, 6), self.shapes[x][-2]), x])
+        matrix = self.reshaped(x, -1, self.shapes[x][-1])
+        operands = [matrix, self.relu(matrix), self.normal(self.shapes[x][-1])]
+        return self.node("Gemm<transA=1, alpha=0.25>", operands) if self.shapes[x][-1] < 50 else x
+
+    def pyramid(self, x):
+        """A concat of very different ranges, whose finest input is read again."""
+        pooled = self.node("MaxPool<kernel_shape=[5,5], pads=[2,2,2,2]>", [x])
+        self.node("Concat<axis=1>", [x, self.node("Mul", [pooled, self.constant(12.0)])])
+        return self.convolution(x)
 
     def softmax(self, x):
         return self.node(f"{self.pick('', '', 'Log')}Softmax<axis={self.axis(x)}>", [x])
@@ -339,9 +371,9 @@ class VariedBuilder(Builder):
         """After a convolution, whose channels never tie."""
         scores = self.node("Conv", [x, self.normal(4, self.shapes[x][1], 1, 1), self.normal(4)])
         if self.chance(0.7):
-            self.indices.add(
-                name := self.node(f"ArgMax<axis=1, keepdims={self.pick(0, 1)}>", [scores])
-            )
+            axis, keeps = self.pick(1, 1, 3), self.pick(0, 1)
+            scores = self.node("Transpose<perm=[0,2,3,1]>", [scores]) if axis == 3 else scores
+            self.indices.add(name := self.node(f"ArgMax<axis={axis}, keepdims={keeps}>", [scores]))
         else:
             name = self.node(self.pick("Hardmax<axis=1>", "Floor"), [scores])
         self.jumpy.add(name)

@@ -1,7 +1,7 @@
 """What the quantizer asks of an arithmetic, with the answers that most chips give."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -55,11 +55,7 @@ class Arithmetic(ABC):
 
     def share(self, spans: Mapping[str, Span], demands: Demands) -> dict[str, Span]:
         """A range for every tensor, from the measured ones. Tied tensors get their union."""
-        shared: dict[str, Span] = {}
-        for group in demands.groups:
-            union = reduce(Span.union, (spans[name] for name in group if name in spans), Span(0, 0))
-            shared |= dict.fromkeys(group, union if union.magnitude else Span(0.0, 1.0))
-        return shared
+        return united(spans, demands.groups)
 
     def input_codings(self, layer: AnyLayer, demands: Demands) -> list[Coding]:
         """The codings in which a layer reads. Its inputs come as stored: `Real` from the CPU."""
@@ -93,6 +89,14 @@ class Arithmetic(ABC):
     def measured_coding(self, tensor: Tensor, demands: Demands) -> Coding:
         kept = self.kept_coding(tensor, demands)
         return kept or self.coding(demands.spans[tensor.name], demands.bits(tensor.name))
+
+
+def united(spans: Mapping[str, Span], groups: Iterable[set[str]]) -> dict[str, Span]:
+    shared: dict[str, Span] = {}
+    for group in groups:
+        union = reduce(Span.union, (spans[name] for name in group if name in spans), Span(0, 0))
+        shared |= dict.fromkeys(group, union if union.magnitude else Span(0.0, 1.0))
+    return shared
 
 
 def in_coding(tensor: Tensor, coding: Coding) -> Tensor:

@@ -5,7 +5,7 @@ LiteRT's "16x8" scheme. Weights are int8 with a scale for each output channel in
 A model that states uint8 keeps it, with the kernels that LiteRT has for that type.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import onnx
@@ -18,7 +18,7 @@ from engine.net.coding import Coding, Linear, PerChannel, round_half_away
 from engine.net.finish import DoubleRescale, FloatFinish, IntegerFinish, Rescale, shift_half_away
 from engine.net.layers import AnyLayer, Constant
 from engine.net.softmax import IntegerSoftmax
-from engine.quantize.arithmetics.base import header_of, in_coding
+from engine.quantize.arithmetics.base import header_of, in_coding, united
 from engine.quantize.arithmetics.linear import (
     BLEND_BITS,
     LinearArithmetic,
@@ -39,6 +39,7 @@ from engine.quantize.arithmetics.litert_curves import (
 )
 from engine.quantize.arithmetics.litert_fixed_point import fixed_point, shortened, two_roundings
 from engine.quantize.arithmetics.litert_operators import as_in_the_file
+from engine.quantize.arithmetics.litert_ranges import sharing_groups
 from engine.quantize.arithmetics.products import lower_product
 from engine.quantize.demands import Demands
 from engine.quantize.histogram import Span
@@ -69,6 +70,9 @@ class LiteRt(LinearArithmetic):
     def fuses(self, layer: layers.Finished, activation: layers.Recode) -> bool:
         clamps_only = activation_of(activation).slope is None
         return clamps_only and not isinstance(layer, layers.Mean | layers.Resize)
+
+    def share(self, spans: Mapping[str, Span], demands: Demands) -> dict[str, Span]:
+        return united(spans, sharing_groups(spans, demands, self.tied))
 
     def rescale(self, factors: np.ndarray, layer: layers.Finished) -> Rescale:
         multipliers, exponents = fixed_point(factors)

@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
+import onnx
 
 from engine.graph.extract import extract
-from engine.graph.values import attribute, constant_input, shape_of, variable_inputs
+from engine.graph.values import attribute, constant_input, name_of, shape_of, variable_inputs
 from engine.net import layers
 from engine.net.finish import FloatFinish
 from engine.net.layers import AnyLayer
@@ -62,11 +63,24 @@ def elementwise(operation: Operation) -> list[AnyLayer]:
 
 def function(operation: Operation) -> list[AnyLayer]:
     pointwise = operation.is_pointwise
-    onnx = extract(operation.nodes, any_shape=pointwise)
-    return [layers.Function(**header(operation), onnx=onnx, pointwise=pointwise)]
+    model = extract(operation.nodes, any_shape=pointwise)
+    return [layers.Function(**header(operation), onnx=model, pointwise=pointwise)]
+
+
+def argmax(operation: Operation) -> list[AnyLayer]:
+    """One node, even where a reshape drops the axis that the argmax kept."""
+    model = onnx.load_from_string(extract(operation.nodes))
+    if len(operation.nodes) > 1:
+        first, last = operation.nodes
+        kept = {name: attribute(first, name) for name in first.attributes} | {"keepdims": 0}
+        ends = [name_of(first.inputs[0])], [name_of(last.outputs[0])]
+        del model.graph.node[:], model.graph.initializer[:]
+        model.graph.node.append(onnx.helper.make_node("ArgMax", *ends, **kept))
+    return [layers.Function(**header(operation), onnx=model.SerializeToString())]
 
 
 PLANNERS: dict[str, Planner] = {
+    "argmax": argmax,
     **dict.fromkeys(RECTIFIERS.values(), rectifier),
     **dict.fromkeys(ELEMENTWISE.values(), elementwise),
 }

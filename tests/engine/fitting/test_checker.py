@@ -22,7 +22,7 @@ def caffe(tmp_path):
 
 
 def found(model, target, toolchain=None):
-    return [(p.layer, p.severity) for p in engine.check(model, target, toolchain)]
+    return [(p.layer, p.severity) for p in engine.check(model, target, toolchain=toolchain)]
 
 
 def test_every_violation_is_found_at_once_without_weights(caffe):
@@ -186,7 +186,7 @@ def test_inputs_names_and_idle_marks_are_warnings(caffe):
 
 def test_tengine_is_flagged_where_its_board_is_silently_wrong(caffe):
     leaky = caffe(conv("c"), layer("ReLU", "r", "c", "relu_param { negative_slope: 0.1 }"))
-    (problem,) = engine.check(leaky, "nvdla-small", "tengine")
+    (problem,) = engine.check(leaky, "nvdla-small", toolchain="tengine")
     assert (problem.layer, problem.severity) == ("r", "error") and "plain ReLU" in problem.fix
     unchecked = caffe(conv("c", more="kernel_size: 1 stride: 9"))
     assert found(unchecked, "nvdla-small", "tengine") == [("c", "error")]
@@ -200,3 +200,13 @@ def test_a_users_own_rule_applies(tmp_path, caffe):
     (problem,) = engine.check(caffe(conv("c", more="kernel_size: 5")), tmp_path / "board.toml")
     assert problem.severity == "error" and problem.fix.endswith("Use 3x3.")
     assert "5x5, and on board it must be at most 3" in problem.message
+
+
+def test_a_layer_that_no_tile_fits_is_reported_at_the_jobs_width(caffe):
+    model, target = caffe(conv("wide"), shape=(1, 100, 2, 200)), find_target("ethos-u55")
+    assert not examine(model, target).problems
+    verdicts = examine(model, target, bits=16)
+    (problem,) = verdicts.problems
+    assert (problem.layer, problem.severity) == ("wide", "warning")
+    assert "needs 41,984 bytes of SHRAM, which has 24,576" in problem.message
+    assert list(verdicts.cpu_reasons) == ["wide"] and verdicts.vendor_accepts

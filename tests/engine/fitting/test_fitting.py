@@ -7,15 +7,18 @@ import numpy as np
 import pytest
 
 import engine
-from engine.fitting import fit, fitted
+from engine.fitting import fit
 from engine.fitting.catalogue import REWRITES
 from engine.fitting.checker import examine
+from engine.graph.affine import affine_of
 from engine.graph.ancestry import sources_of
 from engine.graph.stated import Stated
 from engine.rewrites import rewrite
+from engine.simulate.functional import Simulator
 from engine.targets.partition import partition
 from engine.targets.target import find_target
 from tests.onnx_files import random_array, random_inputs, run_original, write_onnx
+from tests.quantized import network_of, noise, sqnr
 
 NNIE, TIDL, NVDLA = "hi3559a", "tda4vm", "nvdla-small"
 
@@ -44,6 +47,10 @@ def target_of(tmp_path, name):
     lines = [f'extends = "{base}"', "[layers]", *(f"{c[1:]} = {entries[c[0]]}" for c in changes)]
     (tmp_path / "chip.toml").write_text("\n".join(lines), encoding="utf-8")
     return find_target(tmp_path / "chip.toml")
+
+
+def fitted(model, target, apart=()):
+    return fit(rewrite(model, apart), target, apart).model
 
 
 def case(target, words, body, shape=(1, 6, 12, 20)):
@@ -87,6 +94,18 @@ CASES = [
     case(TIDL, "softmax", "y = Softmax<axis=1>(x)"),
     case(TIDL, "height", "y = ReduceMax<keepdims=0>(x, i_1)"),
     case(TIDL, "height", "y = ReduceMin(x, i_n1_2)"),
+    case(TIDL, "argmax", "y = ArgMax<axis=1,keepdims=0>(x)"),
+    case(TIDL, "argmax", "y = ArgMax<axis=-1,keepdims=0,select_last_index=1>(x)"),
+    case("ethos-u55", "argmax", "y = ArgMax<axis=2,keepdims=0>(x)", (2, 6, 20)),
+    case("int8", "matrix product", "y = ReduceSum(x, i_2_3)", (2, 6, 12, 20)),
+    case("int8", "matrix product", "y = ReduceMean<keepdims=0>(x, i_1)", (2, 7, 5)),
+    case("int8", "matrix product", "y = ReduceSum(x, i_0)", (3, 7)),
+    case(NVDLA, "that sums", "y = ReduceMean(x, i_1)"),
+    case(NVDLA, "that sums", "y = ReduceSum(x, i_n1)"),
+    case("int8", "that sums", "y = ReduceSum<keepdims=0>(x, i_1_3)"),
+    case(TIDL, "plain product", "y = Gemm<transA=1,alpha=2.0,beta=3.0>(x, w_7_5, w_5)", (7, 3)),
+    case(TIDL, "plain product", "y = Gemm<transB=1,beta=0.5>(x, x, x)", (4, 4)),
+    case("int8", "plain product", "y = Gemm<transA=1,transB=1>(w_7_5, x)", (3, 7)),
     case(TIDL, "layer norm", "y = LayerNormalization<axis=2>(x, w_12_20, w_20)"),
     case("int8", "layer norm", "y = InstanceNormalization<epsilon=0.1>(x, w_6, f_1_2_3_4_5_6)"),
     case(NNIE, "nearest", resize("4_4", mode="nearest")),
@@ -125,7 +144,6 @@ CASES = [
     case(TIDL, "sum of", "y = Conv<group=6,pads=[4,4,4,4]>(x, w_6_1_9_9, w_6)"),
     case(NVDLA, "sum of", "y = Conv<pads=[1,2,1,3],strides=[1,2]>(x, w_4_3_3_40, w_4)", LARGE),
     case(TIDL, "a convolution", "y = ConvTranspose<group=2,pads=[1,0,0,1]>(x, w_6_2_3_2, w_4)"),
-    case(NVDLA, "without groups", "y = Conv<group=3>(x, w_9_2_3_2, w_9)"),
     case(
         f"{NVDLA}/tengine",
         "without groups",
@@ -157,6 +175,11 @@ CASES = [
     case(NNIE, "formula", "y = Celu<alpha=2.0>(x)"),
     case(NVDLA, "formula", "y = Abs(x)"),
     case(NVDLA, "formula", "y = Neg(x)"),
+    case(TIDL, "element-wise", "y = Sub(w_12_20, x)"),
+    case("int8 -subtract", "element-wise", "y = Sub(x, w_12_20)"),
+    case("int8", "element-wise", "y = Div(x, f_2_n4_5)", (1, 6, 12, 3)),
+    case(TIDL, "element-wise", "r = Relu(x) g = GlobalAveragePool(x) y = Mean(g, x, r)"),
+    case(NVDLA, "element-wise", "c = Conv(x, w_6_6_1_1) y = Min(x, c)"),
     *(
         case(chip, "element-wise", f"c = Conv(x, w_6_6_1_1) y = {operator}(x, c)")
         for chip, operator in [(NVDLA, "Sub"), (NVDLA, "Mean"), (NNIE, "Min"), (NVDLA, "Max")]
@@ -212,6 +235,7 @@ def test_silu_as_one_operator_becomes_a_sigmoid_and_a_product(tmp_path):
         (NVDLA, "s = Softmax(x) y = Clip(s, s_0, s_6)"),  # it would stay on the CPU
         (NVDLA, "s = Softmax(x) y = SpaceToDepth<blocksize=2>(s)"),  # not worth a crossing
         (NVDLA, "k = Clip(x, s_0, s_6) y = Sigmoid(k)"),  # it would save no crossing
+        ("int8", "c = Conv(x, w_4_6_1_1) m = ReduceSum(c, i_1) a = Softmax(m) y = Sqrt(a)"),
     ],
 )
 def test_nothing_changes_without_need_or_without_a_cure(tmp_path, target, body):
@@ -243,12 +267,40 @@ def test_a_name_that_is_kept_holds_the_same_numbers(tmp_path):
     assert len(model.graph) == count
 
 
-def test_a_simulation_keeps_the_groups_and_has_the_tensors_of_the_export(tmp_path):
-    simplified, chip = rewrite(load(tmp_path, NETWORK)), find_target(NVDLA)
-    graphs = [fit(simplified, chip, expands_groups=each).model.graph for each in (False, True)]
-    assert [max(n.attributes.get_int("group", 1) for n in graph) for graph in graphs] == [8, 1]
-    simulated, exported = ([n.outputs[0].name for n in graph] for graph in graphs)
-    assert simulated == exported
+def test_groups_that_only_the_toolchain_refuses_are_left_to_the_export(tmp_path):
+    result = fit(rewrite(load(tmp_path, "y = Conv<group=3>(x, w_9_2_3_2)")), find_target(NVDLA))
+    assert not result.changes and not result.partition.reasons
+    assert [change.words for change in result.cured.values()] == ["a layer without groups"]
+
+
+def test_a_prelu_on_nvdla_costs_little_more_than_on_the_cpu(tmp_path):
+    """Its input is mostly far below zero, where the slopes are small."""
+    graph = "(float[1,2,9,9] x) => (y) { c = Conv(x, w, b) p = PRelu(c, s) y = Conv(p, w) }"
+    weights = {"w": random_array(2, 2, 1, 1), "b": np.float32([-6, 0])}
+    weights["s"] = np.float32([0.02, 0.1]).reshape(2, 1, 1)
+    model = engine.load(write_onnx(tmp_path / "net.onnx", graph, 19, weights))
+    samples, prelu = noise(model), frozenset(list(model.layers)[1:2])
+    on_npu, on_cpu = (
+        sqnr(model.run(samples[0])["y"], Simulator(network).run(samples[0])["y"])
+        for network in (network_of(model, samples, NVDLA, on_cpu=a) for a in (frozenset(), prelu))
+    )
+    assert on_npu > on_cpu - 2
+
+
+def test_a_padded_mean_counts_few_zeros(tmp_path):
+    model = load(tmp_path, "y = GlobalAveragePool(x)", (1, 3, 1, 13))
+    *_, scale = fitted(model, find_target(NVDLA)).graph
+    np.testing.assert_allclose(affine_of(scale).scale, 15 / 13)
+
+
+def test_an_argmax_and_the_reshape_after_it_are_one_layer(tmp_path):
+    model = load(tmp_path, "k = ArgMax<axis=1>(x) y = Squeeze(k, i_1)")
+    assert not engine.check(model, TIDL)
+    ranks = np.random.default_rng(0).random((1, 6, 12, 20)).argsort(1).astype(np.float32)
+    network = network_of(model, [{"x": ranks}], TIDL)
+    assert [layer.kind for layer in network.layers()] == ["quantize", "argmax"]
+    found = Simulator(network).run({"x": ranks})["y"]
+    np.testing.assert_array_equal(found, ranks.argmax(1), strict=True)
 
 
 def test_a_conversion_runs_the_fitted_model_on_the_npu(tmp_path, caplog):
@@ -276,16 +328,16 @@ def stated():
 
 def test_no_tensor_is_added_whose_range_could_not_be_known(tmp_path):
     simplified, chip = rewrite(load(tmp_path, NETWORK)), find_target(NVDLA)
-    assert [c.result for c in fit(simplified, chip, can_calibrate=False).changes] == ["d"]
+    assert [c.result for c in fit(simplified, chip, can_calibrate=False).changes] == []
     simplified.stated = {"a": stated(), "y": stated()}
-    assert [change.result for change in fit(simplified, chip).changes] == ["d", "k", "y"]
+    assert [change.result for change in fit(simplified, chip).changes] == ["k", "y"]
 
 
 def test_stated_weights_that_a_rewrite_replaces_are_reported(tmp_path, caplog):
-    simplified, chip = rewrite(load(tmp_path, NETWORK)), find_target(NVDLA)
-    simplified.stated = {"w_8_1_3_3": stated()}
+    simplified, chip = rewrite(load(tmp_path, "y = Conv<group=6>(x, w_6_1_2_2)")), find_target(TIDL)
+    simplified.stated = {"w_6_1_2_2": stated()}
     fit(simplified, chip).report(chip)
-    assert f"not all kept in these rewritten layers: {list(simplified.layers)[2]}" in caplog.text
+    assert f"not all kept in these rewritten layers: {next(iter(simplified.layers))}" in caplog.text
 
 
 def test_the_checker_judges_the_file_as_it_is_and_places_the_fitted_model(tmp_path):

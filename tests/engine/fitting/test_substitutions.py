@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import engine
-from engine.fitting import fitted
 from engine.fitting.checker import examine
 from engine.fitting.offers import offers
+from engine.fitting.substitutions import substituted
+from engine.rewrites import rewrite
 from engine.targets.target import find_target
 from tests.onnx_files import random_array, random_inputs, run_original, write_onnx
 
@@ -48,13 +49,13 @@ def test_a_substitution_computes_what_it_says(tmp_path, name, before, after):
     model = load(tmp_path, before)
     inputs = {"x": 5 * random_inputs(model)["x"]}
     wanted = run_original(write(tmp_path / "other.onnx", after), inputs)["y"]
-    result = fitted(model, find_target("int8"), substitutions=[name])
+    result, _ = substituted(rewrite(model), [name])
     np.testing.assert_allclose(result.run(inputs)["y"], wanted, atol=1e-4)
 
 
 def test_an_unknown_name_is_refused(tmp_path):
     with pytest.raises(engine.InputError, match="unknown substitution 'relu7': use relu6_to_relu"):
-        fitted(load(tmp_path, RELU6), find_target("int8"), substitutions=["relu7"])
+        substituted(load(tmp_path, RELU6), ["relu7"])
 
 
 def test_an_offer_has_its_measured_cost(tmp_path):

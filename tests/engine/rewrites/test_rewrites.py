@@ -18,6 +18,12 @@ CONSTANTS = {
     "columns": random_array(6, seed=4),
     "pads": np.array([0, 0, 1, 0, 0, 0, 1, 2]),
     "one": np.float32(1),
+    "two": np.float32(2),
+    "also_two": np.float32(2),
+    "ones": np.ones(4, np.float32),
+    "nearly_ones": np.float32([1, 1, 1.15, 1]),
+    "never": np.zeros(6, bool),
+    "sometimes": np.arange(6) > 2,
 }
 NORM = "BatchNormalization({}, b, variance, b, variance)"
 CASES = {
@@ -40,6 +46,19 @@ CASES = {
     "not per channel": ("a = Conv<pads=[1,1,1,1]>(x, w) y = Mul(a, columns)", ["Conv", "Mul"]),
     "affines": (f"a = {NORM.format('x')} y = Mul(a, channels)", ["BatchNormalization"]),
     "identities": ("a = Dropout(x) c = Relu(a) y = Identity(c)", ["Relu"]),
+    "resize by one": ('a = Relu(x) y = Resize<mode="linear">(a, , ones)', ["Relu"]),
+    "resize to the same size": (
+        'a = Resize<mode="linear">(x, , nearly_ones) y = Relu(a)',
+        ["Resize", "Relu"],
+    ),
+    "settled choice": ("a = Relu(x) c = Where(never, x, a) y = Tanh(c)", ["Relu", "Tanh"]),
+    "true choice": ("a = Relu(x) y = Where(sometimes, x, a)", ["Relu", "Where"]),
+    "twins": (
+        "a = Pow(x, two) c = Pow(x, also_two) d = Tanh(a) e = Tanh(c) y = Add(d, e)",
+        ["Pow", "Tanh", "Add"],
+    ),
+    "other constants": ("a = Max(x, one) c = Max(x, two) y = Add(a, c)", ["Max", "Max", "Add"]),
+    "other attributes": ("a = Elu(x) c = Elu<alpha=2.0>(x) y = Add(a, c)", ["Elu", "Elu", "Add"]),
     "pad": ("a = Pad(x, pads) y = Conv<pads=[0,1,0,0]>(a, w)", ["Conv"]),
     "pad of ones": ("a = Pad(x, pads, one) y = Conv(a, w)", ["Pad", "Conv"]),
     "pad and average": ("a = Pad(x, pads) y = AveragePool<kernel_shape=[3,3]>(a)", ["AveragePool"]),
@@ -78,6 +97,12 @@ def test_a_layer_can_be_kept_apart(tmp_path):
     model = model_of(tmp_path, "[conv] a = Conv(x, w) [scale] y = Mul(a, channels)")
     assert [sources_of(node) for node in rewrite(model).graph] == [("conv", "scale")]
     assert [sources_of(node) for node in rewrite(model, {"scale"}).graph] == [("conv",), ("scale",)]
+
+
+def test_a_twin_that_is_kept_apart_stays(tmp_path):
+    model = model_of(tmp_path, "[first] a = Relu(x) [second] c = Relu(x) [sum] y = Add(a, c)")
+    assert [sources_of(node) for node in rewrite(model).graph] == [("first", "second"), ("sum",)]
+    assert len(rewrite(model, {"second"}).graph) == 3
 
 
 def test_a_quantize_pair_keeps_its_range(tmp_path):
