@@ -40,6 +40,12 @@ XCB_LIBRARIES = {
     "libxcb-xkb.so.1": "libxcb-xkb1",
     "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
 }
+# What pygraphviz's wheel links to, beyond Qt's. Without them, graphs are laid out more plainly.
+GRAPHVIZ_LIBRARIES = {
+    "libexpat.so.1": "libexpat1",
+    "libXext.so.6": "libxext6",
+    "libXrender.so.1": "libxrender1",
+}
 XVFB_PROGRAMS = {"xvfb-run": "xvfb", "xauth": "xauth"}
 
 
@@ -72,7 +78,7 @@ def missing_for_qt() -> list[str]:
 
 
 def missing_for_window() -> list[str]:
-    return missing_for_qt() + missing_libraries(XCB_LIBRARIES)
+    return missing_for_qt() + missing_libraries(XCB_LIBRARIES | GRAPHVIZ_LIBRARIES)
 
 
 def missing_for_xvfb() -> list[str]:
