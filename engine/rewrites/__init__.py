@@ -25,6 +25,7 @@ RULES = (
     transposes.sink_transposes,
     transposes.raise_transpose,
     transposes.fold_transpose_into_dense,
+    transposes.fold_transpose_into_argmax,
     folding.fold_into_weights,
     folding.merge_affines,
     padding.fuse_padding,

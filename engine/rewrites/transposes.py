@@ -93,6 +93,26 @@ def sink_transposes(editor: Editor, node: ir.Node) -> bool:
     return True
 
 
+def fold_transpose_into_argmax(editor: Editor, node: ir.Node) -> bool:
+    """Where it moves nothing but the axis that the argmax then drops."""
+    if node.op_type != "ArgMax" or attribute(node, "keepdims", 1):
+        return False
+    earlier = _source(node).producer()
+    if (order := _permutation(earlier)) is None:
+        return False
+    others = list(order)
+    axis = others.pop(attribute(node, "axis", 0))
+    if others != sorted(others) or not editor.same_coding(_source(earlier), _source(node)):
+        return False
+    turned = editor.node("ArgMax", [_source(earlier)], {**node.attributes, "axis": axis})
+    turned.outputs[0].type = node.outputs[0].type
+    editor.replace([node], [turned])
+    if earlier and not earlier.outputs[0].uses():
+        inherit(turned, turned, earlier)  # the argmax comes first, and so names the layer
+    _drop_if_unread(editor, earlier)
+    return True
+
+
 def raise_transpose(editor: Editor, node: ir.Node) -> bool:
     """Scaling and the like, between an input and its transposition, move to after it."""
     order = _permutation(node)

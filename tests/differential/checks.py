@@ -57,6 +57,8 @@ def check_on_target(subject, setting, folder):
     with stage("planned layers against float"):
         _assert_close(_in_float(drafted.plan, sample), subject.expected)
     with stage("conversion"):
+        if recipe.effort == "best" or recipe.chooses_widths:
+            samples = samples + samples[::-1]  # those that are held out set the ranges too
         network = convert_model(model, target, samples, recipe, hardware)
     with stage("kernels against the specification"):
         functional = Simulator(network)
@@ -77,7 +79,7 @@ def check_on_target(subject, setting, folder):
         np.testing.assert_equal(again.run(sample), outputs)
     with stage("quantized against float"):
         if _counted_pads(network) <= _counted_pads(drafted.plan):
-            _assert_not_grossly_off(subject, drafted.plan, functional, outputs, recipe.bits)
+            _assert_not_grossly_off(subject, drafted.plan, functional, outputs, setting)
 
 
 def _assert_close(actual, expected):
@@ -114,16 +116,17 @@ def _counted_pads(network):
     return {(p.output.name, p.counted_pads) for p in pools if isinstance(p, Pool)}
 
 
-def _assert_not_grossly_off(subject, plan, functional, first, bits):
+def _assert_not_grossly_off(subject, plan, functional, first, setting):
     """Some networks amplify any error. Noise of one 8-bit step on every tensor tells which."""
-    least, most_lost = GROSS_DB[bits]
+    least, most_lost = GROSS_DB[setting.recipe.bits]
     steady = subject.expected.keys() - subject.jumpy
     if all(sqnr(subject.expected[name], first[name]) >= least for name in steady):
         return
     rng = np.random.default_rng(0)
+    finest = 2.0**-12 if setting.target.arithmetic == "nnie" else 0  # its results are 20.12
 
     def noisy(values):
-        step = np.abs(values).max() / 127
+        step = max(np.abs(values).max() / 127, finest)
         return (values + step * rng.uniform(-0.5, 0.5, values.shape)).astype(values.dtype)
 
     runs = [

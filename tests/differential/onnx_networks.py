@@ -36,7 +36,7 @@ ON_MAPS = (
     *("offset", "attention", "normalize", "blocks", "shuffle", "focus", "recurrent", "sequence"),
     *("channels_last", "choice", "uneven_convolution", "uneven_convolution", "pyramid"),
 )
-MOST_VALUES = 2500  # of a tensor that a further layer reads
+MOST_VALUES = 3000  # of a tensor that a further layer reads
 
 
 class VariedBuilder(Builder):

@@ -53,6 +53,14 @@ CASES = {
     ),
     "settled choice": ("a = Relu(x) c = Where(never, x, a) y = Tanh(c)", ["Relu", "Tanh"]),
     "true choice": ("a = Relu(x) y = Where(sometimes, x, a)", ["Relu", "Where"]),
+    "argmax of channels last": (
+        "a = Transpose<perm=[0,2,3,1]>(x) y = ArgMax<axis=-1,keepdims=0>(a)",
+        ["ArgMax"],
+    ),
+    "argmax of a turned map": (
+        "a = Transpose<perm=[0,3,2,1]>(x) y = ArgMax<axis=-1,keepdims=0>(a)",
+        ["Transpose", "ArgMax"],
+    ),
     "twins": (
         "a = Pow(x, two) c = Pow(x, also_two) d = Tanh(a) e = Tanh(c) y = Add(d, e)",
         ["Pow", "Tanh", "Add"],
