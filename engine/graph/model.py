@@ -68,6 +68,11 @@ class Model:
             for value in self.graph.outputs
         }
 
+    @property
+    def rounds(self) -> bool:
+        """Optimized kernels sum in another order, and a rounding that this flips spreads widely."""
+        return any(node.op_type == "QuantizeLinear" for node in self.graph)
+
     def run(self, inputs: Mapping[str, np.ndarray]) -> Arrays:
         """The float reference: the outputs, by name, for one set of inputs."""
         return self._session.run(self.checked(inputs))
@@ -118,11 +123,9 @@ class Model:
         listed = {output.name for output in proto.graph.output}
         extra = [name for name in dict.fromkeys(tensors) if name not in listed]
         proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in extra)
-        # Optimized kernels sum in another order, and a rounding that this flips spreads widely.
-        rounds = any(node.op_type == "QuantizeLinear" for node in self.graph)
         content = proto.SerializeToString()
         del proto  # one copy of the weights less while ONNX Runtime makes its own
-        return FloatSession(content, threads, optimize=not rounds, file=self.path)
+        return FloatSession(content, threads, optimize=not self.rounds, file=self.path)
 
     def _layers_in(self, domain: str) -> str:
         """Such as "Warp ('left', 'right'), Swirl ('last')"."""

@@ -26,12 +26,18 @@ class FloatSession:
     """A serialized ONNX model, ready to run. Custom layers run between ONNX Runtime's parts."""
 
     def __init__(
-        self, model: bytes, threads: int = 0, optimize: bool = True, file: Path | None = None
+        self,
+        model: bytes,
+        threads: int = 0,
+        optimize: bool = True,
+        file: Path | None = None,
+        keeps_memory: bool = True,
     ) -> None:
+        """`keeps_memory` between runs, which is a little faster."""
         kind = _SplitSession if CUSTOM_DOMAIN.encode() in model else _OnnxSession
         self._file = file
         with blamed_on(file):
-            self._session = kind(model, threads, optimize)
+            self._session = kind(model, threads, optimize, keeps_memory)
         self.inputs: list[str] = self._session.inputs
         self.outputs: list[str] = self._session.outputs
 
@@ -41,10 +47,11 @@ class FloatSession:
 
 
 class _OnnxSession:
-    def __init__(self, model: bytes, threads: int, optimize: bool) -> None:
+    def __init__(self, model: bytes, threads: int, optimize: bool, keeps_memory: bool) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = keeps_memory
         # Spinning workers would take the cores from our own kernels between calls.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # Fusing QuantizeLinear pairs would swap the float reference for integer kernels.
@@ -57,6 +64,7 @@ class _OnnxSession:
             )
         except Exception as error:  # its exceptions share no base class of their own
             raise _refusal(error) from None
+        self._session._model_bytes = None  # a copy of the weights, kept only for that fallback
         self.inputs: list[str] = [value.name for value in self._session.get_inputs()]
         self.outputs: list[str] = [value.name for value in self._session.get_outputs()]
 
@@ -91,7 +99,7 @@ class _Part(NamedTuple):
 
 
 class _SplitSession:
-    def __init__(self, model: bytes, threads: int, optimize: bool) -> None:
+    def __init__(self, model: bytes, threads: int, optimize: bool, keeps_memory: bool) -> None:
         graph = ir.from_proto(onnx.load_from_string(model)).graph
         self.inputs = [name_of(value) for value in graph.inputs if not is_constant(value)]
         self.outputs = [name_of(value) for value in graph.outputs]
@@ -101,7 +109,7 @@ class _SplitSession:
             if is_custom:
                 self._parts += map(_custom_part, nodes)
             elif outputs_of(nodes):
-                self._parts.append(_onnx_part(nodes, threads, optimize))
+                self._parts.append(_onnx_part(nodes, threads, optimize, keeps_memory))
         read = {*self.outputs, *(name for part in self._parts for name in part.inputs)}
         self._constants = {
             name: np.array(value.const_value.numpy())
@@ -122,8 +130,8 @@ def _custom_part(node: ir.Node) -> _Part:
     return _Part(inputs, [name_of(value) for value in node.outputs], runner_of(node))
 
 
-def _onnx_part(nodes: list[ir.Node], threads: int, optimize: bool) -> _Part:
-    session = _OnnxSession(extract(nodes), threads, optimize)
+def _onnx_part(nodes: list[ir.Node], threads: int, optimize: bool, keeps_memory: bool) -> _Part:
+    session = _OnnxSession(extract(nodes), threads, optimize, keeps_memory)
     session.describe(outputs_of(nodes))
 
     def compute(arrays: list[np.ndarray]) -> Iterable[np.ndarray]:

@@ -79,6 +79,10 @@ def load(
     `shapes` pins inputs by name, where the file leaves their sizes open. `constants` fills inputs
     of an ONNX model with one number each, so that they are inputs no more.
     """
+    for given in (path, weights or ""):
+        if not isinstance(given, str | os.PathLike):
+            kind = type(given).__name__
+            raise InputError(f"a file's path is needed, not a {kind}: export the network to ONNX")
     path = Path(path)
     pinned = _checked_shapes({} if shapes is None else shapes, path)
     _require_model(path)

@@ -50,6 +50,7 @@ def run_case(subject, seed, folder):
 
 def run_cases(subject, seeds, keep=None, seconds=CPU_SECONDS):
     """The outcome of each seed, from a child process that is replaced whenever it dies."""
+    _module(subject)  # if that fails, every child would
     context = multiprocessing.get_context("spawn")
     while seeds:
         receiver, sender = context.Pipe(duplex=False)

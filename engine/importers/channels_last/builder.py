@@ -1,7 +1,8 @@
 """The graph under construction, whose values may hold a tensor's axes in any order."""
 
+import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from engine.graph.names import Names
 from engine.graph.stated import Stated
 from engine.graph.values import OPSET, Shape, has_static_shape, name_of, shape_of
 from engine.importers.onnx.folding import computed
-from engine.importers.onnx.shapes import infer_outputs
+from engine.importers.onnx.shapes import LARGEST_OPERAND, infer_outputs
 from engine.importers.onnx.single_node import NodeRunner
 
 # A list is of int64, and a bare number is float32.
@@ -79,6 +80,7 @@ class Builder:
         self.layer = ""  # the source layer that new nodes belong to
         self._node_names = Names()
         self._runner = NodeRunner({"": OPSET}, self.allowance)
+        self._inferred: dict[Hashable, list[tuple[Any, ir.Shape | None]]] = {}
         self._copies: dict[tuple[ir.Value, Order], ir.Value] = {}
 
     def constant(
@@ -104,7 +106,7 @@ class Builder:
     ) -> list[ir.Value]:
         """An ONNX operator's outputs: constants if it has only constant operands."""
         node = self.node(op_type, operands, count, attributes)
-        infer_outputs(node, self._runner)
+        self._infer(node)
         is_shaped = all(map(has_static_shape, node.outputs))
         if is_shaped and (arrays := computed(node, self._runner)) is not None:
             node.resize_inputs(0)
@@ -112,6 +114,15 @@ class Builder:
         require_layer_count(len(self.graph) + 1)
         self.graph.append(node)
         return list(node.outputs)
+
+    def _infer(self, node: ir.Node) -> None:
+        """The turns of a loop ask the same questions again and again."""
+        question = _signature(node)
+        if question not in self._inferred:
+            infer_outputs(node, self._runner)
+            self._inferred[question] = [(value.type, value.shape) for value in node.outputs]
+        for value, (kind, shape) in zip(node.outputs, self._inferred[question], strict=True):
+            value.type, value.shape = copy.copy(kind), None if shape is None else shape.copy()
 
     def held(self, tensor: Tensor, order: Order | None = None) -> ir.Value:
         """The tensor with its axes in this order, or else in the source's."""
@@ -186,6 +197,19 @@ class Builder:
             return self.constant(operand)
         dtype = np.int64 if isinstance(operand, Sequence) else np.float32
         return self.constant(np.array(operand, dtype))
+
+
+def _signature(node: ir.Node) -> Hashable:
+    """All that the types and shapes of its outputs depend on."""
+
+    def described(value: ir.Value) -> Hashable:
+        held = value.const_value
+        content = held.tobytes() if held is not None and held.size <= LARGEST_OPERAND else None
+        return value.dtype, str(value.shape), content
+
+    attributes = [(name, found.value) for name, found in node.attributes.items()]
+    operands = tuple(value and described(value) for value in node.inputs)
+    return node.op_type, repr(attributes), operands, len(node.outputs)
 
 
 def _reshaped_coding(coding: Stated, old: Shape, new: Shape) -> Stated | None:

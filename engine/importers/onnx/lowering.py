@@ -12,7 +12,7 @@ from engine.graph.ancestry import SourceLayer, inherit, set_sources, sources_of
 from engine.graph.custom import UNKNOWN_DOMAIN, make_custom
 from engine.graph.limits import Allowance
 from engine.graph.stated import Stated
-from engine.graph.values import IR_VERSION, OPSET, constant_input, is_constant, name_of
+from engine.graph.values import IR_VERSION, OPSET, attribute, constant_input, is_constant, name_of
 from engine.importers.onnx.editing import (
     Editor,
     Unsupported,
@@ -159,7 +159,10 @@ class _Lowering:
             return False
         if (condition := constant_input(node, 0)) is None:
             return False
-        branch = node.attributes["then_branch" if condition.item() else "else_branch"].as_graph()
+        side = "then_branch" if condition.item() else "else_branch"
+        branch = attribute(node, side)
+        if not isinstance(branch, ir.Graph) or len(branch.outputs) != len(node.outputs):
+            raise InputError(f"If needs a {side} with {len(node.outputs)} outputs")
         results, nodes = list(branch.outputs), list(branch)
         weights = list(branch.initializers.values())
         for value in values_of(branch):

@@ -42,7 +42,7 @@ def read_model(path: Path, allowance: Allowance) -> ir.Model:
             InlinePass()(model)
         _require_definitions(model.graph)
         model.graph.sort()
-    except (ir.serde.SerdeError, ir.passes.PassError, TypeError, ValueError) as error:
+    except (RuntimeError, TypeError, ValueError) as error:  # onnx-ir's own are RuntimeErrors
         raise InputError(f"the graph is malformed: {_first_cause(error)}") from None
     if (opset := model.opset_imports.get("", OLDEST_OPSET)) < OLDEST_OPSET:
         raise InputError(f"opset {opset} is too old: export with opset {OLDEST_OPSET} or later")
@@ -98,6 +98,8 @@ def _screen(record: Message) -> None:
     if isinstance(record, onnx.NodeProto) and str(record.domain).startswith(_OWN_PREFIX):
         message = f"the domain {record.domain} is reserved: give the operator another"
         raise InputError(message, layer=record.name or None)
+    if isinstance(record, onnx.TypeProto.Tensor) and not record.elem_type:
+        record.ClearField("elem_type")  # left to inference
     if isinstance(record, onnx.NodeProto | onnx.ValueInfoProto | onnx.TensorProto):
         record.ClearField("metadata_props")
 

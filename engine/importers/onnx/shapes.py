@@ -20,7 +20,7 @@ from engine.importers.onnx.editing import Unsupported, subgraphs, values_read
 from engine.importers.onnx.single_node import NodeRunner, is_plain_tensor, type_proto
 
 # Inference reads constants such as axes, sizes and pads. Weights are not worth copying.
-_LARGEST_OPERAND = 1024
+LARGEST_OPERAND = 1024
 
 
 def is_standard(node: ir.Node) -> bool:
@@ -52,7 +52,7 @@ def _infer_standard(node: ir.Node) -> None:
     constants = {
         name_of(value): ir.serde.serialize_tensor(value.const_value)
         for value in read
-        if value.const_value is not None and value.const_value.size <= _LARGEST_OPERAND
+        if value.const_value is not None and value.const_value.size <= LARGEST_OPERAND
     }
     try:
         inferred = onnx.shape_inference.infer_node_outputs(

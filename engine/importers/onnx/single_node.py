@@ -14,11 +14,12 @@ from engine.graph.values import IR_VERSION, name_of, shape_of
 from engine.importers.onnx.editing import Unsupported, subgraphs, values_read
 
 _KEPT_SESSIONS = 512
+_NO_NUMBERS = (ir.DataType.STRING, ir.DataType.UNDEFINED)
 
 
 def is_plain_tensor(value: ir.Value) -> bool:
     """Whether the value can pass to and from ONNX Runtime as a NumPy array."""
-    if not isinstance(value.type, ir.TensorType) or value.type.dtype == ir.DataType.STRING:
+    if not isinstance(value.type, ir.TensorType) or value.type.dtype in _NO_NUMBERS:
         return False
     return value.type.dtype.numpy().isbuiltin == 1
 
