@@ -2,6 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
+from functools import cache
 from statistics import fmean
 from typing import NamedTuple
 
@@ -34,13 +35,24 @@ def columns_of(pattern: Pattern) -> Columns:
     if not ends and len(set(rows)) == len(rows):
         return Columns([0.0] * len(rows), {})
     size = len(rows) + sum(last - rows[box] for box, last in ends.items())
-    found = (_by_graphviz if size <= MOST_FOR_GRAPHVIZ else _in_one_sweep)(pattern, ends)
+    use_graphviz = size <= MOST_FOR_GRAPHVIZ and _graphviz_loads()
+    found = (_by_graphviz if use_graphviz else _in_one_sweep)(pattern, ends)
     # Blocks meet in boxes that are alone in their rows. Those lie on one axis.
     if rows.count(0) == 1:
         found.boxes[0] = 0.0
     if rows.count(rows[-1]) == 1:
         found.boxes[-1] = 0.0
     return found
+
+
+@cache
+def _graphviz_loads() -> bool:
+    """On Linux it links to GLib and X11, which a server may lack."""
+    try:
+        import pygraphviz  # noqa: F401
+    except ImportError:
+        return False
+    return True
 
 
 def _by_graphviz(pattern: Pattern, ends: dict[int, int]) -> Columns:
