@@ -7,13 +7,13 @@ from PIL import Image
 
 from engine.analysis.classification import label_of
 from engine.analysis.drawing import encoded, overlay
+from engine.analysis.metrics import SQNR_LIMIT_DB
 from engine.analysis.report import Box, Guess, Said
 from engine.plugins.builtin.boxes import overlaps
 from engine.vision.answers import Answer, Detections, Embedding, Mask, Picture
 
 SAME_BOX = 0.5  # IoU
 PREVIEW_SIDE = 480
-_EXACT_DB = 200.0  # JSON has no infinity
 
 
 def picture_of(answer: Answer) -> Image.Image | None:
@@ -56,7 +56,7 @@ def agreement(reference: Answer, quantized: Answer, threshold: float) -> float:
             return float(one @ other)
         case Picture(pixels=one), Picture(pixels=other):
             error = np.mean((one.astype(np.float64) - other) ** 2)
-            return float(10 * np.log10(255**2 / error)) if error else _EXACT_DB
+            return float(10 * np.log10(255**2 / error)) if error else SQNR_LIMIT_DB
     raise TypeError(f"{type(reference).__name__} have no such measure")
 
 

@@ -1,12 +1,15 @@
-"""One row of a sweep. Its JSON keys are kept for good."""
+"""The rows of a sweep. Their JSON keys are kept for good."""
 
+from pathlib import Path
 from typing import Literal
 
 import msgspec
 
 from engine.evaluation.result import Agreement, Metric, Task
+from engine.files import read_versioned_json
 
 STEM = "bench"  # of the files that hold the table
+VERSION = 1
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -43,3 +46,12 @@ class Row(msgspec.Struct, frozen=True):
     @property
     def main_agreement(self) -> tuple[str | None, float | None]:
         return next(((name, found.value) for name, found in self.agreement.items()), (None, None))
+
+
+class Sweep(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    rows: list[Row]
+
+
+def read_rows(path: Path) -> list[Row]:
+    return read_versioned_json(path, Sweep, "sweep", VERSION).rows

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import msgspec
 
-from engine.bench.row import Row
+from engine.bench.row import Row, Sweep, read_rows
 from engine.cluster.edition import edition
 from engine.config.job import Job
 from engine.errors import InputError
 from engine.evaluation.truth.beside import usual_yolo_files
-from engine.files import read_bytes, write_atomically
+from engine.files import write_atomically
 from engine.history.inputs import input_files
 from engine.vision import Item
 
@@ -30,12 +30,12 @@ class SavedRow:
 
     def read(self) -> Row | None:
         try:
-            return msgspec.json.decode(read_bytes(self._path), type=Row)
-        except (InputError, msgspec.DecodeError):
+            return next(iter(read_rows(self._path)), None)
+        except InputError:  # it is computed again
             return None
 
     def write(self, row: Row) -> None:
-        write_atomically(self._path, msgspec.json.encode(row))
+        write_atomically(self._path, msgspec.json.encode(Sweep(rows=[row])))
 
 
 def _files_of(job: Job) -> Iterator[Path]:

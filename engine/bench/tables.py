@@ -12,7 +12,7 @@ import jinja2
 import msgspec
 
 from engine.analysis.html.formats import FILTERS
-from engine.bench.row import STEM, Row
+from engine.bench.row import STEM, Row, Sweep
 from engine.evaluation import wording
 from engine.files import write_atomically
 from engine.profile import figures
@@ -30,7 +30,8 @@ CSV_COLUMNS = (
 def write_tables(rows: Sequence[Row], folder: Path) -> None:
     write_atomically(folder / f"{STEM}.csv", _csv(rows))
     write_atomically(folder / f"{STEM}.html", _html(rows))
-    write_atomically(folder / f"{STEM}.json", msgspec.json.format(msgspec.json.encode(rows)))
+    content = msgspec.json.encode(Sweep(rows=list(rows)))
+    write_atomically(folder / f"{STEM}.json", msgspec.json.format(content))
 
 
 def _csv(rows: Sequence[Row]) -> bytes:

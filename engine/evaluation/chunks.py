@@ -33,6 +33,8 @@ class Chunk:
     runs: list[Sample | list[_Undecoded]]
     batch: int
     truths: list[Any]  # one for each item
+    key: bytes | None = None  # under which float's answers are to be kept
+    float_answers: bytes | None = None  # as a worker packed them for an earlier evaluation
 
     def samples(
         self, shapes: Mapping[str, Shape], steps: Mapping[str, Preprocessing]

@@ -11,6 +11,7 @@ import msgspec
 from engine.cluster import Workers
 from engine.config.job import Job
 from engine.evaluation.chunks import chunks_of
+from engine.evaluation.float_answers import FloatAnswers
 from engine.evaluation.measures.base import Judge, Measure, SampleSet
 from engine.evaluation.measures.boxes import BoxMeasure
 from engine.evaluation.measures.classes import ClassMeasure
@@ -24,7 +25,10 @@ from engine.net.decoding import Decoding
 from engine.vision import Samples
 
 
-def run_evaluation(job: Job, subject: Subject, samples: Samples, workers: Workers) -> Evaluation:
+def run_evaluation(
+    job: Job, subject: Subject, samples: Samples, workers: Workers, kept: FloatAnswers | None = None
+) -> Evaluation:
+    """`kept` carries float's answers from one evaluation to the next."""
     announce("Reading the ground truth")
     items, decoding = samples.items, subject.decoding
     count = min(len(items), job.evaluation_count or len(items))
@@ -32,12 +36,17 @@ def run_evaluation(job: Job, subject: Subject, samples: Samples, workers: Worker
     measure = _measure_for(decoding, SampleSet(job, items, count, subject.labels, may_shift))
     least = min(job.evaluation_threshold, decoding.score_threshold)
     subject = replace(subject, decoding=msgspec.structs.replace(decoding, score_threshold=least))
+    if kept:
+        kept.turn_to(subject)
 
     def outcomes(subject: Subject, judge: Judge) -> Generator[Any, None, None]:
         chunks = chunks_of(samples, items[:count], subject.shapes, measure.truth)
+        chunks = map(kept.completed, chunks) if kept else chunks
         with closing(workers.map(partial(Examiner, subject, judge), chunks)) as results:
             for result in results:
-                yield from result
+                if kept and result.key:
+                    kept.put(result.key, result.float_answers)
+                yield from result.outcomes
 
     if isinstance(measure, BoxMeasure) and measure.trial:
         announce("Matching the classes")

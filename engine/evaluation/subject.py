@@ -1,15 +1,16 @@
 """What is evaluated, in a form that can be sent to a worker, and how the worker runs it."""
 
-from collections.abc import Callable, Iterator
+import pickle
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.cluster.parcel import Parcel
 from engine.errors import InputError
 from engine.evaluation.chunks import Chunk
-from engine.evaluation.measures.base import Judge
+from engine.evaluation.measures.base import Judge, Size
 from engine.events import quietly
 from engine.files import read_text
 from engine.graph.runtime import Arrays, FloatSession, checked_inputs
@@ -29,13 +30,13 @@ class TrustedPlugin:
     """The very text that this process's user trusts, if any. No other is sent to a worker."""
 
     def __init__(self, path: Path | None) -> None:
-        self._parcel, self._place = Parcel(), ""
+        self._parcel, self._place, self.source = Parcel(), "", ""
         if path is not None:
-            source = read_text(path)
-            if not is_trusted(source):
+            self.source = read_text(path)
+            if not is_trusted(self.source):
                 message = "this plug-in is a program, and is not trusted yet: pass --trust-plugins"
                 raise InputError(message, path)
-            self._place = self._parcel.add(path, source.encode())
+            self._place = self._parcel.add(path, self.source.encode())
 
     @contextmanager
     def allowed(self) -> Iterator[Path | None]:
@@ -62,6 +63,12 @@ class Subject:
         return {name: shape for name, (shape, _) in self.inputs.items()}
 
 
+class Examined(NamedTuple):
+    outcomes: list[Any]  # one for each item
+    key: bytes | None  # the chunk's. Only with one are float's answers given too
+    float_answers: bytes
+
+
 class Examiner:
     """Runs both networks on a chunk, and has their answers judged.
 
@@ -70,27 +77,40 @@ class Examiner:
 
     def __init__(self, subject: Subject, judge: Judge) -> None:
         self._subject, self._judge = subject, judge
-        self._networks: list[Callable[[Arrays], Arrays]] = []
         with subject.plugin.allowed() as path, quietly():
             use_plugin(path)
-        if subject.reference is not None:
-            session = FloatSession(subject.reference, threads=1)
-            self._networks.append(lambda given: session.run(checked_inputs(given, subject.inputs)))
+        self._float: FloatSession | None = None  # made when an answer is not known already
+        self._quantized: ChipSimulator | Simulator | None = None
         if isinstance(subject.quantized, Program):
-            self._networks.append(ChipSimulator(subject.quantized).run)
+            self._quantized = ChipSimulator(subject.quantized)
         elif subject.quantized is not None:
-            self._networks.append(Simulator(subject.quantized).run)
+            self._quantized = Simulator(subject.quantized)
 
-    def __call__(self, chunk: Chunk) -> list[Any]:
-        outcomes, truths = [], iter(chunk.truths)
+    def __call__(self, chunk: Chunk) -> Examined:
+        known = iter(pickle.loads(chunk.float_answers) if chunk.float_answers else ())
+        outcomes, truths, kept = [], iter(chunk.truths), []
         for sample in chunk.samples(self._subject.shapes, self._subject.preprocessing):
-            answers = [self._answers(run(sample.inputs), sample) for run in self._networks]
-            sizes: list[tuple[int, int] | None] = [(p.width, p.height) for p in sample.placements]
+            references = next(known, None) or self._in_float(sample)
+            answers = self._in_codes(sample)
+            if chunk.key:
+                kept.append(references)
+            sizes: list[Size | None] = [(p.width, p.height) for p in sample.placements]
             sizes = sizes or [None] * len(sample.items)
             # A network that is alone is judged against itself.
-            for reference, quantized, size in zip(answers[0], answers[-1], sizes, strict=True):
+            sides = references or answers, answers or references
+            for reference, quantized, size in zip(*sides, sizes, strict=True):
                 outcomes.append(self._judge(reference, quantized, next(truths), size))
-        return outcomes
+        return Examined(outcomes, chunk.key, pickle.dumps(kept))
+
+    def _in_float(self, sample: Sample) -> list[Any]:
+        if self._subject.reference is None:
+            return []
+        self._float = self._float or FloatSession(self._subject.reference, threads=1)
+        inputs = checked_inputs(sample.inputs, self._subject.inputs)
+        return self._answers(self._float.run(inputs), sample)
+
+    def _in_codes(self, sample: Sample) -> list[Any]:
+        return self._answers(self._quantized.run(sample.inputs), sample) if self._quantized else []
 
     def _answers(self, outputs: Arrays, sample: Sample) -> list[Any]:
         if self._subject.decoding.task not in ("tensors", "picture"):

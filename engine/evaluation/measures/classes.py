@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.analysis.classification import label_of
 from engine.evaluation.intervals import paired_hits, share_of_hits
 from engine.evaluation.measures.base import Measure, SampleSet
 from engine.evaluation.result import Agreement, Metric
@@ -59,8 +60,7 @@ class ClassMeasure(Measure):
         return [(name, rank) for name, rank in _RANKS.items() if rank == 1 or rank < self._classes]
 
     def _name(self, number: int) -> str:
-        labels = self.test.labels
-        return labels[number] if number < len(labels) else f"class {number}"
+        return label_of(number, self.test.labels)
 
 
 def _warn_of_other_offset(misses: np.ndarray) -> None:

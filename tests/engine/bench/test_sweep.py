@@ -9,6 +9,7 @@ import pytest
 
 from engine.bench.cells import cells_of, open_jobs
 from engine.bench.converting import Order, convert
+from engine.bench.row import read_rows
 from engine.bench.sweep import sweep
 from engine.cluster import InProcess, open_workers
 from engine.events import watching_progress
@@ -70,7 +71,7 @@ def test_a_sweep_goes_on_where_it_stopped_and_redoes_what_changed(tmp_path):
     write_classifier(project, 20)
     with pytest.raises(KeyboardInterrupt):
         sweep(cells(project), out, Counting(interrupt_at=2))
-    assert [row["target"] for row in json.loads((out / "bench.json").read_bytes())] == TARGETS[:2]
+    assert [row.target for row in read_rows(out / "bench.json")] == TARGETS[:2]
     rows = sweep(cells(project), out, workers := Counting())
     assert workers.converted == TARGETS[2:]
     assert sweep(cells(project), out, workers := Counting(), resume=False) == rows
