@@ -19,11 +19,15 @@ CodingFor = Callable[[Span], Coding]
 _FRACTIONS = np.geomspace(1, 1 / 128, 89).tolist()
 _COARSE = 8
 # Rounding errors cancel in later sums. Clipping errs to one side, and on the strongest features.
-_CLIPPING_WEIGHT = 3
+CLIPPING_COST = 3.0
 
 
 def choose_span(
-    histogram: Histogram, recipe: Recipe, coding_for: CodingFor, curve: Curve | None = None
+    histogram: Histogram,
+    recipe: Recipe,
+    coding_for: CodingFor,
+    curve: Curve | None = None,
+    clipping_cost: float = CLIPPING_COST,
 ) -> Span:
     """`curve` is what the tensor's readers make of it, if they are all activation functions."""
     if recipe.calibrator == "minmax" or not histogram.span.magnitude:
@@ -33,7 +37,7 @@ def choose_span(
     centres, counts = histogram.occupied()
     if recipe.calibrator == "kl":
         return _search(histogram.span, lambda span: divergence(centres, counts, coding_for(span)))
-    loss = _squared_error(histogram, curve)
+    loss = _squared_error(histogram, curve, clipping_cost)
     return _search(histogram.span, lambda span: loss(coding_for(span)))
 
 
@@ -43,11 +47,12 @@ def best_span(
     recipe: Recipe,
     coding_for: CodingFor,
     curve: Curve | None,
+    clipping_cost: float,
 ) -> Span:
     """Of all the calibrators' ranges, the best when samples that they have not seen count too."""
     recipes = [replace(recipe, calibrator=name) for name in get_args(Calibrator)]
-    spans = [choose_span(histogram, each, coding_for, curve) for each in recipes]
-    seen, unseen = _squared_error(histogram, curve), _squared_error(held, curve)
+    spans = [choose_span(histogram, each, coding_for, curve, clipping_cost) for each in recipes]
+    seen, unseen = (_squared_error(each, curve, clipping_cost) for each in (histogram, held))
     return min(spans, key=lambda span: seen(coding_for(span)) + unseen(coding_for(span)))
 
 
@@ -81,7 +86,9 @@ def _least(shrunk: Callable[[float], Span], loss: Callable[[Span], float]) -> Sp
     return min(map(shrunk, near), key=loss)
 
 
-def _squared_error(histogram: Histogram, curve: Curve | None) -> Callable[[Coding], float]:
+def _squared_error(
+    histogram: Histogram, curve: Curve | None, clipping_cost: float
+) -> Callable[[Coding], float]:
     centres, counts = histogram.occupied()
     exact = centres if curve is None else np.nan_to_num(curve(centres), posinf=0, neginf=0)
 
@@ -93,7 +100,7 @@ def _squared_error(histogram: Histogram, curve: Curve | None) -> Callable[[Codin
         else:
             rounded = coding.decode(coding.encode(kept))
         errors = (rounded if curve is None else np.interp(rounded, centres, exact)) - exact
-        weights = np.where(kept == centres, counts, counts * _CLIPPING_WEIGHT)
+        weights = np.where(kept == centres, counts, counts * clipping_cost)
         return float(np.einsum("i,i,i", weights, errors, errors))
 
     return loss

@@ -44,7 +44,7 @@ def draft(
     simplified = rewrite(model, apart=on_cpu)
     simplified, changed = substitutions.substituted(simplified, recipe.substitutions, on_cpu)
     can_calibrate = recipe.scale_table is None
-    fitting = fit(simplified, target, on_cpu, expands_groups=False, can_calibrate=can_calibrate)
+    fitting = fit(simplified, target, on_cpu, can_calibrate=can_calibrate)
     if reports:
         substitutions.report(changed)
         fitting.report(target)

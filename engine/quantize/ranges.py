@@ -1,6 +1,7 @@
 """Choosing the range of every tensor on the NPU."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial, reduce
 
 from engine.events import log
@@ -10,7 +11,7 @@ from engine.net.coding import Unrounded
 from engine.net.finish import FloatFinish
 from engine.net.network import Network
 from engine.quantize.arithmetics.base import Arithmetic
-from engine.quantize.calibrators import best_span, choose_span
+from engine.quantize.calibrators import CLIPPING_COST, best_span, choose_span
 from engine.quantize.curves import curve_after
 from engine.quantize.demands import Demands
 from engine.quantize.histogram import Histogram, Span
@@ -19,7 +20,30 @@ from engine.quantize.histogram import Histogram, Span
 OUTPUT_HEADROOM = 1.15
 _SCANT = 256
 
-Searched = dict[tuple[Histogram, bool], Span]
+
+@dataclass(frozen=True)
+class RangeSearch:
+    """What tuning adds to the choice of ranges. Its copies share what has been found."""
+
+    held: Mapping[str, Histogram] = field(default_factory=dict)  # kept out of calibration
+    picks_calibrators: bool = False
+    adds_headroom: bool = False
+    clipping_cost: float = CLIPPING_COST
+    found: dict[tuple[Histogram, bool, float], Span] = field(default_factory=dict)
+
+    def span(
+        self, name: str, histogram: Histogram, arithmetic: Arithmetic, demands: Demands
+    ) -> Span:
+        key = (histogram, self.picks_calibrators, self.clipping_cost)
+        if key not in self.found:
+            coding_for, curve = partial(arithmetic.coding, bits=8), curve_after(name, demands)
+            rules = (demands.recipe, coding_for, curve, self.clipping_cost)
+            self.found[key] = (
+                best_span(histogram, self.held[name], *rules)
+                if self.picks_calibrators
+                else choose_span(histogram, *rules)
+            )
+        return self.found[key]
 
 
 def measured_tensors(demands: Demands) -> list[str]:
@@ -49,13 +73,10 @@ def choose_spans(
     histograms: Mapping[str, Histogram],
     arithmetic: Arithmetic,
     demands: Demands,
-    held: Mapping[str, Histogram] | None = None,
-    picks_calibrators: bool = False,
-    more_headroom: bool = False,
-    searched: Searched | None = None,
+    search: RangeSearch | None = None,
 ) -> dict[str, Span]:
-    """`held` is of samples that are kept out of calibration. `searched` keeps results for reuse."""
-    searched = {} if searched is None else searched
+    search = search or RangeSearch()
+    held, more_headroom = search.held, search.adds_headroom
     inputs, results = {tensor.name for tensor in plan.inputs}, _results(demands)
     stated = demands.stated
     spans = {
@@ -63,27 +84,19 @@ def choose_spans(
         for name in (*demands.readers, *demands.writers)
         if name in stated.codings
     }
-    recipe, coding_for = demands.recipe, partial(arithmetic.coding, bits=8)
     for name, histogram in histograms.items():
         if is_rearranged(name, demands):
             continue
         whole = histogram.span.union(held[name].span) if held else histogram.span
         if name in inputs:
             spans[name] = whole
-        elif recipe.calibrator == "minmax" and not picks_calibrators:
+        elif demands.recipe.calibrator == "minmax" and not search.picks_calibrators:
             spans[name] = histogram.span
         elif name in results or demands.bits(name) > 8 or (more_headroom and _is_scant(histogram)):
             room = OUTPUT_HEADROOM ** (2 if more_headroom and name in results else 1)
             spans[name] = _widened(whole, whole.times(room), demands.writers.get(name))
         else:
-            if (key := (histogram, picks_calibrators)) not in searched:
-                curve = curve_after(name, demands)
-                searched[key] = (
-                    best_span(histogram, held[name], recipe, coding_for, curve)
-                    if held and picks_calibrators
-                    else choose_span(histogram, recipe, coding_for, curve)
-                )
-            spans[name] = searched[key]
+            spans[name] = search.span(name, histogram, arithmetic, demands)
     return arithmetic.share(spans | fixed_spans(demands), demands)
 
 

@@ -17,12 +17,12 @@ from engine.quantize.channels import Channels
 from engine.quantize.demands import Demands
 from engine.quantize.tuning.gains import Gains, by_channel, carried_channels, channel_count, clip_of
 from engine.quantize.tuning.importance import importance, power_of
+from engine.quantize.tuning.rounding import LEFT_BY_FITTING
 
 _NORM = 8  # of the smooth stand-in for a maximum
 _STEPS = 120
 _WIDEST_GAIN = 2.0**10
 _ROOM_BELOW_A_CLIP = 1.1
-_LEFT_BY_FITTING = 0.3  # of the weights' rounding noise
 _FAINTEST = 1 / 8  # of the usual channel's range: samples understate a rarely active one's
 
 # Adds the slopes of one rounding's noise, by the log of each gain, to what pushes it up and down.
@@ -142,7 +142,7 @@ def _weight_term(
         classes[layer.output.name].reshape(groups, -1),
         classes[source.name].reshape(groups, -1),
     )
-    power = power_of(source, measured).reshape(groups, -1) * cells * _LEFT_BY_FITTING
+    power = power_of(source, measured).reshape(groups, -1) * cells * LEFT_BY_FITTING
     power, felt = power * (largest / 127) ** 2, felt.reshape(groups, -1)
 
     def term(gains: np.ndarray, up: np.ndarray, down: np.ndarray) -> None:

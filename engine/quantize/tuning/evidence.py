@@ -15,7 +15,7 @@ from engine.net.network import with_gain
 from engine.quantize.calibration import Samples, float_values, vetted, warn_of
 from engine.quantize.drafting import Draft
 from engine.quantize.histogram import Histogram
-from engine.quantize.ranges import Searched, measured_tensors
+from engine.quantize.ranges import measured_tensors
 from engine.quantize.tuning.judge import Judge
 from engine.quantize.tuning.patches import outputs_at, positions
 
@@ -38,7 +38,6 @@ class Evidence:
         self.judge = Judge(draft.demands)
         self.histograms = {name: Histogram() for name in self._tensors}
         self.held_histograms = {name: Histogram() for name in self._tensors}
-        self.searched: Searched = {}
         # By weighted layer, for each sample: its sums at some positions, before the activation.
         self.sums: dict[str, list[np.ndarray]] = defaultdict(list)
         self._gather(_sums_of(draft) if with_sums else {})
@@ -64,14 +63,12 @@ class Evidence:
     def with_gains(self, gains: Mapping[str, np.ndarray]) -> list[dict[str, Histogram]]:
         """The histograms of the fitted and of the held samples, with channels multiplied."""
         changed = [name for name in self._tensors if name in gains]
-        results = []
-        for samples, known in ((self.fitted, self.histograms), (self.held, self.held_histograms)):
-            fresh = {name: Histogram() for name in changed}
-            for values in float_values(self._model, changed, track(samples, "Equalizing")):
-                for name, histogram in fresh.items():
-                    histogram.add(with_gain(values[name], gains[name]))
-            results.append(known | fresh)
-        return results
+        fitted, held = ({name: Histogram() for name in changed} for _ in range(2))
+        runs = float_values(self._model, changed, track(self.samples, "Equalizing"))
+        for index, values in enumerate(runs):
+            for name, histogram in (fitted if index < len(self.fitted) else held).items():
+                histogram.add(with_gain(values[name], gains[name]))
+        return [self.histograms | fitted, self.held_histograms | held]
 
 
 def _kept(draft: Draft, samples: Samples) -> list[Arrays]:

@@ -18,10 +18,13 @@ from engine.quantize.lowering import Lower, Refiner
 from engine.quantize.tuning.evidence import Evidence
 from engine.quantize.tuning.patches import groups_of, patches_at, positions
 from engine.quantize.tuning.replay import Replay
-from engine.quantize.tuning.rounding import Regression, Snap
+from engine.quantize.tuning.rounding import LEFT_BY_FITTING, Regression, Snap
 
 # The shares of the largest weight at which a layer with one scale may be clipped.
-_CLIPS = (1.0, 0.85, 0.72, 0.6, 0.5, 0.35)
+_CLIPS = (0.85, 0.72, 0.6, 0.5, 0.35)
+_LEAST_WASTE, _MARGIN = 1.01, 1.001
+# A small layer is rounded on several grids, and the result decides among them.
+_SMALL_LAYER, _GRIDS_TRIED = 2**14, 3
 
 
 class Fitter(Refiner):
@@ -71,45 +74,51 @@ class _Fit:
 
     def candidates(self) -> Iterator[layers.Weighted]:
         centred = Regression(self._inputs - self._mean_input.astype(np.float32), self._fitted)
+        whole = Regression(self._inputs, self._fitted)
         ideal = centred.corrected(
             self._matrix(self._layer.weights.decode()),
             self._wanted - self._mean_wanted.astype(np.float32),
         )
-        clipped, grid = self._clipped(ideal)
-        rounded = centred.rounded(ideal, self._snap(grid.weights))
-        bias = self._bias_for(rounded)
-        lowered = self._lowered(clipped, bias)
-        same_grid = np.array_equal(lowered.weights.decode(), grid.weights.decode())
-        if same_grid:
-            yield (result := self._with_weights(lowered, rounded))
-        if (
-            not same_grid
-            or np.mean((stored_bias(lowered).decode() - bias) ** 2) > self.error(result) / 20
-        ):
+        for limited, grid in self._grids(ideal):
+            rounded = centred.rounded(ideal, self._snap(grid.weights))
+            bias = self._bias_for(rounded)
+            lowered = self._lowered(limited, bias)
+            stored = stored_bias(lowered).decode()
+            if np.array_equal(lowered.weights.decode(), grid.weights.decode()):
+                yield (result := self._with_weights(lowered, rounded))
+                if np.mean((stored - bias) ** 2) <= self.error(result) / 20:
+                    continue
             # The bias is too coarse to take the mean error, so the weights must.
-            lack = self._wanted - self._inputs @ ideal - self._row(stored_bias(lowered).decode())
-            whole = Regression(self._inputs, self._fitted)
+            lack = self._wanted - self._inputs @ ideal - self._row(stored)
             yield self._with_weights(
                 lowered, whole.rounded(ideal, self._snap(lowered.weights), lack)
             )
 
-    def _clipped(self, ideal: np.ndarray) -> tuple[np.ndarray, layers.Weighted]:
-        """Clipping gives a shared scale finer steps, and on some chips the output too."""
+    def _grids(self, ideal: np.ndarray) -> list[tuple[np.ndarray, layers.Weighted]]:
+        """The likeliest limits for weights that share a scale, each with the layer that it gives.
+
+        The largest weight sets their step. Where a chip rescales by a shift alone, it also sets the
+        output's, which wastes up to half of the codes unless that weight is just right.
+        """
         bias = self._bias_for(ideal)
         whole = self._lowered(ideal, bias)
-        coding = whole.weights.coding
-        if not isinstance(coding, PerChannel) or np.ptp(coding.scales):
-            return ideal, whole
+        if not _shares_scale(whole.weights):
+            return [(ideal, whole)]
         power = self._inputs[:, : self._fitted].var(axis=1)[:, :, None]
+        shares = list(_CLIPS)
+        if _step(whole) and (waste := _step(whole) / _step(self._layer)) > _LEAST_WASTE:
+            shares += [factor * _MARGIN / waste for factor in (2, 1, 0.5)]
+        largest = np.abs(ideal).max()
 
         def noise(lowered: layers.Weighted) -> float:
             errors = (self._matrix(lowered.weights.decode()) - ideal) ** 2
-            return float((errors * power).sum(axis=1).mean()) + _rounding_noise(lowered)
+            left = float((errors * power).sum(axis=1).mean()) * LEFT_BY_FITTING
+            return left + _rounding_noise(lowered)
 
-        limits = np.abs(ideal).max() * np.array(_CLIPS[1:], np.float32)
-        options = (np.clip(ideal, -limit, limit) for limit in limits)
+        options = (_limited(ideal, np.float32(largest * share), power) for share in shares)
         tried = [(ideal, whole), *((option, self._lowered(option, bias)) for option in options)]
-        return min(tried, key=lambda pair: noise(pair[1]))
+        count = _GRIDS_TRIED if ideal.size <= _SMALL_LAYER else 1
+        return sorted(tried, key=lambda pair: noise(pair[1]))[:count]
 
     def _bias_for(self, weights: np.ndarray) -> np.ndarray:
         return (self._mean_wanted - self._mean_input @ weights).ravel().astype(np.float32)
@@ -121,11 +130,22 @@ class _Fit:
     def _snap(self, grid: Constant) -> Snap:
         coding = grid.coding
         if not isinstance(coding, PerChannel):
-            return lambda weights: coding.decode(coding.encode(weights))
+            return lambda weights, _: coding.decode(coding.encode(weights))
         steps = coding.scales.astype(np.float32).reshape(self._groups, -1)
         # The codes reach as far as the arithmetic's own do, but for its one extra negative code.
         top = np.float32(max(int(grid.codes.max()), (-int(grid.codes.min()) - 1) | 1))
-        return lambda weights: np.minimum(np.maximum(np.rint(weights / steps), -top), top) * steps
+        # A toolchain derives a shared scale from the largest weight, so that one keeps its code.
+        codes = self._matrix(grid.codes)
+        group, pinned, output = np.unravel_index(np.abs(codes).argmax(), codes.shape)
+        pins = _shares_scale(grid)
+
+        def snap(weights: np.ndarray, term: int) -> np.ndarray:
+            nearest = np.minimum(np.maximum(np.rint(weights / steps), -top), top)
+            if pins and term == pinned:
+                nearest[group, output] = codes[group, pinned, output]
+            return nearest * steps
+
+        return snap
 
     def _with_weights(self, lowered: layers.Weighted, weights: np.ndarray) -> layers.Weighted:
         coding, filters = lowered.weights.coding, self._filters(weights)
@@ -151,5 +171,21 @@ def _by_group(rows: np.ndarray, groups: int) -> np.ndarray:
     return np.ascontiguousarray(rows.reshape(len(rows), groups, -1).swapaxes(0, 1), np.float32)
 
 
+def _shares_scale(weights: Constant) -> bool:
+    return isinstance(weights.coding, PerChannel) and not np.ptp(weights.coding.scales)
+
+
+def _limited(weights: np.ndarray, limit: np.float32, power: np.ndarray) -> np.ndarray:
+    """Clip the weights. If none reaches the limit, the one that is missed least is raised to it."""
+    limited = np.clip(weights, -limit, limit)
+    place = ((limit - np.abs(limited)) ** 2 * (power + power.mean() * 1e-3)).argmin()
+    limited.flat[place] = np.copysign(limit, limited.flat[place])
+    return limited
+
+
+def _step(layer: layers.Weighted) -> float:
+    return getattr(layer.output.coding, "scale", 0.0)
+
+
 def _rounding_noise(lowered: layers.Weighted) -> float:
-    return getattr(lowered.output.coding, "scale", 0.0) ** 2 / 12
+    return _step(lowered) ** 2 / 12

@@ -1,4 +1,4 @@
-"""An estimate, of how much the outputs feel noise in each tensor."""
+"""An estimate of how much the outputs feel noise in each tensor."""
 
 from collections import defaultdict
 from collections.abc import Mapping

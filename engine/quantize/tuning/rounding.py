@@ -12,8 +12,10 @@ from itertools import pairwise
 
 import numpy as np
 
-Snap = Callable[[np.ndarray], np.ndarray]  # weights as (groups, outputs), to the nearest codable
+# From one term's weights, as (groups, outputs), and its number, to the nearest that can be coded.
+Snap = Callable[[np.ndarray, int], np.ndarray]
 
+LEFT_BY_FITTING = 0.3  # of the noise that the nearest codes would give, roughly
 _BLOCK = 576
 _DAMPING = 0.01
 
@@ -41,7 +43,7 @@ class Regression:
         rounded = np.empty_like(weights)
         for index, block in enumerate(self._blocks):
             aim = weights[:, block] + (0 if lack is None else self._make_up(index, lack))
-            rounded[:, block] = _with_feedback(aim, self._grams[index], snap)
+            rounded[:, block] = _with_feedback(aim, self._grams[index], snap, block.start)
             if index + 1 < len(self._blocks):
                 left = self._inputs[:, :, block] @ (aim - rounded[:, block])
                 lack = left if lack is None else lack + left
@@ -74,7 +76,7 @@ def _damped_gram(inputs: np.ndarray) -> np.ndarray:
     return gram
 
 
-def _with_feedback(weights: np.ndarray, gram: np.ndarray, snap: Snap) -> np.ndarray:
+def _with_feedback(weights: np.ndarray, gram: np.ndarray, snap: Snap, first: int) -> np.ndarray:
     """Round term by term, strongest first, and let later terms absorb the errors so far.
 
     This is GPTQ (Frantar et al., 2022) in the form that needs no inverse (Chee et al., 2023).
@@ -87,6 +89,6 @@ def _with_feedback(weights: np.ndarray, gram: np.ndarray, snap: Snap) -> np.ndar
     for place in reversed(range(len(order))):
         term, done = order[place], slice(place + 1, None)
         carried = (feedback[:, place, None, done] @ errors[:, done])[:, 0]
-        rounded[:, term] = snap(weights[:, term] + carried)
+        rounded[:, term] = snap(weights[:, term] + carried, first + term)
         errors[:, place] = weights[:, term] - rounded[:, term]
     return rounded

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from engine.quantize.bias import MeanCorrection
 from engine.quantize.drafting import Draft
 from engine.quantize.histogram import Histogram
 from engine.quantize.lowering import Refiner, lower_network
-from engine.quantize.ranges import choose_spans
+from engine.quantize.ranges import RangeSearch, choose_spans
 from engine.quantize.tuning.constant_channels import (
     Constants,
     constant_channels,
@@ -25,17 +25,18 @@ from engine.quantize.tuning.fitting import Fitter
 from engine.quantize.tuning.gains import Gains, with_gains
 from engine.quantize.tuning.importance import channels_of
 
+_LOWER_CLIPPING_COSTS = (0.1, 0.01)
+_WORTH_REFITTING_DB = 25  # above this, answers hardly change, and another fit only takes time
+
 
 @dataclass(frozen=True)
 class Steps:
     """The steps that are taken, with what they found."""
 
     histograms: Mapping[str, Histogram]
-    held_histograms: Mapping[str, Histogram]
+    ranges: RangeSearch
     constants: Mapping[str, Constants] = field(default_factory=dict)
     gains: Gains = field(default_factory=dict)
-    adds_headroom: bool = False
-    picks_calibrators: bool = False
     corrects_bias: bool = False
     fits_weights: bool = False
 
@@ -53,16 +54,7 @@ class Attempt(NamedTuple):
 
 def build(draft: Draft, steps: Steps, evidence: Evidence) -> Network:
     _, plan, arithmetic, demands = steps.conditioned(draft)
-    demands.spans = choose_spans(
-        plan,
-        steps.histograms,
-        arithmetic,
-        demands,
-        steps.held_histograms,
-        steps.picks_calibrators,
-        steps.adds_headroom,
-        evidence.searched,
-    )
+    demands.spans = choose_spans(plan, steps.histograms, arithmetic, demands, steps.ranges)
     refiner = MeanCorrection(steps.histograms) if steps.corrects_bias else Refiner()
     if steps.fits_weights:
         refiner = Fitter(plan, evidence, refiner)
@@ -78,7 +70,8 @@ def attempt(draft: Draft, steps: Steps, evidence: Evidence) -> Attempt:
 class Search:
     def __init__(self, draft: Draft, evidence: Evidence) -> None:
         self._draft, self._evidence = draft, evidence
-        self.best = attempt(draft, Steps(evidence.histograms, evidence.held_histograms), evidence)
+        plain = Steps(evidence.histograms, RangeSearch(evidence.held_histograms))
+        self.best = attempt(draft, plain, evidence)
         self.trials: list[Trial] = []
 
     def correct_bias(self) -> None:
@@ -86,14 +79,14 @@ class Search:
 
     def add_headroom(self) -> None:
         # It guards against rare samples, which the held ones may not include.
-        self._try("headroom", replace(self.best.steps, adds_headroom=True), tolerance_db=0.3)
+        self._try("headroom", self._ranged(adds_headroom=True), tolerance_db=0.3)
 
     def remove_constant_channels(self) -> None:
         steps = self.best.steps
         measured = {
             name: histogram.channels.joined(held)
             for name, histogram in steps.histograms.items()
-            if histogram.channels and (held := steps.held_histograms[name].channels)
+            if histogram.channels and (held := steps.ranges.held[name].channels)
         }
         if constants := constant_channels(self._draft.demands, measured):
             gains = {name: (~found.removed).astype(np.float32) for name, found in constants.items()}
@@ -115,16 +108,27 @@ class Search:
             self._try("equalization", self._gained(gains), tolerance_db=-0.5)
 
     def pick_calibrators(self) -> None:
-        self._try("a calibrator for each tensor", replace(self.best.steps, picks_calibrators=True))
+        self._try("a calibrator for each tensor", self._ranged(picks_calibrators=True))
 
     def fit_weights(self) -> None:
         self._try("error-aware rounding", replace(self.best.steps, fits_weights=True))
 
+    def tighten_ranges(self) -> None:
+        """Where tails are long, what the outputs need may be finer steps, and not the peaks."""
+        for cost in _LOWER_CLIPPING_COSTS:
+            if self.best.sqnr_db > _WORTH_REFITTING_DB:
+                return
+            if not self._try("tighter ranges", self._ranged(clipping_cost=cost), tolerance_db=-0.3):
+                return
+
+    def _ranged(self, **changes: Any) -> Steps:
+        return replace(self.best.steps, ranges=replace(self.best.steps.ranges, **changes))
+
     def _gained(self, gains: Gains) -> Steps:
         fitted, held = self._evidence.with_gains(gains)
-        return replace(self.best.steps, gains=gains, histograms=fitted, held_histograms=held)
+        return replace(self._ranged(held=held), gains=gains, histograms=fitted)
 
-    def _try(self, name: str, steps: Steps, tolerance_db: float = 0) -> None:
+    def _try(self, name: str, steps: Steps, tolerance_db: float = 0) -> bool:
         announce(f"Trying {name}")
         tried, before = attempt(self._draft, steps, self._evidence), self.best.sqnr_db
         kept = tried.sqnr_db > before - tolerance_db
@@ -135,3 +139,4 @@ class Search:
         )
         if kept:
             self.best = tried
+        return kept

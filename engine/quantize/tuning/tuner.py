@@ -38,6 +38,8 @@ def tune(
             if recipe.calibrator is None:
                 search.pick_calibrators()
             search.fit_weights()
+            if recipe.calibrator is None:
+                search.tighten_ranges()
         elif draft.arithmetic.recipe.calibrator != "minmax":
             search.correct_bias()
         network, points = search.best.network, tuple[Point, ...]()

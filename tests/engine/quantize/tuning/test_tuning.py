@@ -155,7 +155,7 @@ def test_rounding_with_feedback_beats_the_nearest_codes_on_correlated_inputs():
     inputs = random_array(1, 3000, 40) @ random_array(1, 40, 700, seed=1)
     inputs += random_array(1, 3000, 700, seed=2)
     weights = random_array(1, 700, 5, seed=3) * 4
-    rounded = Regression(inputs, 2500).rounded(weights, np.rint)
+    rounded = Regression(inputs, 2500).rounded(weights, lambda row, _: np.rint(row))
     assert np.array_equal(rounded, np.rint(rounded))
     errors = [np.mean((inputs[:, 2500:] @ (w - weights)) ** 2) for w in (rounded, np.rint(weights))]
     assert errors[0] < errors[1] / 4
