@@ -12,6 +12,11 @@ _C_WORDS = re.compile(
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.I)
 
 
+def printable(text: str) -> str:
+    """With escapes for line ends and other signs that would not show."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
 def safe_name(name: str) -> str:
     """A C identifier that is also a file's stem on every system."""
     plain = re.sub("[^A-Za-z0-9_]", "_", name).strip("_")[:_LONGEST] or "unnamed"
@@ -25,13 +30,15 @@ class UniqueNames:
     def __init__(self, taken: Iterable[str] = (), spell: Callable[[str], str] = safe_name) -> None:
         self._taken = {name.casefold() for name in taken}
         self._spell = spell
+        self._last_numbers: dict[str, int] = {}  # all Chinese names have one stem
 
     def new(self, name: str) -> str:
         stem = result = self._spell(name)
-        number = 1
+        number = self._last_numbers.get(stem, 1)
         while result.casefold() in self._taken:
             number += 1
             result = f"{stem}_{number}"
+        self._last_numbers[stem] = number
         self._taken.add(result.casefold())
         return result
 

@@ -10,7 +10,7 @@ from engine.net import layers
 from engine.net import program as isa
 from engine.net.network import CpuLayer
 from engine.profile import memory
-from engine.profile.macs import elements
+from engine.profile.host import elements
 from engine.profile.result import (
     BatchCost,
     Bound,

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from typing import Any
 
 import msgspec
@@ -66,4 +67,5 @@ def tidl_performance_csv(profile: Profile) -> str:
 def as_text(name: str) -> str:
     """On one line, and with an apostrophe where a spreadsheet would see a formula."""
     name = " ".join(name.split())
-    return f"'{name}" if name.startswith(("=", "+", "-", "@")) else name
+    first = unicodedata.normalize("NFKC", name[:1])  # full-width signs start one too
+    return f"'{name}" if first in ("=", "+", "-", "@") else name

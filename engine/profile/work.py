@@ -12,7 +12,7 @@ from engine.net.hardware import Hardware
 from engine.net.layers import AnyLayer, as_image
 from engine.net.network import CpuLayer, CpuSegment
 from engine.net.tiles import round_up
-from engine.profile.macs import elements, segment_macs
+from engine.profile.host import elements, segment_work
 from engine.profile.result import Engine
 
 # Assumed passes of the vector unit over the data, where one is not enough.
@@ -57,11 +57,8 @@ def list_tasks(program: isa.Program) -> list[Task]:
 
 
 def _cpu_tasks(position: int, first: int, segment: CpuSegment) -> Iterator[Task]:
-    for place, (layer, macs) in enumerate(zip(segment.layers, segment_macs(segment), strict=True)):
-        sides = (layer.inputs, layer.outputs)
-        touched = max(sum(elements(tensor.shape) for tensor in side) for side in sides)
-        touched *= layer.kind != "reshape"
-        yield Task(position, first + place, "host", macs, host_elements=touched)
+    for layer, work in enumerate(segment_work(segment), first):
+        yield Task(position, layer, "host", work.macs, host_elements=work.elements)
 
 
 def _task(

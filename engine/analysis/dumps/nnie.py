@@ -1,6 +1,7 @@
 """The text files that NNIE's mapper leaves in `mapper_quant/`: one number a line, in CHW order."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from itertools import count, groupby
 from pathlib import Path
@@ -130,9 +131,13 @@ def _size(tensor: Tensor) -> str:
 
 
 def _unique_stem(name: str, taken: set[str]) -> str:
-    """A name that any file system takes, and that differs from the others in more than case."""
-    safe = re.sub(r"[^\w-]", "_", name).encode()[:_LONGEST_STEM].decode(errors="ignore")
+    """A name that any file system takes, and that differs from the others in more than case.
+
+    macOS takes a composed letter and its parts for the same.
+    """
+    safe = re.sub(r"[^\w-]", "_", unicodedata.normalize("NFC", name))
+    safe = safe.encode()[:_LONGEST_STEM].decode(errors="ignore")
     candidates = (f"{safe}~{number}" if number > 1 else safe for number in count(1))
-    stem = next(stem for stem in candidates if stem.casefold() not in taken)
-    taken.add(stem.casefold())
+    stem = next(stem for stem in candidates if stem.upper().casefold() not in taken)
+    taken.add(stem.upper().casefold())
     return stem

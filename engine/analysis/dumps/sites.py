@@ -1,6 +1,7 @@
 """The simulator's side: the tensors that a dump can stand for, and their values on one sample."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -99,7 +100,7 @@ class Names:
 
 def _keys(name: str) -> list[tuple[bool, str]]:
     """The strict spelling, then the loose one."""
-    strict = re.sub(r"\W", "_", name)
+    strict = re.sub(r"\W", "_", unicodedata.normalize("NFC", name))
     return [
         (True, strict),
         (False, re.sub("(_hp|_report|_cpu)+$", "", strict.casefold()).strip("_")),

@@ -119,7 +119,7 @@ def _rows(network: Network) -> list[_Row]:
     inner |= {layer.inputs[0] for layer in on_npu if layer.kind == "dequantize"}
     written = {layer.output for layer in on_npu}
     read = dict.fromkeys(tensor for layer in on_npu for tensor in layer.inputs)
-    rows = [_Row(tensor.name, tensor) for tensor in read if tensor not in written]
+    rows = [_Row(_word(tensor.name), tensor) for tensor in read if tensor not in written]
     numbers = {row.tensor: number for number, row in enumerate(rows)}
     for layer in on_npu:
         inputs = tuple(numbers[tensor] for tensor in layer.inputs)
@@ -127,10 +127,15 @@ def _rows(network: Network) -> list[_Row]:
             numbers[layer.output] = inputs[0]
             continue
         numbers[layer.output] = len(rows)
-        name = layer.output.name + "_netFormat" * (layer.output in inner)
+        name = _word(layer.output.name) + "_netFormat" * (layer.output in inner)
         rows.append(_Row(name, layer.output, inputs, layer))
     leaving = [layer.output for layer in on_npu if layer.output not in read]
-    return rows + [_Row(tensor.name, tensor, (numbers[tensor],)) for tensor in leaving]
+    return rows + [_Row(_word(tensor.name), tensor, (numbers[tensor],)) for tensor in leaving]
+
+
+def _word(name: str) -> str:
+    """The tables are split at spaces, bars and line ends."""
+    return "".join(c if c.isprintable() and c not in " |" else "_" for c in name)
 
 
 def _nchw(shape: Shape) -> tuple[int, int, int, int]:

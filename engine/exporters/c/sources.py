@@ -14,6 +14,7 @@ from engine.exporters.c.arena import plan_arena
 from engine.exporters.c.kernels import state
 from engine.exporters.c.listing import Listing, linear_form
 from engine.exporters.c.scope import scope_of
+from engine.exporters.markdown import code_span
 from engine.exporters.names import safe_names
 from engine.exporters.refusals import Refusals
 from engine.exporters.source import Source
@@ -125,12 +126,5 @@ def _environment(package: str) -> jinja2.Environment:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"quoted": syntax.quoted, "string": syntax.string, "code": _code_span}
+    environment.filters |= {"quoted": syntax.quoted, "string": syntax.string, "code": code_span}
     return environment
-
-
-def _code_span(text: str) -> str:
-    """Markdown that shows any text as it is."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    space = " " * (len(fence) > 1)
-    return f"{fence}{space}{syntax.printable(text)}{space}{fence}"

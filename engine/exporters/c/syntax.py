@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from engine.exporters.names import printable
+
 _LINE = 100
 _LONGEST_STRING = 4095  # that C99 promises, in bytes
 
@@ -29,10 +31,6 @@ def _escaped(byte: int) -> str:
     if chr(byte) in '"\\?':
         return f"\\{chr(byte)}"
     return chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}"
-
-
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def quoted(text: str) -> str:

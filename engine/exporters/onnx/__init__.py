@@ -1,6 +1,7 @@
 """QDQ ONNX with the network's own scales and weights. Layers on the CPU stay in float."""
 
 from engine.exporters.bundle import Bundle
+from engine.exporters.markdown import code_span
 from engine.exporters.onnx.exporter import qdq_of
 from engine.exporters.source import Source
 
@@ -22,5 +23,5 @@ ONNX rounds ties to even and the chip does not, so expect close results, and not
 def bundle(source: Source) -> Bundle:
     file, model = f"{source.name}.onnx", qdq_of(source.network)
     opset = next(each.version for each in model.opset_import if not each.domain)
-    readme = _README.format(file=file, target=source.network.target, opset=opset)
+    readme = _README.format(file=file, target=code_span(source.network.target), opset=opset)
     return Bundle({file: model.SerializeToString()}, readme)

@@ -1,33 +1,18 @@
 """Walking a quantized network, and giving the model only if every layer fits."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 import onnx
 import onnx_ir as ir
 from onnx_ir.passes.common import NameFixPass
 
+from engine.exporters.dispatch import by_layer_class
 from engine.exporters.onnx import moves, pointwise, windows
 from engine.exporters.onnx.assembly import Assembly
 from engine.exporters.refusals import Refusals, Unfit
-from engine.net import layers
 from engine.net.layers import AnyLayer, Tensor
 from engine.net.network import CpuSegment, Network
 
-_WRITERS: dict[type, Callable[[Assembly, Any], None]] = {
-    layers.Convolution: windows.convolution,
-    layers.Dense: windows.dense,
-    layers.Pool: windows.pool,
-    layers.Mean: windows.mean,
-    layers.Resize: windows.resize,
-    layers.Recode: pointwise.recode,
-    layers.Lookup: pointwise.lookup,
-    layers.Elementwise: pointwise.elementwise,
-    layers.MatMul: pointwise.matmul,
-    layers.Function: pointwise.function,
-    **dict.fromkeys(layers.Moved.__args__, moves.move),
-}
+_WRITERS = by_layer_class(*windows.WRITERS, *pointwise.WRITERS, moves.move)
 
 
 def qdq_of(network: Network) -> onnx.ModelProto:

@@ -93,3 +93,6 @@ def _operands(net: Assembly, layer: layers.WithOperand) -> tuple[list[ir.Value],
 def function(net: Assembly, layer: layers.Function) -> None:
     (value,) = net.inline(layer.onnx, [net.read(tensor) for tensor in layer.inputs])
     net.write(layer.output, value)
+
+
+WRITERS = (recode, lookup, elementwise, matmul, function)

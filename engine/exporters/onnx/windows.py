@@ -134,3 +134,6 @@ def _padded(net: Assembly, image: ir.Value, pads: np.ndarray) -> ir.Value:
     if not pads.any():
         return image
     return net.add("Pad", image, integers([0, 0, *pads[:2], 0, 0, *pads[2:]]))
+
+
+WRITERS = (convolution, dense, pool, mean, resize)

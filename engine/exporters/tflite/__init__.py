@@ -2,6 +2,7 @@
 
 from engine.events import log
 from engine.exporters.bundle import Bundle
+from engine.exporters.markdown import code_cell, code_span
 from engine.exporters.source import Source
 from engine.exporters.tflite.exporter import Port, tflite_of
 
@@ -30,7 +31,7 @@ def bundle(source: Source) -> Bundle:
     rows += [_row(port, "output") for port in written.outputs]
     inexact = ""
     if written.inexact:
-        listed = "; ".join(f"'{layer}', {why}" for layer, why in written.inexact.items())
+        listed = "; ".join(f"{code_span(layer)}, {why}" for layer, why in written.inexact.items())
         inexact = f"LiteRT rounds otherwise than the simulator at {listed}."
         log.warning("%s", inexact)
     readme = _README.format(file=file, ports="\n".join(rows), inexact=inexact)
@@ -39,8 +40,7 @@ def bundle(source: Source) -> Bundle:
 
 def _row(port: Port, role: str) -> str:
     value = port.value
-    name = " ".join(value.name.replace("`", "'").replace("|", "\\|").split())
     axes = "NHWC, where the source has NCHW" if port.is_transposed else "as in the source"
     coding = (f"{value.scales[0]:.9g}", value.zero_point) if value.scales else ("-", "-")
-    cells = f"`{name}`", role, "x".join(map(str, value.shape)), axes, value.dtype, *coding
+    cells = code_cell(value.name), role, "x".join(map(str, value.shape)), axes, value.dtype, *coding
     return f"| {' | '.join(map(str, cells))} |"

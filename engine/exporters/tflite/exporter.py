@@ -1,10 +1,11 @@
 """Walking a quantized network, and giving the file only if every layer fits."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import networkx as nx
 
+from engine.exporters.dispatch import by_layer_class
 from engine.exporters.refusals import Refusals, Unfit
 from engine.exporters.tflite import moves, pointwise, windows
 from engine.exporters.tflite.assembly import (
@@ -17,29 +18,12 @@ from engine.exporters.tflite.assembly import (
     retyped,
 )
 from engine.exporters.tflite.serializing import Operator, Value, serialize
-from engine.importers.caffe.wiring import Names
+from engine.graph.names import Names
 from engine.net import layers
 from engine.net.layers import AnyLayer, Tensor
 from engine.net.network import CpuLayer, Network
 
-_WRITERS: dict[type, Callable[[Assembly, Any], None]] = {
-    layers.Convolution: windows.convolution,
-    layers.Dense: windows.dense,
-    layers.Pool: windows.pool,
-    layers.Mean: windows.mean,
-    layers.Resize: windows.resize,
-    layers.Recode: pointwise.recode,
-    layers.Lookup: pointwise.lookup,
-    layers.Elementwise: pointwise.elementwise,
-    layers.MatMul: pointwise.matmul,
-    layers.Function: pointwise.function,
-    layers.Reshape: moves.reshape,
-    layers.Transpose: moves.transpose,
-    layers.Concat: moves.concat,
-    layers.Pad: moves.pad,
-    layers.Slice: moves.slice_,
-    layers.Gather: moves.gather,
-}
+_WRITERS = by_layer_class(*windows.WRITERS, *pointwise.WRITERS, *moves.WRITERS)
 _WINDOWS = layers.Convolution | layers.Pool | layers.Mean | layers.Resize
 _ON_THE_CPU = "they run in float on the CPU, and this file is all integers"
 _ADVICE = (

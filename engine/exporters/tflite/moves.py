@@ -88,3 +88,6 @@ def _gathered(net: Assembly, value: Value, indices: Sequence[np.ndarray]) -> Val
         else:
             value = net.add("GATHER", [value, net.integers(places)], shape, Axis=axis)
     return value
+
+
+WRITERS = (reshape, transpose, concat, pad, slice_, gather)

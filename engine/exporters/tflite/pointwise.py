@@ -201,3 +201,6 @@ def _softmax(net: Assembly, layer: layers.Function, value: Value) -> Value:
         net.inexact[layer.name] = "a softmax whose results are not 256ths"
     result = net.add("SOFTMAX", [value], coding=fixed, Beta=1.0)
     return _rescaled(net, result, retyped(layer.output.coding))
+
+
+WRITERS = (recode, lookup, elementwise, matmul, function)

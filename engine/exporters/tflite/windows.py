@@ -193,3 +193,6 @@ def _pool_options(window: Window, padding: int) -> dict[str, int]:
     height, width = window.kernel
     sizes = {"FilterHeight": height, "FilterWidth": width}
     return _strides(window.stride) | sizes | {"Padding": padding}
+
+
+WRITERS = (convolution, dense, pool, mean, resize)

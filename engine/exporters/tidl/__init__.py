@@ -6,16 +6,18 @@ from importlib import resources
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from engine.config.task import Task
 from engine.errors import InputError
+from engine.events import log
 from engine.exporters.bundle import Bundle
 from engine.exporters.names import UniqueNames
 from engine.exporters.source import Source
 from engine.exporters.tidl import configs
 from engine.exporters.tidl.opset import at_old_opset
 from engine.exporters.tidl.ranges import coded_layers, ranges_text, symmetric_numbers
-from engine.exporters.tidl.readme import readme
+from engine.exporters.tidl.readme import TUNING_AT_RISK, readme
 from engine.exporters.vendor import edges
 from engine.exporters.vendor.feeds import Feed, Files, feeds_of, project_files
 from engine.exporters.vendor.tuned import drafted, real_numbers
@@ -38,8 +40,8 @@ def bundle(source: Source) -> Bundle:
     draft = drafted(source, "tidl", numbers if is_tuned else None)
     cuts = target.cpu_fallback == "none" or any(node.domain for node in draft.simplified.graph)
     ending = (edges.before_cpu_tail if cuts else edges.whole)(source, draft.simplified)
-    description = _description(source, ending)
     model, names = _renamed(ending.model)
+    description = _description(source, ending, names)
     on_cpu = [
         names[layer.outputs[0].name]
         for layer in source.network.layers()
@@ -68,6 +70,8 @@ def bundle(source: Source) -> Bundle:
     }
     if settings.has_ranges:
         files[configs.RANGES] = ranges_text(source.network, names)
+    elif settings.is_tuned:
+        log.warning(TUNING_AT_RISK)
     if description:
         files[configs.META] = description[1]
     files |= _samples_and_project(source, settings, ending.task, names)
@@ -87,7 +91,7 @@ def _renamed(model: Model) -> tuple[Model, dict[str, str]]:
     kept = {*graph.inputs, *(value for node in graph for value in node.outputs)}
     unique = UniqueNames([*map(name_of, kept & old.keys()), *graph.initializers], str)
     for value in old:
-        plain = "".join("_" if c in ',"#' or c.isspace() else c for c in name_of(value))
+        plain = "".join(c if c.isprintable() and c not in ' ,"#' else "_" for c in name_of(value))
         if value in kept and plain != value.name:
             value.name = unique.new(plain)
     places = {value: value if value in kept else entries.get(value) for value in old}
@@ -105,7 +109,9 @@ def _wide_lists(source: Source, draft: Draft, names: dict[str, str]) -> tuple[li
     return outputs, weights
 
 
-def _description(source: Source, ending: edges.Ending) -> tuple[int, str] | None:
+def _description(
+    source: Source, ending: edges.Ending, names: dict[str, str]
+) -> tuple[int, str] | None:
     """The type and text of a meta-architecture, if this is a detector that TIDL can decode."""
     decoding, model = source.compiled.decoding, ending.model
     if decoding is None or decoding.task != "detection":
@@ -116,6 +122,11 @@ def _description(source: Source, ending: edges.Ending) -> tuple[int, str] | None
             heads = with_outputs(model, task.get("heads") or list(model.outputs), keep_others=False)
             steps = source.compiled.preprocessing
             decoding = resolve_decoding(Task(**task), heads.inputs, heads.outputs, steps)
+        renamed = (
+            replace(head, tensors=tuple(names.get(name, name) for name in head.tensors))
+            for head in decoding.heads
+        )
+        decoding = replace(decoding, heads=tuple(renamed))
         return META_ARCH_TYPES.get(decoding.box_form, 0), meta_architecture_text(decoding)
     except InputError:
         return None

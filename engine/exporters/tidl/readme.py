@@ -30,6 +30,11 @@ TI's tools write theirs, and copy each `min` and `max` into it by the layer's na
 _NO_RANGES = """\
 TI's tools measure their own ranges: they take a ranges file only for a symmetric network that is
 wholly on the NPU."""
+TUNING_AT_RISK = (
+    "TI's tools take no ranges for this network and measure their own, so they will round its "
+    "tuned weights again. That can cost all that tuning gained, and more: run the bundle here with "
+    "`npu-studio run BUNDLE`, and compare it with one exported with effort fast and a set precision"
+)
 _MORE_CALIBRATION = """\
 The configs ask for none of TI's weight clipping and bias calibration, since the simulation had
 none of them. `calibrationOption = 7` or `accuracy_level: 1` turns them on, and may do better."""
@@ -47,6 +52,8 @@ def readme(
         for side in (model.inputs, model.outputs)
     )
     notes = [_RANGES if settings.has_ranges else _NO_RANGES]
+    if settings.is_tuned and not settings.has_ranges:
+        notes.append(f"{TUNING_AT_RISK}.")
     if settings.on_cpu:
         notes.append("Some layers stay on the Arm core, which only the Python flow allows.")
     if settings.recipe.scheme == "per_channel":

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from engine.exporters.refusals import Unfit
+from engine.graph.names import Names
 from engine.graph.values import Shape
-from engine.importers.caffe.wiring import Names
 from engine.importers.tmfile.records import Graph, Kind, Node, Tensor
 
 

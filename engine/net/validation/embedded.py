@@ -56,7 +56,7 @@ def _check_graph(graph: onnx.GraphProto, outer: Set[str], context: Any) -> set[s
         _check_tensor(tensor)
     for value in graph.input:
         require(value.type.tensor_type.elem_type in {0, *_TYPES}, "its ONNX has an unknown type")
-    defined = {"", *outer, *(value.name for value in (*graph.input, *graph.initializer))}
+    defined = {"", *outer, *(v.name for v in graph.input), *(t.name for t in graph.initializer)}
     for node in graph.node:
         require(defined.issuperset(node.input), "its ONNX reads a value that nothing gives")
         for attribute in node.attribute:

@@ -8,7 +8,7 @@ from engine.graph.values import Shape
 from engine.net import layers
 from engine.net.coding import Coding, Linear, Logarithmic, PerChannel, Real
 from engine.net.finish import DoubleRescale, FloatFinish, IntegerFinish, Rescale
-from engine.net.nvdla.sdp import Operand, Sdp
+from engine.net.nvdla.sdp import ElementUnit, Operand, Sdp, Unit
 from engine.net.nvdla.tables import TablePair
 from engine.net.nvdla.windows import Pdp
 from engine.net.validation.rules import (
@@ -121,7 +121,8 @@ def _check_sdp(sdp: Sdp, shape: Shape) -> None:
 
 
 def _operands(sdp: Sdp) -> Iterator[Operand]:
-    for unit in filter(None, (sdp.bs, sdp.bn, sdp.ew)):
+    units: list[Unit | ElementUnit | None] = [sdp.bs, sdp.bn, sdp.ew]
+    for unit in filter(None, units):
         if unit.alu is not None:
             yield unit.alu.operand
         if unit.multiplier.operand is not None:

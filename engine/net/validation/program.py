@@ -98,7 +98,7 @@ def _check_packed_weights(layer: layers.Weighted, entry: isa.Constants, image: b
         mask_bytes = -(-count // 8)
         require(mask_bytes <= region.nbytes, "its sparse weights are cut short")
         mask = np.frombuffer(image, np.uint8, mask_bytes, region.offset)
-        kept = np.count_nonzero(np.unpackbits(mask, count=count))
+        kept = int(np.count_nonzero(np.unpackbits(mask, count=count)))
         whole = mask_bytes + kept * dtype.itemsize
         require(_is_list(region, "uint8", whole), "its sparse weights do not match their mask")
     require(channel == shape[0], "its weights' tiles leave a gap, or overlap")

@@ -185,6 +185,45 @@ def test_layers_on_the_cpu_count_their_macs_and_a_second_call(tmp_path):
     assert "call" in disassemble(program, on_cpu[1].index)
 
 
+_TWICE = "a = Conv<pads=[1,1,1,1]>(x, w)  p = Conv<pads=[1,1,1,1]>(a, w)"
+
+
+@pytest.mark.parametrize(
+    ("body", "turns"),
+    [
+        (
+            f"""y = If(bright) <then_branch = t () => (float[1,4,8,8] q) {{ q = Neg(x) }},
+                else_branch = e () => (float[1,4,8,8] p) {{ {_TWICE} }}>""",
+            1,
+        ),
+        (
+            f"""five = Constant<value = int64 {{5}}>()
+            y = Loop(five, bright) <body = b (int64 turn, bool on) => (bool go, float[1,4,8,8] p)
+                {{ go = Identity(on)  {_TWICE} }}>""",
+            5,
+        ),
+        (
+            f"""y = Scan(x) <num_scan_inputs=1, scan_input_axes=[-1], body = b (float[1,4,8] row)
+                => (float[1,4,8,8] p) {{ {_TWICE} }}>""",
+            8,
+        ),
+    ],
+    ids=["If", "Loop", "Scan"],
+)
+def test_branches_and_loops_cost_what_their_layers_would_on_the_cpu(tmp_path, body, turns):
+    def on_cpu(body, recipe):
+        graph = f"""(float[1,4,8,8] x) => (y) {{
+            mean = ReduceMean<keepdims=0>(x)  bright = Cast<to=9>(mean)  {body} }}"""
+        network = converted(tmp_path, graph, recipe, w=(4, 4, 3, 3))
+        layers = estimate(compile_network(network, IDEAL)).layers
+        own = [layer for layer in layers if layer.placement == "cpu" and layer.macs]
+        return sum(layer.macs for layer in own), sum(layer.ms for layer in own)
+
+    macs, ms = on_cpu(_TWICE.replace("p =", "y ="), {"on_cpu": frozenset("ay")})
+    assert macs == 2 * 64 * 16 * 9
+    assert on_cpu(body, None) == (turns * macs, pytest.approx(turns * ms, rel=0.01))
+
+
 def test_a_batch_shares_dense_weights(tmp_path):
     network = converted(tmp_path, "(float[1,512] x) => (y) { y = MatMul(x, w) }", w=(512, 256))
     one, four = (estimate(compile_network(network, Hardware(), batch)) for batch in (1, 4))

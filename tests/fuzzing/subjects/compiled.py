@@ -16,7 +16,13 @@ from PIL import Image
 import engine
 from engine.compiler import compile_network
 from engine.errors import InputError
-from engine.net.compiled_file import HEADER_BYTES, Compiled, with_header, write_compiled
+from engine.net.compiled_file import (
+    HEADER_BYTES,
+    Compiled,
+    read_compiled,
+    with_header,
+    write_compiled,
+)
 from engine.pipeline.profiling import profile_job
 from engine.pipeline.running import run_job
 from engine.project import open_job
@@ -29,6 +35,8 @@ _TARGETS = ("int8", "int8", "tda4vm", "nvdla-small", "hi3559a")
 _FORMATS = ("tflite", "onnx", "c", "openvx")
 _TYPES = ("int8", "uint8", "int16", "uint16", "int32", "int64", "float32", "float64")
 _LARGEST_RUN = 2**22  # elements of a tensor: a larger network is sound, and only slow
+_ATTEMPTS = 6
+_WORDS = ("name", "sources", "calibration", "local_name", "shared_name")
 _converted = {}
 
 
@@ -41,12 +49,22 @@ def case(rng, folder):
     elif chance < 0.14:
         data = file_of(mutate_fields(rng, tree_of(data)))
     else:
+        data = _with_other_fields(rng, data, path, _ATTEMPTS if chance > 0.6 else 1)
+    path.write_bytes(data)
+    _use(rng, path)
+
+
+def _with_other_fields(rng, data, path, attempts):
+    """Most changes are refused at once. With more attempts, one gets as far as the kernels."""
+    for left in reversed(range(attempts)):
         tree = tree_of(data)
         for _ in range(how_many(rng)):
             _change_a_field(rng, tree)
-        data = file_of(tree)
-    path.write_bytes(data)
-    _use(rng, path)
+        path.write_bytes(changed := file_of(tree))
+        with suppress(InputError):
+            if left and changed != data and read_compiled(path):
+                break
+    return changed
 
 
 def _use(rng, path):
@@ -98,7 +116,8 @@ def _change_a_field(rng, tree):
     kind = rng.choice([*by_type, *sorted({"Tensor", "Linear", "Region"} & by_type.keys())])
     record = rng.choice(by_type[kind])
     alike = [each for each in by_type[kind] if each == record] if rng.random() < 0.6 else [record]
-    key = rng.choice([key for key in record if key != "type"])
+    skipped = ("type", *_WORDS) if rng.random() < 0.7 else ("type",)
+    key = rng.choice([key for key in record if key not in skipped])
     others = [each[key] for group in by_type.values() for each in group if key in each]
     value = _other(rng, record[key], others)
     for each in alike:
