@@ -27,7 +27,7 @@ from llvmlite.binding import get_host_cpu_name
 import engine
 from engine.net import layers
 from engine.simulate import kernels
-from engine.simulate.kernels.native import tiles
+from engine.simulate.kernels.native import instructions as tiles
 from engine.simulate.kernels.native.arguments import REGISTER
 from engine.simulate.kernels.native.routines import Routine
 from engine.simulate.kernels.native.vectors import Code, Value, Variable

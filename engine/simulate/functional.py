@@ -1,18 +1,17 @@
 """Functional mode: the network layer by layer, each on whole tensors."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-import onnx
 
-from engine.graph.runtime import Arrays, FloatSession, checked_inputs
-from engine.net.layers import AnyLayer, Tensor
+from engine.graph.runtime import Arrays, checked_inputs
+from engine.net.layers import Tensor
 from engine.net.network import CpuLayer, CpuSegment, Network
 from engine.simulate import kernels
-from engine.simulate.steps import Part, Step
+from engine.simulate.steps import Part, Step, cpu_part, cpu_step, npu_part, npu_step
 
 __all__ = ["Simulator", "Step", "cpu_step", "fed", "npu_step", "real_outputs"]
 
@@ -52,20 +51,24 @@ class Simulator:
 
     @cached_property
     def traced_steps(self) -> list[Step]:
-        return [step for step, _, _ in self._steps(traced=True)]
+        return [part.step for part in self.traced_parts]
+
+    @cached_property
+    def traced_parts(self) -> list[Part]:
+        return list(self._steps(traced=True))
 
     @cached_property
     def _parts(self) -> list[Part]:
-        return list(self._steps(traced=False))
+        from engine.simulate.kernels.tabulating import tabulated
+
+        return tabulated(list(self._steps(traced=False)), self.network)
 
     def _steps(self, traced: bool) -> Iterator[Part]:
         for segment in self.network.segments:
             if isinstance(segment, CpuSegment):
-                yield Part(cpu_step(segment, traced))
-                continue
-            for layer in segment.layers:
-                kernel = self._kernels[id(layer)]
-                yield Part(_step_of(layer, kernel), layer, kernel)
+                yield cpu_part(segment, traced)
+            else:
+                yield from (npu_part(layer, self._kernels[id(layer)]) for layer in segment.layers)
 
 
 def fed(network: Network, inputs: Mapping[str, np.ndarray]) -> dict[Tensor, np.ndarray]:
@@ -76,31 +79,3 @@ def fed(network: Network, inputs: Mapping[str, np.ndarray]) -> dict[Tensor, np.n
 
 def real_outputs(network: Network, values: Mapping[Tensor, np.ndarray]) -> Arrays:
     return {tensor.name: np.array(values[tensor], order="C") for tensor in network.outputs}
-
-
-def npu_step(layer: AnyLayer) -> Step:
-    return _step_of(layer, kernels.prepare(layer))
-
-
-def _step_of(layer: AnyLayer, kernel: kernels.Kernel) -> Step:
-    return Step(
-        layer.inputs, (layer.output,), lambda codes, threads: [kernel(codes, threads)], True
-    )
-
-
-def cpu_step(segment: CpuSegment, traced: bool = False) -> Step:
-    model, outputs = segment.onnx, segment.outputs
-    if traced:
-        outputs = tuple(tensor for layer in segment.layers for tensor in layer.outputs)
-        proto = onnx.load_from_string(model)
-        del proto.graph.output[:]
-        proto.graph.output.extend(onnx.ValueInfoProto(name=tensor.name) for tensor in outputs)
-        model = proto.SerializeToString()
-    # One thread and no fusions, so that results depend on neither the machine's load nor tracing.
-    session = FloatSession(model, threads=1, optimize=False)
-    return Step(segment.inputs, outputs, partial(_run_on_cpu, session), False)
-
-
-def _run_on_cpu(session: FloatSession, values: Sequence[np.ndarray], _: int) -> list[np.ndarray]:
-    feed = {name: np.asarray(v, order="C") for name, v in zip(session.inputs, values, strict=True)}
-    return list(session.run(feed).values())

@@ -4,12 +4,14 @@ Integers are summed in int64. Floats are summed in float32, one term at a time, 
 written here.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, reduce, singledispatch
 
 import numpy as np
 from msgspec.structs import replace
 
+from engine.errors import InputError
 from engine.graph.runtime import FloatSession
 from engine.net import layers
 from engine.net.coding import Coding, Linear, PerChannel
@@ -249,7 +251,10 @@ def _function(layer: layers.Function, inputs: Inputs) -> np.ndarray:
     if layer.softmax is not None:
         return layer.softmax.apply(inputs[0], layer.output.coding.dtype)
     values = [t.coding.decode(codes) for t, codes in zip(layer.inputs, inputs, strict=True)]
-    return layer.output.coding.encode(evaluate(layer, values)).reshape(layer.output.shape)
+    result, size = evaluate(layer, values), math.prod(layer.output.shape)
+    if not isinstance(result, np.ndarray) or result.dtype.kind not in "biuf" or result.size != size:
+        raise InputError(f"its function does not give {size:,} numbers", layer=layer.name)
+    return layer.output.coding.encode(result).reshape(layer.output.shape)
 
 
 @compute.register

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, partial
 
@@ -20,9 +20,12 @@ from engine.net.packing import expand, zero_code
 from engine.simulate import kernels
 from engine.simulate.chip import tiles
 from engine.simulate.chip.memory import ChipFault, Ledger, Memories
-from engine.simulate.functional import cpu_step, fed, real_outputs
+from engine.simulate.functional import fed, real_outputs
 from engine.simulate.kernels.placing import Buffers
+from engine.simulate.kernels.schedule import Schedule
+from engine.simulate.kernels.tabulating import tabulated
 from engine.simulate.kernels.tape import Action, joined
+from engine.simulate.steps import Part, Step, cpu_part, cpu_step, npu_part
 
 
 def _widest_windows(program: isa.Program) -> dict[int, int]:
@@ -32,6 +35,30 @@ def _widest_windows(program: isa.Program) -> dict[int, int]:
         if isinstance(instruction, isa.Compute):
             widths[instruction.layer] = math.gcd(widths[instruction.layer], instruction.channel)
     return widths
+
+
+def _on_chip(action: Action) -> Part:
+    alone = cache(lambda: joined([action])[0])
+
+    def compute(codes: Sequence[np.ndarray], threads: int) -> list[np.ndarray]:
+        alone()()
+        return []
+
+    return Part(Step((), (), compute, True), action=action)
+
+
+def _transfer(instruction: isa.Send | isa.Receive, region: np.ndarray) -> Part:
+    tensor = instruction.tensor
+    if (region.shape, region.dtype) != (tensor.shape, tensor.coding.dtype):
+        raise ChipFault(f"its region is not of the shape and type of '{tensor.name}'")
+    if isinstance(instruction, isa.Receive):
+        return Part(Step((), (tensor,), lambda *_: [region.copy("K")], True), region=region)
+
+    def send(codes: Sequence[np.ndarray], threads: int) -> list[np.ndarray]:
+        np.copyto(region, codes[0], "no")
+        return []
+
+    return Part(Step((tensor,), (), send, True), region=region)
 
 
 class ChipSimulator:
@@ -47,61 +74,69 @@ class ChipSimulator:
         self._host: dict[Tensor, np.ndarray] = {}
         self._is_traced = self._is_checked = False
         self._kernel = cache(self._prepare)
+        self._traced_step = cache(self._trace_segment)
         self._lock = threading.Lock()
         self._spare = Buffers()
         self._widest = _widest_windows(program)
-        self._actions: list[Action] = []
+        self._parts: list[Part] = []
         self._moved = 0
         for position, instruction in enumerate(program.instructions):
             with self._blaming(position):
                 regions = program.in_dram(instruction)
                 self._moved += sum(self._memories.array(region).nbytes for region in regions)
-                self._actions.append(self._bind(instruction))
+                self._parts.append(self._bind(instruction))
 
     def run(self, inputs: Mapping[str, np.ndarray], threads: int = 1) -> Arrays:
         """Instructions run one at a time, whatever `threads` says."""
-        return real_outputs(self.network, self._execute(inputs, traced=False))
+        with self._lock:  # until the outputs are copied out of the schedule's buffers
+            return real_outputs(self.network, self._execute(inputs, traced=False))
 
     def trace(self, inputs: Mapping[str, np.ndarray], threads: int = 1) -> dict[Tensor, np.ndarray]:
         """The codes of every tensor, read from memory as each layer ends."""
-        return self._execute(inputs, traced=True)
+        with self._lock:
+            return self._execute(inputs, traced=True)
 
     def _execute(self, inputs: Mapping[str, np.ndarray], traced: bool) -> dict[Tensor, np.ndarray]:
-        with self._lock:
-            self._host, self._is_traced, self.dram_bytes = fed(self.network, inputs), traced, 0
-            seen = {}
-            if traced or not self._is_checked:
-                seen = self._run_one_by_one()
-            else:
-                for step in self._joined:
-                    step()
-            if lacking := [t.name for t in self.network.outputs if t not in self._host]:
-                raise ChipFault(f"the program never delivers {', '.join(lacking)}")
-            self._is_checked, self.dram_bytes = True, self._moved
-            return seen | self._host
+        self._host, self._is_traced, self.dram_bytes = fed(self.network, inputs), traced, 0
+        if traced or not self._is_checked:
+            values = self._run_one_by_one()
+        else:
+            values = self._schedule.run(self._host)
+        self._is_checked, self.dram_bytes = True, self._moved
+        return values
 
     @cached_property
-    def _joined(self) -> list[Callable[[], None]]:
-        return joined(self._actions)
+    def _schedule(self) -> Schedule:
+        network = self.network
+        return Schedule(tabulated(self._parts, network), network.inputs, network.outputs, 1)
 
-    @cached_property
-    def _separate(self) -> list[Callable[[], None]]:
-        return [joined([action])[0] for action in self._actions]
+    def _run_alone(self, position: int) -> None:
+        part = self._parts[position]
+        step = self._traced_step(position) if part.segment and self._is_traced else part.step
+        results = step.compute([self._host[tensor] for tensor in step.inputs], 1)
+        self._host.update(zip(step.outputs, results, strict=True))
+
+    def _trace_segment(self, position: int) -> Step:
+        segment = self._parts[position].segment
+        assert segment is not None
+        return cpu_step(segment, traced=True)
 
     def _run_one_by_one(self) -> dict[Tensor, np.ndarray]:
         due = defaultdict(list)
         for placement in self.program.placements if self._is_traced else ():
             due[placement.ready - 1].append(placement)
         ledger, seen = None if self._is_checked else Ledger(self.program), {}
-        for position, step in enumerate(self._separate):
+        for position in range(len(self._parts)):
             if ledger is None:
-                step()
+                self._run_alone(position)
             else:
                 self._run_checked(position, ledger)
             for placement in due.get(position, ()):
                 layer = self._npu_layer(placement.layer)
                 seen[layer.output] = self._memories.array(placement.region).copy("K")
-        return seen
+        if lacking := [t.name for t in self.network.outputs if t not in self._host]:
+            raise ChipFault(f"the program never delivers {', '.join(lacking)}")
+        return seen | self._host
 
     def _run_checked(self, position: int, ledger: Ledger) -> None:
         instruction = self.program.instructions[position]
@@ -117,7 +152,7 @@ class ChipSimulator:
             if not isinstance(self._layers[instruction.layer], CAN_OVERWRITE):
                 for region in instruction.reads():
                     ledger.read(region)
-            self._separate[position]()
+            self._run_alone(position)
 
     @contextmanager
     def _blaming(self, position: int) -> Iterator[None]:
@@ -141,7 +176,7 @@ class ChipSimulator:
     def _prepare(self, number: int) -> kernels.Kernel:
         return kernels.prepare(self._npu_layer(number), self._widest.get(number))
 
-    def _bind(self, instruction: isa.AnyInstruction) -> Action:
+    def _bind(self, instruction: isa.AnyInstruction) -> Part:
         number = instruction.layer
         reads = [self._memories.array(region) for region in instruction.reads()]
         writes = [self._memories.array(region) for region in instruction.writes()]
@@ -150,32 +185,20 @@ class ChipSimulator:
                 layer = self._npu_layer(number)
                 if not isinstance(layer, layers.Dense):
                     raise ChipFault("only a dense layer has sparse weights")
-                return partial(expand, reads[0], writes[0], zero_code(layer.weights))
+                return _on_chip(partial(expand, reads[0], writes[0], zero_code(layer.weights)))
             case isa.Copy():
-                return tiles.transfer(writes[0], reads[0])
+                return _on_chip(tiles.transfer(writes[0], reads[0]))
             case isa.Compute():
-                layer = self._npu_layer(number)
-                return tiles.bind(
-                    instruction, layer, self._kernel(number), self._memories, self._spare
-                )
-            case isa.Send(tensor=tensor):
-                return lambda: np.copyto(writes[0], self._host[tensor], "no")
-            case isa.Receive(tensor=tensor):
-                return lambda: self._host.update({tensor: reads[0].copy("K")})
+                layer, kernel = self._npu_layer(number), self._kernel(number)
+                return _on_chip(tiles.bind(instruction, layer, kernel, self._memories, self._spare))
+            case isa.Send() | isa.Receive():
+                return _transfer(instruction, *reads, *writes)
         return self._call(number)
 
-    def _call(self, number: int) -> Action:
+    def _call(self, number: int) -> Part:
         layer = self._layers[number]
         if not isinstance(layer, CpuLayer):
-            kernel, (source,), result = self._kernel(number), layer.inputs, layer.output
-            return lambda: self._host.update({result: kernel([self._host[source]], 1)})
+            return npu_part(layer, self._kernel(number))
         on_cpu = [s for s in self.network.segments if isinstance(s, CpuSegment)]
         (segment,) = (segment for segment in on_cpu if segment.layers[0] is layer)
-        step_for = cache(partial(cpu_step, segment))
-
-        def run() -> None:
-            step = step_for(self._is_traced)
-            results = step.compute([self._host[tensor] for tensor in step.inputs], 1)
-            self._host.update(zip(step.outputs, results, strict=True))
-
-        return run
+        return cpu_part(segment)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,10 @@ from engine.net.finish import FloatFinish
 from engine.net.layers import Convolution, Dense, Window, as_image
 from engine.simulate.kernels import packing, tables
 from engine.simulate.kernels.base import CompiledKernel, Corner, shares
-from engine.simulate.kernels.native import tiles, winograd
+from engine.simulate.kernels.native import depthwise, tiles, winograd
 from engine.simulate.kernels.native.arguments import (
-    PATH,
+    HAS_MASKS,
+    HAS_VNNI,
     REGISTER,
     TILE_CHANNELS,
     WIDEST_TILE,
@@ -26,6 +28,8 @@ from engine.simulate.kernels.tape import Task
 # With fewer, Winograd's transforms cost more than they save.
 WINOGRAD_INPUTS = 16
 WINOGRAD_SIDE = 6
+# The depthwise windows that go by columns, and the channels whose columns fit the registers.
+COLUMN_CHANNELS = {(3, 3): 64, (5, 5): 32}
 
 
 class Phase(NamedTuple):
@@ -38,6 +42,11 @@ class Phase(NamedTuple):
     period: int
     cells: list[int]
     axis: Axis
+
+
+class TileChoice(NamedTuple):
+    channels: int
+    routine: int
 
 
 def phases(axis: Axis, spread: int, inputs: int) -> Iterator[Phase]:
@@ -84,7 +93,8 @@ class ConvolutionKernel(CompiledKernel):
         self._channels = weights.shape[1] * groups, len(weights)
         self._is_depthwise = self._channels == (groups, groups) and groups > 1
         self.terms = weights[0].size * (8 if self._is_depthwise else 1) // math.prod(spread)
-        self._choose_numbers(layer, weights)
+        by_columns = HAS_MASKS and window.kernel in COLUMN_CHANNELS and spread == (1, 1)
+        self._choose_numbers(layer, weights, HAS_VNNI and (by_columns or not self._is_depthwise))
         if not self._is_depthwise and self._sums is not np.float32:
             weights, groups = packing.merge_groups(weights, groups)
         axes = map(Axis, window.kernel, window.stride, window.dilation, window.pads, counts)
@@ -96,7 +106,9 @@ class ConvolutionKernel(CompiledKernel):
         ]
         self.band = rows[0].period * self._slides[0][2].band
 
-    def _choose_numbers(self, layer: Convolution | Dense, weights: np.ndarray) -> None:
+    def _choose_numbers(
+        self, layer: Convolution | Dense, weights: np.ndarray, multiplies_bytes: bool
+    ) -> None:
         decoding = tables.decoding(layer.inputs[0].coding, layer.finish)
         sizes = np.abs(weights, dtype=np.float32).sum(axis=(1, 2, 3), dtype=np.float64)
         bound = sizes * tables.largest_operand(decoding) + np.abs(layer.bias)
@@ -109,7 +121,7 @@ class ConvolutionKernel(CompiledKernel):
         self._has_headroom = in_bytes and winograd.GAIN * 255 * sizes.max() <= tables.INT32_LIMIT
         if self._sums is np.float32:
             self._staging = Staging.of(decoding, np.float32)
-        elif in_bytes and PATH == "vnni" and not self._is_depthwise:
+        elif in_bytes and multiplies_bytes:
             self._staging = Staging.of(decoding, np.uint8)
         else:
             self._staging = Staging.of(decoding, np.int16)
@@ -147,40 +159,63 @@ class ConvolutionKernel(CompiledKernel):
     ) -> Summing:
         offsets = cell_offsets(*axes, self._channels[0], self._staging.dtype)
         itemsize = np.dtype(self._staging.dtype).itemsize
+        if not self._is_depthwise:
+            steps = packing.matrix_steps(weights, groups, offsets, itemsize)
+            biases = bias.reshape(groups, -1)
+            strides = weights.shape[1] * itemsize, biases.shape[1]
+            return self._summing(steps, biases, self._tiles(biases.shape[1]), *strides)
+        if self._staging.dtype is np.uint8:
+            steps = packing.column_steps(weights, offsets)
+            return self._summing(steps, bias[None], self._column_tiles(axes[1]))
+        steps = packing.depthwise_steps(weights, offsets, itemsize)
+        return self._summing(steps, bias[None], self._tiles(len(weights)))
+
+    def _tiles(self, outputs: int) -> list[TileChoice]:
+        widths = packing.block_widths(outputs, self._widest)
         if self._is_depthwise:
-            return self._summing(packing.depthwise_steps(weights, offsets, itemsize), bias[None])
-        steps = packing.matrix_steps(weights, groups, offsets, itemsize)
-        biases = bias.reshape(groups, -1)
-        return self._summing(steps, biases, weights.shape[1] * itemsize, biases.shape[1])
+            widths = [TILE_CHANNELS] * -(-outputs // TILE_CHANNELS)
+        routine = partial(tiles.weighted, staged=self._staging.dtype, dtype=self._sums)
+        return [
+            TileChoice(width, routine(registers=width // REGISTER, is_depthwise=self._is_depthwise))
+            for width in widths
+        ]
+
+    def _column_tiles(self, across: Axis) -> list[TileChoice]:
+        side = across.cells
+        fresh = min(across.stride, side) if across.dilation == 1 else side
+        widest = min(self._widest, COLUMN_CHANNELS[side, side])
+        routine = partial(depthwise.by_columns, side=side, fresh=fresh)
+        return [
+            TileChoice(width, routine(registers=width // REGISTER))
+            for width in packing.block_widths(self._channels[1], widest)
+        ]
 
     def _winograd_summing(self, weights: np.ndarray, plane: int) -> Summing:
         positions = winograd.transformed_weights(weights).reshape(-1, weights.shape[1], 1, 1)
         steps = packing.matrix_steps(positions, winograd.POSITIONS, np.zeros((1, 1), int), 2)
-        return self._summing(steps, np.zeros((winograd.POSITIONS, len(weights)), np.int32), plane)
+        biases = np.zeros((winograd.POSITIONS, len(weights)), np.int32)
+        return self._summing(steps, biases, self._tiles(len(weights)), plane)
 
     def _summing(
-        self, steps: packing.Steps, biases: np.ndarray, input_step: int = 0, output_step: int = 0
+        self,
+        steps: packing.Steps,
+        biases: np.ndarray,
+        chosen: list[TileChoice],
+        input_step: int = 0,
+        output_step: int = 0,
     ) -> Summing:
         """`biases` has a row for each group. Groups lie so many bytes and channels apart."""
         staged, add, (groups, outputs) = self._staging.dtype, self._tables.add, biases.shape
         weights, pieces = steps.weights, np.array([(0, steps.weights.shape[2], 0)])
         if self._sums is np.int64:
             weights, pieces = packing.split_for_64_bits(weights)
-        widths = packing.block_widths(outputs, self._widest)
-        if self._is_depthwise:
-            widths = [TILE_CHANNELS] * -(-outputs // TILE_CHANNELS)
+        widths = [width for width, _ in chosen]
         packed = self._tables.zeros(sum(widths) * groups * weights[0, 0].size, staged)
         packing.pack(weights, widths, packed)
 
         blocks, first, weights_at, bias_at = [], 0, packed.ctypes.data, add(biases, self._sums)
         size = np.dtype(self._sums).itemsize
-        for width in widths:
-            routine = tiles.weighted(
-                staged=staged,
-                dtype=self._sums,
-                registers=width // REGISTER,
-                is_depthwise=self._is_depthwise,
-            )
+        for width, routine in chosen:
             for group in range(groups):
                 start = first + group * output_step
                 source = first * packed.itemsize if self._is_depthwise else group * input_step

@@ -28,6 +28,10 @@ def _plan(axes: list[Stride], size: int) -> tuple[int, int, list[Stride]]:
         size *= axes.pop().length
     elif len(axes) > 1 and axes[-1].target == size:
         along = max(axes[:-1], key=lambda axis: axis.length * (axis.source == size))
+        planes, is_long = axes[-1].length, along.length * size >= copies.INTERLEAVED_BYTES
+        if planes < 4 and is_long and along[1:] == (size, planes * size):
+            axes.remove(along)
+            return copies.interleave(size=size, planes=planes), size, [*axes[:-1], along, axes[-1]]
         for side in (16 // size, 4):
             if along.source == size and 4 <= side <= min(along.length, axes[-1].length):
                 axes.remove(along)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.simulate.kernels.native.arguments import INSTRUCTIONS, REGISTER, TILE_CHANNELS
+from engine.simulate.kernels.native.depthwise import SPREAD
 from engine.simulate.kernels.native.tiles import INTERLEAVED
 
 # A step adds two products of a 16-bit operand and a weight byte, so at most 2**23.
@@ -55,6 +56,12 @@ def depthwise_steps(weights: np.ndarray, offsets: np.ndarray, itemsize: int) -> 
         cells = cells.reshape(-1, TILE_CHANNELS, cells.shape[1])[:, INTERLEAVED]
     steps = cells.reshape(1, -1, cells.shape[-1] // terms, terms)
     return Steps(steps, _grown(offsets.ravel(), 0, terms))
+
+
+def column_steps(weights: np.ndarray, offsets: np.ndarray) -> Steps:
+    """For `depthwise.by_columns`: a step is up to four rows of one column."""
+    columns = _grown(weights[:, 0].swapaxes(1, 2), 2, 4)
+    return Steps(columns.reshape(1, len(weights), -1, 4), np.append(offsets, SPREAD))
 
 
 def block_widths(outputs: int, widest: int) -> list[int]:

@@ -15,12 +15,16 @@ from engine.simulate.kernels.base import (
     with_adjacent_channels,
 )
 from engine.simulate.kernels.copying import copy
+from engine.simulate.kernels.formulas import formula_for
 from engine.simulate.kernels.memory import Constants, image_of, view
 from engine.simulate.kernels.native import lookups, mixing
 from engine.simulate.kernels.native.arguments import (
     LANES,
+    PATH,
     REST_AT,
     CombineCall,
+    EncodeCall,
+    Formula,
     LookUpCall,
     Operand,
 )
@@ -62,18 +66,24 @@ def _broadcast(target: np.ndarray, images: list[np.ndarray]) -> Task:
 class Table(Constants):
     """Entries for the bits of one code, or of two bytes, read as an unsigned number."""
 
-    def __init__(self, entries: np.ndarray, inputs: int, size: int) -> None:
+    def __init__(
+        self, entries: np.ndarray, inputs: int, size: int, formula: Formula | None = None
+    ) -> None:
         super().__init__()
         self._address = self.add(entries, entries.dtype)
         self._size, self._entry = size, entries.itemsize
-        self._routine = lookups.look_up(inputs=inputs, size=size, entry=entries.itemsize)
+        self._formula = formula or Formula()
+        self._routine = lookups.look_up(
+            inputs=inputs, size=size, entry=entries.itemsize, has_formula=formula is not None
+        )
 
     def call(self, images: list[np.ndarray]) -> Call:
         """The images are the sources and the target, all of one shape."""
         if _are_contiguous(images):
             images = [image.reshape(1, 1, 1, -1) for image in images]
         first, second = (view(images[index], self._size) for index in (0, -2))
-        record = LookUpCall(self._address, first, second, view(images[-1], self._entry))
+        target = view(images[-1], self._entry)
+        record = LookUpCall(self._address, first, second, target, self._formula)
         return recorded(self._routine, record, (self, images))
 
 
@@ -81,11 +91,24 @@ def _are_contiguous(images: Sequence[np.ndarray]) -> bool:
     return all(image.flags.c_contiguous for image in images)
 
 
+def _factor(rescale: Rescale) -> np.ndarray:
+    return np.ldexp(rescale.multiplier, -(rescale.shift_up + rescale.shift_away))
+
+
 def _aligned_bound(bound: float, rescale: Rescale | None) -> float:
-    if rescale is None:
-        return bound
-    factors = np.ldexp(np.abs(rescale.multiplier), -(rescale.shift_up + rescale.shift_away))
-    return bound * float(factors.max()) + 2
+    return bound if rescale is None else bound * float(np.abs(_factor(rescale)).max()) + 2
+
+
+def _gains(layer: Elementwise | Recode) -> list[float] | None:
+    """What a code of each operand adds to the output's, if the layer is a sum in integers."""
+    match layer:
+        case Elementwise(
+            operation="add" | "subtract", finish=IntegerFinish(rescale=Rescale() as rescale)
+        ):
+            first, second = [_factor(step).item() for step in layer.alignment] or [1, 1]
+            sign, last = 1 if layer.operation == "add" else -1, _factor(rescale).item()
+            return [first * last, sign * second * last]
+    return None
 
 
 def _varies_by_channel(layer: Elementwise | Recode, alignment: Sequence[Rescale | None]) -> bool:
@@ -149,14 +172,23 @@ class ElementwiseKernel(CompiledKernel):
         self._table = None
         in_bytes = all(decoding.size == 1 for decoding in self._decodings)
         if self._can_flatten and in_bytes and math.prod(layer.output.shape) >= TABLE_OUTPUTS:
-            self._table = self._tabulated(layer.output.coding.dtype)
+            self._table = self._tabulated(layer)
 
-    def _tabulated(self, dtype: str) -> Table:
+    def _tabulated(self, layer: Elementwise | Recode) -> Table:
         count = len(self._operands)
         every = np.indices((256,) * count, np.uint8)[::-1].reshape(count, 1, 1, -1, LANES)
-        entries = np.empty(every[0].shape, dtype)
+        entries = np.empty(every[0].shape, layer.output.coding.dtype)
         Tape([[[self._combine([*every, entries], 0)]]])()
-        return Table(entries, count, 1)
+        gains, formula = _gains(layer), None
+        if gains and entries.itemsize == 1 and PATH != "portable":
+            formula = formula_for(entries, gains, self._decodings, self._finishing)
+        return Table(entries, count, 1, formula)
+
+    def encoding(self, source_at: np.ndarray, target: np.ndarray, part: slice) -> Task:
+        """For a flat Recode of floats: its part of a flat target, from the address in an array."""
+        places = source_at.ctypes.data, part.start, part.stop, target.ctypes.data
+        record = EncodeCall(*places, self._finishing)
+        return [recorded(mixing.encode(), record, (self, source_at, target), REST_AT)]
 
     def calls(self, sources: Sequence[np.ndarray], target: np.ndarray, corner: Corner) -> Task:
         images = _under(target, sources, corner)

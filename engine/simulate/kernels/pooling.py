@@ -8,8 +8,8 @@ from engine.net.finish import FloatFinish
 from engine.net.layers import Mean, Pool, Window, as_image
 from engine.simulate.kernels import tables
 from engine.simulate.kernels.base import CompiledKernel, Corner
-from engine.simulate.kernels.native import tiles
-from engine.simulate.kernels.native.arguments import TILE_CHANNELS, Block, Summing
+from engine.simulate.kernels.native import pools
+from engine.simulate.kernels.native.arguments import Block, Summing
 from engine.simulate.kernels.sliding import Axis, Slide, Staging, cell_offsets
 from engine.simulate.kernels.tape import Task
 from engine.simulate.specification import average_divisors
@@ -44,21 +44,21 @@ class PoolKernel(CompiledKernel):
             raise tables.NoKernel
 
         decoding = tables.decoding(layer.inputs[0].coding, layer.finish)
-        staging = Staging.of(decoding, np.float32 if is_float else np.int16)
+        in_bytes = operation == "max" and decoding.size == 1
+        staged = np.float32 if is_float else np.uint8 if in_bytes else np.int16
+        staging, lanes = Staging.of(decoding, staged), pools.channels_at_once(staged)
         offsets = cell_offsets(down, across, channels, staging.dtype).ravel()
         added = 1 if operation == "max" else len(offsets)
         sums = tables.sum_type(layer.finish, added * (256**decoding.size + 1))
         bound = tables.largest_operand(decoding) * (added if operation == "total" else 1)
         self._tables = tables.Tables(channels)
         add, size = self._tables.add, np.dtype(sums).itemsize
-        routine = tiles.pooled(staged=staging.dtype, dtype=sums, operation=operation)
-        bias = add(np.full(TILE_CHANNELS, -staging.zero * added), sums)
-        pitch, step = TILE_CHANNELS * size, np.dtype(staging.dtype).itemsize
+        routine = pools.pooled(staged=staging.dtype, dtype=sums, operation=operation)
+        bias = add(np.full(lanes, -staging.zero * added), sums)
+        pitch, step = lanes * size, np.dtype(staging.dtype).itemsize
         blocks = [
-            Block(
-                first, min(first + TILE_CHANNELS, channels), routine, pitch, first * step, 0, bias
-            )
-            for first in range(0, channels, TILE_CHANNELS)
+            Block(first, min(first + lanes, channels), routine, pitch, first * step, 0, bias)
+            for first in range(0, channels, lanes)
         ]
         summing = Summing(
             blocks=add(np.array(blocks), np.int64),
@@ -69,7 +69,7 @@ class PoolKernel(CompiledKernel):
             zero=decoding.zero - decoding.flip,
         )
         finishing = self._tables.finishing(layer.finish, layer.output.coding, sums, bound)
-        lowest = -np.inf if is_float else -(2**15)
+        lowest = -np.inf if is_float else np.iinfo(staged).min
         fill = lowest if operation == "max" else staging.zero
         axes = down, across
         self._slide = Slide(axes, (channels, channels), staging, fill, sums, summing, finishing)

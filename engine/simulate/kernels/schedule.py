@@ -9,9 +9,10 @@ import numpy as np
 from engine.net import layers
 from engine.net.layers import Tensor
 from engine.simulate import specification
-from engine.simulate.kernels.base import WORK_TO_SHARE, CompiledKernel, Corner
+from engine.simulate.kernels.base import WORK_TO_SHARE, CompiledKernel, Corner, shares
 from engine.simulate.kernels.copying import copy
 from engine.simulate.kernels.memory import has_adjacent_channels
+from engine.simulate.kernels.native.arguments import LANES
 from engine.simulate.kernels.placing import (
     Buffers,
     Order,
@@ -45,6 +46,7 @@ class Schedule:
         self._threads, self._buffers = threads, Buffers()
         self._placed: Values = {}
         self._loose: Values = {}
+        self._held: list[np.ndarray] = []  # what a tape reads by its address alone
         self._loose_orders: dict[Tensor, Order] = {t: range(len(t.shape)) for t in inputs}
         self._readers = Counter([*outputs, *(t for part in parts for t in part.step.inputs)])
         self._actions: list[Action] = []
@@ -60,12 +62,17 @@ class Schedule:
             step()
         values = self._placed | self._loose
         self._loose.clear()
+        self._held.clear()
         return values
 
     def _add(self, part: Part) -> None:
-        step, layer, kernel = part
+        step, layer, kernel = part.step, part.layer, part.kernel
         is_solid = all(t.shape and 0 not in t.shape for t in (*step.inputs, *step.outputs))
-        if layer and isinstance(kernel, ElementwiseKernel) and self._enters(layer, kernel):
+        if part.action is not None:
+            self._actions.append(part.action)
+        elif is_solid and part.region is not None:
+            self._add_transfer(step, part.region)
+        elif layer and isinstance(kernel, ElementwiseKernel) and self._enters(layer, kernel):
             self._add_entry(layer, kernel)
         elif layer and isinstance(kernel, CompiledKernel):
             self._add_kernel(layer, kernel)
@@ -111,6 +118,16 @@ class Schedule:
             self._placed.pop(tensor, None)
             self._loose_orders[tensor] = channels_last(rank) if step.on_npu else range(rank)
 
+    def _add_transfer(self, step: Step, region: np.ndarray) -> None:
+        for tensor in step.inputs:
+            source = self._source(tensor)
+            self._actions.append([copy(region, source)])
+        self._spend(step.inputs)
+        for tensor in step.outputs:
+            self._forget(tensor)
+            self._placed[tensor] = self._new(tensor, order_of(region))
+            self._actions.append([copy(self._placed[tensor], region)])
+
     def _add_view(self, layer: layers.Layer) -> None:
         source = self._source(layer.inputs[0])
         if not np.may_share_memory(specification.compute(layer, [source]), source):
@@ -127,13 +144,18 @@ class Schedule:
         self._made(layer, result)
 
     def _enters(self, layer: layers.Layer, kernel: CompiledKernel) -> bool:
-        return kernel.is_flat and len(layer.inputs) == 1 and layer.inputs[0] not in self._placed
+        source = layer.inputs[0]
+        is_encoding = isinstance(layer, layers.Recode) and source.coding.dtype == "float32"
+        return is_encoding and kernel.is_flat and source not in self._placed
 
-    def _add_entry(self, layer: layers.Layer, kernel: CompiledKernel) -> None:
+    def _add_entry(self, layer: layers.Layer, kernel: ElementwiseKernel) -> None:
         """Quantize a loose tensor where it lies, which saves a copy of its floats."""
-        (source,), loose, threads = layer.inputs, self._loose, self._threads
-        result = self._new(layer.output, self._loose_orders[source])
-        self._actions.append(partial(_enter, loose, source, kernel, result, threads))
+        (source,), address = layer.inputs, np.zeros(1, np.int64)
+        order = self._loose_orders[source]
+        result = self._new(layer.output, order)
+        parts = shares(result.size, kernel.threads_for(result, self._threads, WORK_TO_SHARE), LANES)
+        self._actions.append(partial(_point_at, self._loose, source, order, self._held, address))
+        self._actions.append([kernel.encoding(address, result, part) for part in parts])
         self._made(layer, result)
 
     def _add_kernel(self, layer: layers.Layer, kernel: CompiledKernel) -> None:
@@ -166,7 +188,7 @@ class Schedule:
         """Take the next layers while they can work in place on each band of this tensor."""
         fused: list[tuple[CompiledKernel, list[np.ndarray]]] = []
         while self._waiting:
-            _, layer, kernel = self._waiting[0]
+            layer, kernel = self._waiting[0].layer, self._waiting[0].kernel
             if not (layer and isinstance(kernel, ElementwiseKernel | LookupKernel)):
                 break
             result = self._placed[tensor]
@@ -201,11 +223,11 @@ def _place(loose: Values, tensor: Tensor, array: np.ndarray) -> None:
     array[...] = _checked(loose, tensor)
 
 
-def _enter(
-    loose: Values, tensor: Tensor, kernel: CompiledKernel, result: np.ndarray, threads: int
+def _point_at(
+    loose: Values, tensor: Tensor, order: Order, held: list[np.ndarray], address: np.ndarray
 ) -> None:
-    source, target = images_for(kernel, [_checked(loose, tensor), result])
-    kernel.fill([source], target, threads)
+    held.append(np.ascontiguousarray(_checked(loose, tensor).transpose(order)))
+    address[0] = held[-1].ctypes.data
 
 
 def _drop(loose: Values, tensor: Tensor) -> None:

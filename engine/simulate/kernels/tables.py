@@ -1,12 +1,15 @@
 """Codings and finishes, restated as the numbers that compiled loops take."""
 
+from functools import cache
+
 import numpy as np
 
 from engine.net.coding import Coding, FixedPoint, Linear, Logarithmic, PerChannel, Real, Unrounded
 from engine.net.finish import DoubleRescale, Finish, FloatFinish, IntegerFinish, Rescale
 from engine.simulate.kernels.memory import Constants
-from engine.simulate.kernels.native import arguments
+from engine.simulate.kernels.native import arguments, logarithms
 from engine.simulate.kernels.native.arguments import LANES, Decoding, Finishing, Scaling
+from engine.simulate.kernels.native.finish import SATURATION
 from engine.simulate.kernels.native.finish import finish as finish_routine
 
 CODE_TYPES = ("int8", "uint8", "int16", "uint16")
@@ -17,15 +20,28 @@ class NoKernel(Exception):
     """The compiled loops do not cover this layer, so the specification runs it."""
 
 
+@cache  # for good, because compiled kernels hold their addresses
+def _logarithms(coding: Logarithmic) -> tuple[np.ndarray, np.ndarray]:
+    """The tables for decoding and for encoding. Both ways need normal floats."""
+    if coding.thresholds[0] < np.finfo(np.float32).tiny or np.isinf(coding.levels[-1]):
+        raise NoKernel
+    if coding.bits == 16:
+        return coding.levels, coding.thresholds
+    levels = logarithms.octave_of_levels(coding.levels)
+    thresholds = logarithms.octave_of_thresholds(coding.thresholds)
+    if levels is None or thresholds is None:
+        raise NoKernel
+    return levels, thresholds
+
+
 def decoding(coding: Coding | PerChannel, finish: Finish) -> Decoding:
     if type(finish) is FloatFinish:
         if coding in (Real(), Unrounded()):
             return Decoding(4, 0, 0, 1.0)
         if type(coding) is FixedPoint:
             return Decoding(4, 0, 0, coding.scale, arguments.FIXED_POINT)
-        # The estimate of a logarithm needs normal floats.
-        if type(coding) is Logarithmic and coding.thresholds[0] >= np.finfo(np.float32).tiny:
-            table = coding.levels.ctypes.data, coding.largest
+        if type(coding) is Logarithmic:
+            table = _logarithms(coding)[0].ctypes.data, coding.largest
             return Decoding(coding.bits // 8, 0, 0, 1.0, arguments.LOGARITHMIC, *table)
     if type(coding) is not Linear or coding.dtype not in CODE_TYPES:
         raise NoKernel
@@ -47,21 +63,42 @@ def sum_type(finish: Finish, bound: float, limit: int = INT32_LIMIT) -> type:
     return np.int32 if bound <= limit else np.int64
 
 
+def _roundings(rescale: Rescale) -> tuple[np.ndarray, np.ndarray]:
+    """Both roundings together are (product + rounding - tie) >> (up + away).
+
+    The tie is for negative products only.
+    """
+    up, away = rescale.shift_up, rescale.shift_away
+    return ((1 << up) >> 1) + ((1 << away) >> 1 << up), np.where(away > 0, 1 << up, 0)
+
+
+def high_rows(rescale: Rescale) -> np.ndarray | None:
+    """A rescale by less than a half, restated with a shift of at least 32.
+
+    The rows are the multiplier, the shift less 32, and two halves each of what is added to a
+    positive and to a negative product.
+    """
+    shift = rescale.shift_up + rescale.shift_away
+    lift, (rounding, tie) = np.maximum(32 - shift, 0), _roundings(rescale)
+    if (np.abs(rescale.multiplier) > INT32_LIMIT >> lift).any():
+        return None
+    added = [part << lift >> bits for part in (rounding, rounding - tie) for bits in (0, 32)]
+    return np.stack([rescale.multiplier << lift, shift + lift - 32, *added]).astype(np.int32)
+
+
 def narrow_rows(rescale: Rescale, bound: np.ndarray | float) -> np.ndarray | None:
     """A rescale in 32 bits after its product, if sums within the bound allow it.
 
-    Both roundings together are (product + rounding - tie) >> (up + away), where the tie is for
-    negative products only. Those two terms are multiples of 2**(up - 1), so that many low bits
-    of the product can be dropped first. The rows are the multiplier, the rounding, the tie, the
-    shift that is left, and the number of bits dropped.
+    The rounding and the tie are multiples of 2**(up - 1), so that many low bits of the product
+    can be dropped first. The rows are the multiplier, those two, the shift that is left, and the
+    number of bits dropped.
     """
     up, away = rescale.shift_up, rescale.shift_away
     largest = np.abs(rescale.multiplier) * np.asarray(bound, np.float64)
     # A channel that always gives zero must not force its huge shift on the others.
     matters = largest >= np.ldexp(0.25, up + away)
     dropped = int(np.clip(np.where(matters, up - 1, 32).min(), 0, 32))
-    rounding = (((1 << up) >> 1) + ((1 << away) >> 1 << up)) >> dropped
-    tie = np.where(away > 0, (1 << up) >> dropped, 0)
+    rounding, tie = (part >> dropped for part in _roundings(rescale))
     columns = np.broadcast_arrays(rescale.multiplier, rounding, tie, up + away - dropped, matters)
     rows = np.stack(columns[:4]) * matters
     peak = np.ldexp(largest, -dropped) * matters + rows[1] + rows[2] + 2
@@ -83,17 +120,33 @@ class Tables(Constants):
         return Scaling(mode, address, length * np.dtype(dtype).itemsize)
 
     def scaling(
-        self, rescale: Rescale | DoubleRescale | None, sums: type, bound: np.ndarray | float
+        self,
+        rescale: Rescale | DoubleRescale | None,
+        sums: type,
+        bound: np.ndarray | float,
+        keeps_negatives: bool = True,
     ) -> Scaling:
+        """The quickest mode that is exact."""
         if rescale is None:
             return Scaling()
         if type(rescale) is DoubleRescale:
             return self._table(arguments.DOUBLE, rescale.factor.reshape(1, -1), np.float64)
         if type(rescale) is not Rescale:
             raise NoKernel
-        if sums is np.int32 and (narrow := narrow_rows(rescale, bound)) is not None:
-            mode = arguments.NARROW_TIES if narrow[2].any() else arguments.NARROW
-            return self._table(mode, narrow, np.int32)
+        shift = rescale.shift_up + rescale.shift_away
+        if (rescale.multiplier == 1 << shift).all() and np.max(bound) <= SATURATION:
+            return Scaling()
+        if sums is np.int32:
+            high = high_rows(rescale)
+            if high is not None and not (keeps_negatives and rescale.shift_away.any()):
+                return self._table(arguments.HIGH, high, np.int32)
+            if (narrow := narrow_rows(rescale, bound)) is not None:
+                return self._table(arguments.NARROW, narrow, np.int32)
+            if high is not None:
+                return self._table(arguments.HIGH_TIES, high, np.int32)
+        return self._wide(rescale)
+
+    def _wide(self, rescale: Rescale) -> Scaling:
         rows = np.stack([rescale.multiplier, rescale.shift_up, rescale.shift_away])
         return self._table(arguments.WIDE, rows, np.int64)
 
@@ -102,8 +155,6 @@ class Tables(Constants):
     ) -> Finishing:
         numbers = self._numbers(finish, coding, sums, bound)
         rescale, negative = numbers.rescale.mode, numbers.negative.mode
-        if rescale == arguments.NARROW_TIES and numbers.low >= 0:
-            rescale = arguments.NARROW  # the clamp hides how negative products round
         routine = finish_routine(
             dtype=sums, rescale=rescale, negative=negative, size=numbers.size, form=numbers.form
         )
@@ -115,11 +166,15 @@ class Tables(Constants):
         size, flip, unsigned_zero, scale, form = decoding(coding, finish)[:5]
         zero = unsigned_zero - flip
         if type(finish) is IntegerFinish:
-            rescale = self.scaling(finish.rescale, sums, bound)
-            negative = self.scaling(finish.negative, sums, bound)
             if not -flip <= finish.low <= finish.high < 256**size - flip:
                 raise NoKernel
             low, high = int(finish.low) - zero, int(finish.high) - zero
+            rescale = self.scaling(finish.rescale, sums, bound, keeps_negatives=low < 0)
+            negative = Scaling()
+            if finish.negative is not None:
+                negative = self.scaling(finish.negative, sums, bound)
+                if negative.mode == arguments.NONE:  # which here would mean the same as the other
+                    negative = self._wide(finish.negative)
             return Finishing(rescale, negative, 0.0, 0.0, size, scale, zero, low, high)
         if type(finish) is not FloatFinish:
             raise NoKernel
@@ -133,5 +188,5 @@ class Tables(Constants):
             low, high = coding.code_range
         elif isinstance(coding, Logarithmic):
             scale, zero, high = float(coding.steps), coding.offset, coding.largest
-            thresholds = coding.thresholds.ctypes.data
+            thresholds = _logarithms(coding)[1].ctypes.data
         return Finishing(Scaling(), slope, *clamp, size, scale, zero, low, high, form, thresholds)

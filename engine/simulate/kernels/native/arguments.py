@@ -2,12 +2,14 @@
 
 from typing import NamedTuple
 
-from engine.simulate.kernels.paths import INSTRUCTION_SETS, settle_path
+from engine.simulate.kernels.paths import INSTRUCTION_SETS, features_of, settle_path
 
 PATH = settle_path()
 INSTRUCTIONS = INSTRUCTION_SETS[PATH]
 REGISTER = INSTRUCTIONS.lanes  # the sums in a vector register
-HAS_MASKS = REGISTER == 16
+FEATURES = features_of(PATH)
+HAS_MASKS = "avx512f" in FEATURES
+HAS_VNNI = "avx512vnni" in FEATURES or "avxvnni" in FEATURES
 
 CACHE_LINE = 64
 LANES = 16  # channels that are read or finished at once
@@ -20,7 +22,7 @@ CHUNK = 6 * PART  # pixels that share one pass over the weights
 SUMS_AT = 4096
 REST_AT = SUMS_AT + (PART + 1) * WIDEST_TILE * 8
 
-NONE, NARROW, NARROW_TIES, WIDE, DOUBLE, SLOPE = range(6)
+NONE, HIGH, HIGH_TIES, NARROW, WIDE, DOUBLE, SLOPE = range(7)  # modes of a Scaling
 PLAIN, FIXED_POINT, LOGARITHMIC = range(3)  # forms of codes; plain ones are linear or float32
 
 
@@ -172,11 +174,37 @@ class BlendCall(NamedTuple):
     finishing: Finishing
 
 
+class Formula(NamedTuple):
+    """A table of two bytes as a weighted sum. `formulas.py` explains it."""
+
+    first_flip: int = 0
+    second_flip: int = 0
+    low_gains: int = 0  # a pair of int16: each gain's low 15 bits
+    high_gains: int = 0
+    constant: int = 0
+    shift: int = 0
+    certain: int = 0  # the sum is right if it has any of these bits
+    lowest: int = 0
+    highest: int = 0
+    flip: int = 0
+
+
 class LookUpCall(NamedTuple):
     table: int
     first: View
     second: View
     target: View
+    formula: Formula
+
+
+class EncodeCall(NamedTuple):
+    """Floats that lie side by side, at an address that may change from run to run."""
+
+    source_at: int  # holds that address
+    first: int
+    stop: int
+    target: int
+    finishing: Finishing
 
 
 class Stride(NamedTuple):

@@ -61,7 +61,7 @@ def read(
         return load(code, address, count, np.float32, lanes)
     codes = load(code, address, count, f"u{decoding.size}", lanes)
     if decoding.form == LOGARITHMIC:
-        return decode_logarithmic(codes, decoding)
+        return decode_logarithmic(code, codes, decoding)
     if dtype is np.float32:
         return ((codes ^ decoding.flip).to(np.int32) - decoding.zero).to(dtype) * decoding.scale
     return (codes.to(dtype) ^ decoding.flip) - decoding.zero

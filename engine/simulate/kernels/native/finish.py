@@ -15,6 +15,7 @@ from engine.simulate.kernels.native.arguments import (
     Finishing,
 )
 from engine.simulate.kernels.native.codes import write
+from engine.simulate.kernels.native.instructions import packed
 from engine.simulate.kernels.native.logarithms import encode_logarithmic
 from engine.simulate.kernels.native.routines import Routine
 from engine.simulate.kernels.native.vectors import Code, Value, Variable
@@ -39,7 +40,32 @@ def _odd_lanes(values: Value) -> Value:
     return _even_lanes(values.pick(lane | 1 for lane in range(LANES)))
 
 
-def _narrow_rescaler(scaling: Any, channel: Value, has_ties: bool) -> Step:
+def _high_rescaler(scaling: Any, channel: Value, has_ties: bool) -> Step:
+    """The result lies in the products' high halves. `tables.high_rows` explains the parameters."""
+    multiplier, shift, *halves = (_parameter(scaling, row, channel, np.int32) for row in range(6))
+
+    def in_64_bits(low: Value, high: Value, first: int) -> Value:
+        lanes = np.add.outer(np.arange(first, LANES, 2), [0, LANES])
+        return low.pick(lanes.ravel(), high).view(np.int64)
+
+    def half(first: int) -> Step:
+        widened = _odd_lanes if first else _even_lanes
+        factor = widened(multiplier)
+        usual, if_negative = in_64_bits(*halves[:2], first), in_64_bits(*halves[2:], first)
+
+        def rounded(sums: Value) -> Value:
+            product = widened(sums) * factor
+            result = product + usual
+            return (product + if_negative).where(product < 0, result) if has_ties else result
+
+        return lambda sums: rounded(sums).view(np.int32)
+
+    even, odd = half(0), half(1)
+    high_halves = np.add.outer(np.arange(1, LANES, 2), [0, LANES]).ravel()
+    return lambda sums: even(sums).pick(high_halves, odd(sums)) >> shift
+
+
+def _narrow_rescaler(scaling: Any, channel: Value) -> Step:
     """Only the product needs 64 bits. `tables.narrow_rows` explains the parameters."""
     multiplier, rounding, tie, shift, dropped = (
         _parameter(scaling, row, channel, np.int32) for row in range(5)
@@ -52,8 +78,7 @@ def _narrow_rescaler(scaling: Any, channel: Value, has_ties: bool) -> Step:
         even = (_even_lanes(sums) * even_multiplier).shift_in_zeros(to_low_half).view(np.int32)
         odd = ((_odd_lanes(sums) * odd_multiplier) << to_high_half).view(np.int32)
         product = even.pick((lane + LANES * (lane % 2) for lane in range(LANES)), odd)
-        half = when_negative.where(product < 0, rounding) if has_ties else rounding
-        return (product + half) >> shift
+        return (product + when_negative.where(product < 0, rounding)) >> shift
 
     return rescale
 
@@ -88,8 +113,10 @@ def _saturated(values: Value) -> Value:
 def rescaler(mode: int, scaling: Any, channel: Value) -> Step:
     """For sums of LANES channels, which keep their type."""
     match mode:
-        case arguments.NARROW | arguments.NARROW_TIES:
-            return _narrow_rescaler(scaling, channel, mode == arguments.NARROW_TIES)
+        case arguments.HIGH | arguments.HIGH_TIES:
+            return _high_rescaler(scaling, channel, mode == arguments.HIGH_TIES)
+        case arguments.NARROW:
+            return _narrow_rescaler(scaling, channel)
         case arguments.WIDE:
             return lambda sums: _wide_rescale(sums, scaling, channel)
         case arguments.DOUBLE:
@@ -107,28 +134,18 @@ def _activation(finishing: Any, channel: Value, rescale: int, negative: int) -> 
     return lambda sums: below_zero(sums).where(sums < 0, usual(sums))
 
 
-def _packed(code: Code, instruction: str, low: Value, high: Value) -> Value:
-    """Two registers as one of half the width, saturated. Each 128 bits take from both."""
-    name = (
-        f"llvm.x86.avx2.{instruction}" if PATH == "avx2" else f"llvm.x86.avx512.{instruction}.512"
-    )
-    return code.call(name, f"i{low.dtype.itemsize // 2}", 2 * low.lanes, low, high)
-
-
 def _byte_codes(code: Code, parts: list[Value], finishing: Any) -> Value:
     """Of two or four registers, which are packed early so that less work is left."""
     registers = [p.pick(range(i, i + REGISTER)) for p in parts for i in range(0, LANES, REGISTER)]
-    pairs = [_packed(code, "packssdw", *registers[i : i + 2]) for i in range(0, len(registers), 2)]
+    pairs = [packed(code, "packssdw", *registers[i : i + 2]) for i in range(0, len(registers), 2)]
     # From 0 to 255 above the lowest code, where the next packing saturates.
     lowest = pairs[0].like(finishing.low)
     name = f"llvm.ssub.sat.v{lowest.lanes}i16"
     above = [code.call(name, np.int16, lowest.lanes, pair, lowest) for pair in pairs]
-    packed = _packed(code, "packuswb", above[0], above[-1])
+    merged = packed(code, "packuswb", above[0], above[-1])
     fours = np.arange(REGISTER).reshape(-1, 4).T[: len(registers)].ravel()
-    ordered = packed.view(np.int32).pick(fours).view(np.uint8)
-    span = ordered.like(finishing.high - finishing.low)
-    clamped = code.call(f"llvm.umin.v{span.lanes}i8", np.uint8, span.lanes, ordered, span)
-    return clamped + (finishing.low + finishing.zero)
+    ordered = merged.view(np.int32).pick(fours).view(np.uint8)
+    return ordered.at_most(finishing.high - finishing.low) + (finishing.low + finishing.zero)
 
 
 def _integer_codes(steps: Value, finishing: Any) -> Value:
@@ -136,10 +153,10 @@ def _integer_codes(steps: Value, finishing: Any) -> Value:
     return clamped.to(f"i{finishing.size}") + finishing.zero
 
 
-def _float_codes(values: Value, finishing: Any, form: int) -> Value:
+def _float_codes(code: Code, values: Value, finishing: Any, form: int) -> Value:
     values = values.at_least(finishing.floor).at_most(finishing.ceiling)
     if form == arguments.LOGARITHMIC:
-        return encode_logarithmic(values, finishing).to(f"i{finishing.size}")
+        return encode_logarithmic(code, values, finishing).to(f"i{finishing.size}")
     if form == arguments.PLAIN and finishing.size == 4:
         return values
     steps = values / finishing.scale
@@ -182,7 +199,7 @@ def finish(
             loaded = [(sums + pixel * pitch + s * itemsize).load(dtype, LANES) for s in starts]
             parts = [step(part) for step, part in zip(steps, loaded, strict=True)]
             if dtype is np.float32:
-                codes = _float_codes(parts[0], finishing, form)
+                codes = _float_codes(code, parts[0], finishing, form)
             elif left is None:
                 codes = _byte_codes(code, parts, finishing)
             else:
@@ -191,7 +208,7 @@ def finish(
 
     done = Variable(count.like(0))
     # Nearly all the work of an 8-bit network gets wider loops.
-    if dtype is np.int32 and size == 1 and rescale <= arguments.NARROW_TIES and PATH != "portable":
+    if dtype is np.int32 and size == 1 and rescale <= arguments.NARROW and PATH != "portable":
         for lanes in range(WIDEST_TILE, REGISTER, -TILE_CHANNELS):
             with code.loop(done.value, count - (lanes - 1), lanes) as first:
                 column(first, lanes, None)

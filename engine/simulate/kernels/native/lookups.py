@@ -1,27 +1,71 @@
 """Tables, indexed by the bits of one code or of two."""
 
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
 import numpy as np
 
-from engine.simulate.kernels.native.arguments import HAS_MASKS, LANES, PATH, REGISTER, LookUpCall
+from engine.simulate.kernels.native.arguments import (
+    FEATURES,
+    HAS_MASKS,
+    LANES,
+    PATH,
+    REGISTER,
+    LookUpCall,
+)
 from engine.simulate.kernels.native.codes import address_in, load, write
+from engine.simulate.kernels.native.instructions import (
+    BYTES,
+    add_pair_products,
+    in_every_128_bits,
+    packed,
+    shuffled,
+    unpacked,
+)
 from engine.simulate.kernels.native.routines import Routine
 from engine.simulate.kernels.native.vectors import Code, Value
 
-BYTES = 4 * REGISTER
+LOW_BITS = 15  # of a formula's gain
 
 
-def _shuffled(code: Code, rows: list[Value], codes: Value) -> Value:
-    """A shuffle looks up 16 entries by the low four bits. The high four choose among those."""
-    name = "llvm.x86.avx2.pshuf.b" if PATH == "avx2" else "llvm.x86.avx512.pshuf.b.512"
+def _in_registers(code: Code, table: Value) -> Callable[[Value], Value]:
+    """A table of 256 bytes. A shuffle looks up the low bits, and the others choose a shuffle."""
+    permutes = "avx512vbmi" in FEATURES
+    if permutes:
+        rows = [(table + BYTES * i).load(np.int8, BYTES) for i in range(4)]
+    else:
+        rows = [in_every_128_bits(table + 16 * i) for i in range(16)]
 
-    def chosen(rows: list[Value]) -> Value:
+    def chosen(codes: Value, rows: list[Value], bit: int) -> Value:
+        if permutes and len(rows) == 2:
+            name = "llvm.x86.avx512.vpermi2var.qi.512"
+            return code.call(name, np.int8, BYTES, rows[0], codes, rows[1])
         if len(rows) == 1:
-            return code.call(name, np.int8, BYTES, rows[0], codes & 15)
-        half = len(rows) // 2
-        is_upper = (codes.view(np.int16) << 4 - half.bit_length()).view(np.int8) < 0
-        return chosen(rows[half:]).where(is_upper, chosen(rows[:half]))
+            return shuffled(code, rows[0], codes & 15)
+        half, is_upper = len(rows) // 2, (codes.view(np.int16) << 7 - bit).view(np.int8) < 0
+        upper, lower = (chosen(codes, part, bit - 1) for part in (rows[half:], rows[:half]))
+        return upper.where(is_upper, lower)
 
-    return chosen(rows)
+    return lambda codes: chosen(codes, rows, 7)
+
+
+def _by_formula(code: Code, formula: Any, first: Value, second: Value) -> tuple[Value, Value]:
+    """The entries, and whether any of them is in doubt."""
+    low_gains, high_gains, constant = (
+        number.to(np.int32).repeated(REGISTER)
+        for number in (formula.low_gains, formula.high_gains, formula.constant)
+    )
+    sums = []
+    for both in unpacked(first ^ formula.first_flip, second ^ formula.second_flip):
+        for pairs in unpacked(both, both.like(0)):
+            high = add_pair_products(code, constant.like(0), pairs, high_gains) << LOW_BITS
+            sums.append(add_pair_products(code, high + constant, pairs, low_gains))
+    doubts = reduce(Value.__or__, [(total & formula.certain).equals(0) for total in sums])
+    whole = [total >> formula.shift for total in sums]
+    words = (packed(code, "packssdw", *whole[i : i + 2]) for i in (0, 2))
+    entries = packed(code, "packuswb", *words).view(np.uint8)
+    return entries.at_least(formula.lowest).at_most(formula.highest) ^ formula.flip, doubts.any()
 
 
 def _gathered(code: Code, table: Value, indices: Value, size: int) -> Value:
@@ -33,37 +77,50 @@ def _gathered(code: Code, table: Value, indices: Value, size: int) -> Value:
 
 
 @Routine
-def look_up(code: Code, at: Value, scratch: Value, *, inputs: int, size: int, entry: int) -> None:
+def look_up(
+    code: Code, at: Value, scratch: Value, *, inputs: int, size: int, entry: int, has_formula: bool
+) -> None:
     """Codes of `size` bytes become entries of `entry` bytes. A second input is the high byte."""
     call = at.record(LookUpCall)
     views, target = [call.first, call.second][:inputs], call.target
     is_shuffled = inputs == size == entry == 1 and PATH != "portable"
-    if is_shuffled:
-        everywhere = np.arange(BYTES) % 16
-        rows = [(call.table + 16 * i).load(np.int8, 16).pick(everywhere) for i in range(16)]
+    entries_for = _in_registers(code, call.table) if is_shuffled else None
 
     def index(codes: list[Value]) -> Value:
         low = codes[0].to(np.int32)
         return low if inputs == 1 else low | (codes[1].to(np.int32) << 8)
 
-    def translate(sources: list[Value], results: Value) -> None:
-        if is_shuffled:
-            for done, count in code.vectors(target.channels, BYTES):
-                codes = load(code, sources[0] + done, count, np.int8, BYTES)
-                write(code, results + done, count, _shuffled(code, rows, codes))
-        elif HAS_MASKS:
-            for done, count in code.vectors(target.channels, LANES):
+    def from_memory(sources: list[Value], results: Value, length: Value) -> None:
+        if HAS_MASKS:
+            for done, count in code.vectors(length, LANES):
                 both = [load(code, s + done * size, count, f"u{size}", LANES) for s in sources]
                 found = _gathered(code, call.table, index(both), entry)
                 write(code, results + done * entry, count, found.to(f"i{entry}"))
         else:
-            with code.loop(0, target.channels) as done:
+            with code.loop(0, length) as done:
                 place = index([(s + done * size).load(f"u{size}") for s in sources])
                 (results + done * entry).store((call.table + place * entry).load(f"i{entry}"))
+
+    def by_register(sources: list[Value], results: Value, count: Value | None) -> None:
+        codes = [load(code, source, count, np.int8, BYTES) for source in sources]
+        if entries_for:
+            write(code, results, count, entries_for(*codes))
+            return
+        entries, is_in_doubt = _by_formula(code, call.formula, *codes)
+        with code.either(is_in_doubt, likely=False) as (in_doubt, certain):
+            with in_doubt:
+                from_memory(sources, results, code.constant(BYTES) if count is None else count)
+            with certain:
+                write(code, results, count, entries)
 
     with (
         code.loop(0, target.batch) as image,
         code.loop(0, target.height) as y,
         code.loop(0, target.width) as x,
     ):
-        translate([address_in(v, image, y, x) for v in views], address_in(target, image, y, x))
+        *sources, results = (address_in(view, image, y, x) for view in (*views, target))
+        if is_shuffled or has_formula:
+            for done, count in code.vectors(target.channels, BYTES):
+                by_register([source + done for source in sources], results + done, count)
+        else:
+            from_memory(sources, results, target.channels)

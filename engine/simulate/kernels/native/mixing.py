@@ -12,12 +12,13 @@ from engine.simulate.kernels.native.arguments import (
     SUMS_AT,
     BlendCall,
     CombineCall,
+    EncodeCall,
     Operand,
 )
 from engine.simulate.kernels.native.codes import address_in, read
 from engine.simulate.kernels.native.finish import rescaler
+from engine.simulate.kernels.native.pools import larger
 from engine.simulate.kernels.native.routines import Routine
-from engine.simulate.kernels.native.tiles import larger
 from engine.simulate.kernels.native.vectors import Code, Value
 
 PITCH = 8 * LANES  # from one pixel's sums to the next
@@ -95,6 +96,25 @@ def combine(code: Code, at: Value, scratch: Value) -> None:
                 codes = address_in(operand.source, image, y, x) + first * operand.decoding.size
                 channel = call.first_channel + first
                 operand.routine.run(operand.at, codes, pixels, channel, count, scratch + SUMS_AT)
+
+
+@Routine
+def encode(code: Code, at: Value, scratch: Value) -> None:
+    """Floats are finished where they lie, but for the last few, which are short of a vector."""
+    call = at.record(EncodeCall)
+    source, finishing, size = call.source_at.item(0), call.finishing, call.finishing.size
+    most, whole = code.constant(SUMS_AT // 8), call.stop - ((call.stop - call.first) & LANES - 1)
+    with code.loop(0, most) as vector:
+        (scratch + vector * 8).store(vector * LANES * size)
+
+    def finish(floats: Value, first: Value, vectors: Any, lanes: Any) -> None:
+        place = scratch, call.target + first * size, 0, lanes
+        finishing.routine.run(finishing.at, floats, 4 * LANES, vectors, *place)
+
+    with code.loop(call.first, whole, most * LANES) as first:
+        finish(source + first * 4, first, ((whole - first) / LANES).at_most(most), LANES)
+    code.copy(scratch + SUMS_AT, source + whole * 4, (call.stop - whole) * 4)
+    finish(scratch + SUMS_AT, whole, 1, call.stop - whole)
 
 
 @Routine

@@ -20,7 +20,7 @@ from llvmlite import binding, ir
 from engine.errors import InputError
 from engine.events import log
 from engine.files import write_atomically
-from engine.simulate.kernels.native.arguments import INSTRUCTIONS, PATH
+from engine.simulate.kernels.native.arguments import FEATURES, INSTRUCTIONS, PATH
 from engine.simulate.kernels.native.vectors import WORD, Code, Value
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -31,7 +31,7 @@ _loading = threading.Lock()
 def cache_folder() -> Path:
     """Its name covers the compiler, the path and every source of this package."""
     digest = hashlib.sha256(llvmlite.__version__.encode())
-    digest.update(repr(INSTRUCTIONS).encode())
+    digest.update(repr((INSTRUCTIONS, FEATURES)).encode())
     for source in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(source.read_bytes())
     root = platformdirs.user_cache_path("npu-studio", appauthor=False)
@@ -51,7 +51,8 @@ def _target_machine() -> Any:
     binding.initialize_native_asmprinter()
     target = binding.Target.from_triple(binding.get_process_triple())
     reloc = "static" if target.name.startswith("x86") else "default"
-    return target.create_target_machine(INSTRUCTIONS.cpu, reloc=reloc, jit=True)
+    features = ",".join(f"+{feature}" for feature in FEATURES)
+    return target.create_target_machine(INSTRUCTIONS.cpu, features, reloc=reloc, jit=True)
 
 
 @cache
@@ -113,13 +114,19 @@ class Routine:
         _linker().finalize_object()
         return _linker().get_function_address(name)
 
+    def _arity(self, variant: dict[str, Any]) -> int:
+        return len(inspect.signature(self._emit).parameters) - len(variant) - 1
+
+    def _body(self, code: Code, arguments: list[Value], variant: dict[str, Any]) -> None:
+        self._emit(code, *arguments, **variant)
+
     def _module(self, name: str, variant: dict[str, Any]) -> ir.Module:
-        count = len(inspect.signature(self._emit).parameters) - len(variant) - 1
-        function = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), [WORD] * count), name)
+        kind = ir.FunctionType(ir.VoidType(), [WORD] * self._arity(variant))
+        function = ir.Function(ir.Module(), kind, name)
         function.attributes.add("nounwind")
         builder, body = ir.IRBuilder(function.append_basic_block()), function.append_basic_block()
         builder.branch(body)
         builder.position_at_end(body)
-        self._emit(Code(builder), *(Value(builder, a, np.int64) for a in function.args), **variant)
+        self._body(Code(builder), [Value(builder, a, np.int64) for a in function.args], variant)
         builder.ret_void()
         return function.module

@@ -11,11 +11,15 @@ import numpy as np
 from engine.simulate.kernels.native.arguments import (
     CACHE_LINE,
     INSTRUCTIONS,
-    PATH,
     REGISTER,
     TILE_CHANNELS,
     Block,
     Summing,
+)
+from engine.simulate.kernels.native.instructions import (
+    add_byte_products,
+    add_float_products,
+    add_pair_products,
 )
 from engine.simulate.kernels.native.routines import Routine
 from engine.simulate.kernels.native.vectors import Code, Value, Variable
@@ -24,24 +28,24 @@ from engine.simulate.kernels.native.vectors import Code, Value, Variable
 INTERLEAVED = np.arange(TILE_CHANNELS).reshape(-1, 2, 4).transpose(1, 0, 2).ravel()
 
 
-def add_byte_products(code: Code, total: Value, unsigned: Value, signed: Value) -> Value:
-    """Each 32-bit lane of the operands holds four bytes, whose products it sums."""
-    operands = unsigned.view(np.uint8), signed.view(np.int8)
-    return code.call("llvm.x86.avx512.vpdpbusd.512", np.int32, REGISTER, total, *operands)
+class Work(NamedTuple):
+    """What a Block's routine is given: it fills `sums`, a row for each pixel."""
+
+    summing: Any
+    block: Any
+    origins: Value  # a table of each pixel's address in the staged image
+    divisors: Value
+    pixels: Value
+    sums: Value
 
 
-def add_pair_products(code: Code, total: Value, left: Value, right: Value) -> Value:
-    left, right = left.view(np.int16), right.view(np.int16)
-    if PATH == "portable":
-        products = left.to(np.int32) * right.to(np.int32)
-        even, odd = (products.pick(range(first, 2 * REGISTER, 2)) for first in (0, 1))
-        return total + (even + odd)
-    name = "llvm.x86.avx2.pmadd.wd" if PATH == "avx2" else "llvm.x86.avx512.pmaddw.d.512"
-    return total + code.call(name, np.int32, REGISTER, left, right)
+class TileRoutine(Routine):
+    def _arity(self, variant: dict[str, Any]) -> int:
+        return len(Work._fields)
 
-
-def add_float_products(code: Code, total: Value, left: Value, right: Value) -> Value:
-    return total + left * right
+    def _body(self, code: Code, arguments: list[Value], variant: dict[str, Any]) -> None:
+        summing, block, *rest = arguments
+        self._emit(code, Work(summing.record(Summing), block.record(Block), *rest), **variant)
 
 
 class Tile(NamedTuple):
@@ -65,13 +69,13 @@ class Tile(NamedTuple):
             total.value = add[self.dtype.kind](self.code, total.value, operand, weight)
 
 
-def _offset(summing: Any, index: Any) -> Value:
+def offset_of(summing: Any, index: Any) -> Value:
     return (summing.offsets + index * 4).load(np.int32)
 
 
 def _matrix_step(tile: Tile, summing: Any, step: Value) -> None:
     """32 bits of neighbouring operands, which go to all the channels."""
-    weights, offset = tile.next_weights(), _offset(summing, step)
+    weights, offset = tile.next_weights(), offset_of(summing, step)
     for pixel, origin in enumerate(tile.origins):
         operand = (origin + offset).load(weights[0].dtype).repeated(REGISTER)
         tile.accumulate(pixel, [operand] * len(weights), weights)
@@ -80,7 +84,7 @@ def _matrix_step(tile: Tile, summing: Any, step: Value) -> None:
 def _depthwise_step(tile: Tile, summing: Any, step: Value) -> None:
     """One cell of the window in floats, or two in integers."""
     weights, terms = tile.next_weights(), 4 // tile.dtype.itemsize
-    offsets = [_offset(summing, step * terms + term) for term in range(terms)]
+    offsets = [offset_of(summing, step * terms + term) for term in range(terms)]
     order = INTERLEAVED if terms == 2 else np.arange(TILE_CHANNELS)
     halves = np.add.outer(order, TILE_CHANNELS * np.arange(terms)).reshape(2, -1)
     for pixel, origin in enumerate(tile.origins):
@@ -93,23 +97,12 @@ def _picked(pair: list[Value], order: np.ndarray) -> list[Value]:
     return [pair[0].pick(half, pair[1]) for half in order.reshape(2, -1)]
 
 
-@Routine
+@TileRoutine
 def weighted(
-    code: Code,
-    summing_at: Value,
-    block_at: Value,
-    origins: Value,
-    divisors: Value,
-    pixels: Value,
-    sums: Value,
-    *,
-    staged: type,
-    dtype: type,
-    registers: int,
-    is_depthwise: bool,
+    code: Code, work: Work, *, staged: type, dtype: type, registers: int, is_depthwise: bool
 ) -> None:
-    """Fill `sums`, a row for each pixel, for one block of output channels."""
-    summing, block = summing_at.record(Summing), block_at.record(Block)
+    """The sums of a convolution."""
+    summing, block, origins, _, pixels, sums = work
     step_bytes, tallest = 4 * REGISTER * registers, INSTRUCTIONS.tiles[registers]
     columns = [REGISTER * np.dtype(dtype).itemsize * i for i in range(registers + 1)]
     pitch = columns.pop()
@@ -160,51 +153,3 @@ def weighted(
         with code.loop(done.value, pixels - (height - 1), height) as pixel:
             sum_tile(pixel, height)
             done.value = pixel + height
-
-
-def larger(left: Value, right: Value) -> Value:
-    """As NumPy's maximum: NaN if either is."""
-    return left.at_least(right).where(right.equals(right), right)
-
-
-def _average(total: Value, count: Value, zero: Value) -> Value:
-    if total.is_float:
-        return total / count
-    stored = total + zero * count
-    # Far below 2**53, a quotient in float64 truncates to the exact one.
-    size = (stored.negated_where(stored < 0) + (count >> 1)).to(np.float64)
-    return (size / count).to(total.dtype).negated_where(stored < 0) - zero
-
-
-@Routine
-def pooled(
-    code: Code,
-    summing_at: Value,
-    block_at: Value,
-    origins: Value,
-    divisors: Value,
-    pixels: Value,
-    sums: Value,
-    *,
-    staged: type,
-    dtype: type,
-    operation: str,
-) -> None:
-    """As `weighted`, for the "max", the "total" or the "average" under the window."""
-    summing, block = summing_at.record(Summing), block_at.record(Block)
-    cells, bias = summing.pieces.item(1), block.bias.load(dtype, TILE_CHANNELS)
-    with code.loop(0, pixels) as pixel:
-        origin = origins.item(pixel) + block.input_offset
-
-        def cell(index: Any) -> Value:
-            return (origin + _offset(summing, index)).load(staged, TILE_CHANNELS)
-
-        so_far = Variable(cell(0) if operation == "max" else cell(0).to(dtype))
-        with code.loop(1, cells) as index:
-            so_far.value = (larger if operation == "max" else Value.__add__)(
-                so_far.value, cell(index)
-            )
-        total = so_far.value if dtype is np.float32 else so_far.value.to(dtype) + bias
-        if operation == "average":
-            total = _average(total, divisors.item(pixel), summing.zero)
-        (sums + pixel * block.pitch).store(total)

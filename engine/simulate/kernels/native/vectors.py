@@ -41,7 +41,8 @@ def _arithmetic(for_integers: str, for_floats: str = "") -> Callable[["Value", A
 
 def _comparison(symbol: str) -> Callable[["Value", Any], "Value"]:
     def operator(self: "Value", other: Any) -> "Value":
-        emit = self.builder.fcmp_ordered if self.is_float else self.builder.icmp_signed
+        names = {"f": "fcmp_ordered", "u": "icmp_unsigned"}
+        emit = getattr(self.builder, names.get(self.dtype.kind, "icmp_signed"))
         return Value(self.builder, emit(symbol, self.ir, self.like(other).ir), bool)
 
     return operator
@@ -119,6 +120,11 @@ class Value:
 
     def negated_where(self, condition: "Value") -> "Value":
         return (self.like(0) - self).where(condition, self)
+
+    def any(self) -> "Value":
+        """Whether this condition holds in any lane."""
+        bits = self.builder.bitcast(self.ir, ir.IntType(self.lanes))
+        return Value(self.builder, self.builder.icmp_unsigned("!=", bits, bits.type(0)), bool)
 
     def load(self, dtype: DTypeLike, lanes: int | None = None) -> "Value":
         """What lies at this address."""

@@ -38,7 +38,7 @@ def stage(
     is_dense = source.channels.equals(channels) & source.pixel_step.equals(channels * size)
     together = (stop - start).at_least(1).where(is_dense, 1)
     element = sliding.fill if dtype is np.float32 else sliding.fill.to(np.int64)
-    padding, lanes = element.to(dtype).repeated(LANES), max(64 // itemsize, LANES)
+    padding, lanes = element.to(dtype).repeated(LANES), 64 // itemsize
 
     def pad(line: Value, first: Any, last: Value) -> None:
         """This may write up to a vector too much, so go from left to right."""

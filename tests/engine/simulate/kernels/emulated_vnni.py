@@ -1,4 +1,4 @@
-"""Runs pytest on the VNNI path without a VNNI CPU: its one instruction is spelled out instead.
+"""Runs pytest on the VNNI path without a VNNI CPU: its two instructions are spelled out instead.
 
 Everything else on that path is the real code: staging as bytes, packing by fours, the bias.
 """
@@ -9,24 +9,27 @@ import numpy as np
 import pytest
 
 from engine.simulate.kernels import paths
+from engine.simulate.kernels.native.vectors import Code
+
+native_call = Code.call
 
 
-def add_byte_products(code, total, unsigned, signed):
-    products = unsigned.view(np.uint8).to(np.int32) * signed.view(np.int8).to(np.int32)
-    for byte in range(4):
-        total += products.pick(range(byte, products.lanes, 4))
+def emulating_call(code, name, dtype, lanes, *operands):
+    if "vpdp" not in name:
+        return native_call(code, name, dtype, lanes, *operands)
+    total, left, right = operands
+    products, terms = left.to(np.int32) * right.to(np.int32), left.lanes // lanes
+    for term in range(terms):
+        total += products.pick(range(term, products.lanes, terms))
     return total
 
 
 def main():
-    cpu = paths.INSTRUCTION_SETS["avx512"].cpu
-    paths.INSTRUCTION_SETS["vnni"] = paths.INSTRUCTION_SETS["vnni"]._replace(cpu=cpu, needs=())
+    paths.INSTRUCTION_SETS["vnni"] = paths.INSTRUCTION_SETS["avx512"]
     paths.choose_path("vnni")
-    from engine.simulate.kernels.native import routines, tiles
+    from engine.simulate.kernels.native import arguments
 
-    tiles.add_byte_products = add_byte_products
-    folder = routines.cache_folder() / "emulated"
-    routines.cache_folder = lambda: folder
+    arguments.HAS_VNNI, Code.call = True, emulating_call
     return pytest.main(sys.argv[1:])
 
 

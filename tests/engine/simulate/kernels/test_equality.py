@@ -10,8 +10,10 @@ from engine.net import layers
 from engine.net.coding import FixedPoint, Linear, Logarithmic, PerChannel, Real
 from engine.net.finish import FloatFinish, IntegerFinish, Rescale
 from engine.simulate import kernels, specification
+from engine.simulate.kernels import pointwise
 from engine.simulate.kernels.base import Corner
 from engine.simulate.kernels.copying import copy
+from engine.simulate.kernels.formulas import formula_for
 from engine.simulate.kernels.native import winograd
 from engine.simulate.kernels.tape import Tape
 from tests.random_layers import COMPUTING_KINDS, KINDS, NUMBERS, random_inputs, random_layer
@@ -119,6 +121,17 @@ def test_many_bands_on_many_threads(shape):
     assert_exact(layer, random_inputs(layer), threads=3)
 
 
+@pytest.mark.parametrize("side", [3, 5])
+@pytest.mark.parametrize(("stride", "dilation"), [(1, 1), (2, 1), (4, 1), (1, 2)])
+def test_depthwise_windows_that_share_columns(side, stride, dilation):
+    channels, size = 64 + 32 + 3, (19 - (side - 1) * dilation) // stride + 1
+    weights = np.random.default_rng(0).integers(-128, 128, (channels, 1, side, side), np.int8)
+    source, output = tensor((2, channels, 17, 17), "uint8", 99), tensor((2, channels, size, size))
+    window = layers.Window((side,) * 2, (stride,) * 2, (dilation,) * 2, (2, 1, 1, 2))
+    layer = replace(convolution(source, weights, output, channels, 9), window=window)
+    assert len(np.unique(assert_exact(layer, random_inputs(layer)))) > 100
+
+
 @pytest.mark.parametrize("shape", [(6, 16, 5), (7, 33, 112), (23, 17, 64), (9, 1500, 3)])
 def test_winograd_on_whole_outputs_and_on_odd_windows(shape):
     layer = plain_convolution(*shape)
@@ -128,7 +141,7 @@ def test_winograd_on_whole_outputs_and_on_odd_windows(shape):
     fill(kernel, [source], target, row=3, channel=1, source_row=2)
     np.testing.assert_array_equal(target, expected)
     (call,) = kernel.calls([source], target, Corner())
-    assert (call.routine == winograd.slide_by_squares()) == (kernels.path() != "vnni")
+    assert (call.routine == winograd.slide_by_squares()) == ("vnni" not in kernels.path())
 
 
 @pytest.mark.parametrize("inputs", [1827, 1828])
@@ -150,6 +163,52 @@ def test_large_layers_of_byte_codes_are_tables_of_every_pair(operation):
     assert_exact(layer, [left.view(np.int8), right])
     by_pixel = replace(layer, inputs=(operands[0], tensor((1, 1, 32, 32), "uint8", 100)))
     assert_exact(by_pixel, [left.view(np.int8), right[:, :1]])
+
+
+def sum_of_bytes(seed):
+    """With LiteRT's three roundings, or in the manner of a chip that only shifts."""
+    rng = np.random.default_rng(seed)
+    dtypes = rng.choice(["int8", "uint8"], 3).tolist()
+    *inputs, output = (
+        tensor((1, 64, 32, 32), dtype, np.iinfo(dtype).min + int(rng.integers(256)))
+        for dtype in dtypes
+    )
+    if seed % 3:
+        alignment = Rescale.of(2**30, 11), Rescale.of(rng.integers(2**30, 2**31), 11, 2)
+        rescale = Rescale.of(rng.integers(2**30, 2**31), 31, rng.integers(16, 21))
+    else:
+        alignment = tuple(Rescale.of(gain) for gain in rng.integers(1, 99, 2))
+        rescale = Rescale.of(1, rng.integers(4, 8))
+    lowest, highest = output.coding.code_range
+    return layers.Elementwise(
+        **NAMES,
+        inputs=tuple(inputs),
+        output=output,
+        operation=str(rng.choice(["add", "subtract"])),
+        alignment=alignment,
+        finish=IntegerFinish(rescale, lowest + seed, highest - seed),
+    )
+
+
+def test_sums_of_bytes_by_formula_on_every_pair(monkeypatch):
+    found = []
+    monkeypatch.setattr(
+        pointwise, "formula_for", lambda *given: found.append(formula_for(*given)) or found[-1]
+    )
+    pairs = np.indices((256, 256), np.uint8).reshape(2, 1, 64, 32, 32)
+    for layer in map(sum_of_bytes, range(24)):
+        inputs = [codes.view(t.coding.dtype) for codes, t in zip(pairs, layer.inputs, strict=True)]
+        assert_exact(layer, inputs)
+    assert kernels.path() == "portable" or sum(map(bool, found)) >= 20
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "float32"])
+@pytest.mark.parametrize("planes", [2, 3])
+def test_planes_become_pixels(dtype, planes):
+    source = np.random.default_rng(0).integers(0, 99, (2, planes, 37)).astype(dtype).swapaxes(1, 2)
+    memory = np.zeros((2, 38, planes), dtype)
+    Tape([[copy(memory[:, :-1], source)]])()
+    np.testing.assert_array_equal(memory, np.pad(source, [(0, 0), (0, 1), (0, 0)]))
 
 
 @pytest.mark.parametrize("dtype", ["int8", "int16", "float32"])
@@ -205,7 +264,7 @@ def test_the_largest_sums(codes, weights, terms, shift):
 def test_every_tie_of_a_rescale(multiplier, up):
     codes = np.arange(-(2**15), 2**15, 5).astype(np.int16).reshape(1, -1, 1)
     source = tensor(codes.shape, "int16")
-    for away in (0, 1, 3, 22):
+    for away in (0, 1, 3, 22, max(33 - up, 2)):
         for negative in (None, Rescale.of(-multiplier, up, away)):
             finish = IntegerFinish(Rescale.of(multiplier, up, away), -32768, 32767, negative)
             layer = layers.Recode(**NAMES, inputs=(source,), output=source, finish=finish)

@@ -24,6 +24,7 @@ EQUALITY = [
     "-p",
     "no:pytest-qt",
 ]
+INTEGERS = ["-k", "not float and not logarithmic and not tie"]
 LOOK_UP = """
 import logging, pathlib, sys, platformdirs
 platformdirs.user_cache_path = lambda *_, **__: pathlib.Path(sys.argv[1])
@@ -52,12 +53,14 @@ def output_of(process):
 def test_the_other_paths_equal_the_specification(name):
     if name not in paths.available_paths():
         pytest.skip(f"this CPU lacks {paths.INSTRUCTION_SETS[name].title}")
-    output_of(start("-m", "pytest", *EQUALITY, path=name))
+    # VNNI changes nothing in the code for floats.
+    is_covered = name == "avxvnni" or (name, kernels.path()) == ("avx512", "vnni")
+    output_of(start("-m", "pytest", *EQUALITY, *(INTEGERS if is_covered else ()), path=name))
 
 
 @pytest.mark.skipif(paths.available_paths()[0] != "avx512", reason="for AVX-512 without VNNI")
 def test_the_vnni_path_with_its_instruction_emulated():
-    output_of(start(HERE / "emulated_vnni.py", *EQUALITY, "-k", "not float and not 16 and not tie"))
+    output_of(start(HERE / "emulated_vnni.py", *EQUALITY, *INTEGERS))
 
 
 def test_kernels_load_on_first_use_and_the_path_is_logged_once():
