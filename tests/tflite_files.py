@@ -64,9 +64,11 @@ class Graph:
         operator = schema.OperatorT(len(self.model.operatorCodes) - 1, operands, results)
         operator.customOptions = custom and list(custom)
         if table:
-            operator.builtinOptionsType = getattr(schema.BuiltinOptions, f"{table}Options")
+            union = "Options" if hasattr(schema.BuiltinOptions, f"{table}Options") else "Options2"
+            number = getattr(getattr(schema, f"Builtin{union}"), f"{table}Options")
+            setattr(operator, f"builtin{union}Type", number)
             camel = {re.sub("_(.)", lambda m: m[1].upper(), k): v for k, v in options.items()}
-            operator.builtinOptions = getattr(schema, f"{table}OptionsT")(**camel)
+            setattr(operator, f"builtin{union}", getattr(schema, f"{table}OptionsT")(**camel))
         self.stored.operators.append(operator)
         return results[0] if len(results) == 1 else results
 

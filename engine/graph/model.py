@@ -112,6 +112,13 @@ class Model:
             message = f"these layers need inputs whose shapes do not depend on the data: {unshaped}"
             raise InputError(message, self.path)
 
+    def require_convertible(self) -> None:
+        self.require_runnable()
+        for name, shape in self.inputs.items():
+            if 0 in shape:
+                message = f"input '{name}' has the shape {list(shape)}, and so holds nothing"
+                raise InputError(f"{message}: give it a shape", self.path)
+
     def session(self, tensors: Iterable[str] = (), threads: int = 0) -> FloatSession:
         """A float session that gives these inner tensors too. 0 threads means all."""
         self.require_runnable()

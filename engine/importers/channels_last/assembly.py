@@ -159,6 +159,8 @@ class _Scope:
         return Tensor(value, tensor.held_order)
 
     def _call(self, source: Source, arguments: Sequence[Tensor]) -> list[Tensor]:
+        if not isinstance(source, Source):
+            raise InputError("it names no subgraph")
         require_nesting(self.depth + 1)
         self.unrolling.operators += max(len(source.operators), 1)
         if self.unrolling.operators > MAX_UNROLLED:

@@ -1,6 +1,6 @@
 """Operators that cut tensors apart, join them or pad them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import onnx_ir as ir
@@ -125,11 +125,25 @@ def strided_slice(step: Step) -> Tensor:
     return with_shape(step.builder, result, [*shape, *rest])
 
 
-def reverse(step: Step) -> Tensor:
-    x = step.x
-    axes = {checked_axis(axis, x.rank) for axis in step.integers(1)}
+def reversed_along(b: Builder, x: Tensor, axes: Collection[int]) -> Tensor:
     ranges = [range(size)[:: -1 if axis in axes else 1] for axis, size in enumerate(x.shape)]
-    return _sliced(step.builder, x, ranges)
+    return _sliced(b, x, ranges)
+
+
+def reverse(step: Step) -> Tensor:
+    axes = {checked_axis(axis, step.x.rank) for axis in step.integers(1)}
+    return reversed_along(step.builder, step.x, axes)
+
+
+def reverse_sequence(step: Step) -> Tensor:
+    b, x = step.builder, step.x
+    ends = [checked_axis(step.option(name), x.rank) for name in ("batch_dim", "seq_dim")]
+    if ends[0] == ends[1]:
+        raise InputError("its batch and its sequence must lie on two axes")
+    order = (*ends, *(axis for axis in range(x.rank) if axis not in ends))
+    lengths = b.op("Cast", step.input(1).value, to=int(ir.DataType.INT64))
+    result = b.op("ReverseSequence", b.held(x, order), lengths, batch_axis=0, time_axis=1)
+    return Tensor(b.held(Tensor(result, order)))
 
 
 def update_slice(step: Step) -> Tensor:
@@ -176,11 +190,23 @@ def mirror_pad(step: Step) -> Tensor:
 
 def gather(step: Step, table: Tensor, indices: Tensor, axis: int) -> Tensor:
     b = step.builder
+    if shared := step.option("batch_dims"):
+        if checked_axis(axis, table.rank) != shared % indices.rank:
+            raise Unsupported("its axis does not follow its batch_dims")
+        picks = b.op("Cast", b.held(with_new_axis(b, indices, -1)), to=int(ir.DataType.INT64))
+        return Tensor(b.op("GatherND", b.held(table), picks, batch_dims=shared % indices.rank))
     if indices.rank == 1:
         return Tensor(
             b.op("Gather", table.value, indices.value, axis=table.axis(axis)), table.order
         )
     return Tensor(b.op("Gather", b.held(table), b.held(indices), axis=axis))
+
+
+def scatter_nd(step: Step) -> Tensor:
+    b, updates = step.builder, step.input(1)
+    indices = b.op("Cast", b.held(step.x), to=int(ir.DataType.INT64))
+    zeros = b.op("Expand", np.zeros((), updates.dtype), step.integers(2))
+    return Tensor(b.op("ScatterND", zeros, indices, b.held(updates), reduction="add"))
 
 
 def gather_nd(step: Step) -> Tensor:

@@ -111,6 +111,10 @@ def number(step: Step, value: int | Shape, dtype: np.dtype) -> Tensor:
     return Tensor(step.builder.constant(np.array(value, dtype)))
 
 
+def broadcast_shape(step: Step) -> Tensor:
+    return number(step, np.broadcast_shapes(step.integers(0), step.integers(1)), step.x.dtype)
+
+
 def fill(step: Step) -> Tensor:
     return Tensor(step.builder.op("Expand", step.input(1).value, step.integers(0)))
 

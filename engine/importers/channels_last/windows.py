@@ -41,12 +41,6 @@ class Window(NamedTuple):
         return [total // 2 for total in totals] + [total - total // 2 for total in totals]
 
 
-def _require_output(value: ir.Value) -> ir.Value:
-    if 0 in shape_of(value):
-        raise InputError("its input is smaller than its window")
-    return value
-
-
 def _bias(bias: Tensor | None, channels: int) -> list[ir.Value]:
     if bias is not None and bias.shape != (channels,):
         raise InputError(f"it has {channels} channels, and a bias of shape {list(bias.shape)}")
@@ -73,7 +67,7 @@ def convolution(
         pads=window.pads(tuple(size), kernel),
         group=groups,
     )
-    return Tensor(_require_output(result), window.order)
+    return Tensor(result, window.order)
 
 
 def deconvolution(
@@ -102,14 +96,14 @@ def deconvolution(
         pads=before + [max(amount, 0) for amount in excess],
         output_padding=[max(-amount, 0) for amount in excess],
     )
-    return Tensor(_require_output(result), window.order)
+    return Tensor(result, window.order)
 
 
 def pool(b: Builder, op_type: str, x: Tensor, kernel: Sequence[int], window: Window) -> Tensor:
     value = b.held(x, window.order)
     pads = window.pads(shape_of(value)[2:], kernel)
     result = b.op(op_type, value, kernel_shape=[*kernel], strides=[*window.strides], pads=pads)
-    return Tensor(_require_output(result), window.order)
+    return Tensor(result, window.order)
 
 
 def resize(mode: str) -> Lowering:

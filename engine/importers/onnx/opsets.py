@@ -104,6 +104,18 @@ def _omit_empty_operands(node: ir.Node, editor: Editor) -> None:
             node.replace_input_with(index, None)
 
 
+def _start_inside(node: ir.Node, editor: Editor) -> None:
+    """Going backwards from before the first element, ONNX takes that one, and NumPy takes none."""
+    x, (starts, axes, steps) = node.inputs[0], (constant_input(node, n) for n in (1, 3, 4))
+    if x is None or not has_static_shape(x) or starts is None or steps is None:
+        return
+    if (steps > 0).all() or (axes is None and node.inputs[3] is not None):
+        return
+    sizes = np.array(shape_of(x))[slice(len(starts)) if axes is None else axes]
+    if (early := (starts < -sizes) & (steps < 0)).any():
+        set_input(node, 1, editor.constant(node, "starts", np.where(early, 0, starts)))
+
+
 def _spatial_batch_norm(node: ir.Node, editor: Editor) -> None:
     scale = constant_input(node, 1)
     if not take_attribute(node, "spatial", 1) and (scale is None or scale.ndim != 1):
@@ -208,6 +220,7 @@ _CHANGES: list[tuple[str, int, Callable[[ir.Node, Editor], None]]] = [
     ("RoiAlign", 16, _unshifted_roi_align),
     ("Scan", 9, _batched_scan),
     ("Scatter", _ANY_OPSET, _scatter),
+    ("Slice", _ANY_OPSET, _start_inside),
     ("Softmax", 13, _flattening_softmax),
     ("Split", 18, _equal_split),
     ("Swish", _ANY_OPSET, _swish),

@@ -16,6 +16,7 @@ from engine.graph.values import (
     shape_of,
     variable_inputs,
 )
+from engine.importers.onnx.agreement import require_agreement
 from engine.importers.onnx.editing import Unsupported, subgraphs, values_read
 from engine.importers.onnx.single_node import NodeRunner, is_plain_tensor, type_proto
 
@@ -39,8 +40,7 @@ def infer_outputs(node: ir.Node, runner: NodeRunner) -> None:
         # ONNX Runtime is more lenient, which is enough for a node that will be folded away.
         if variable_inputs(node) or subgraphs(node) or not _measure(node, runner):
             raise
-    if node.op_type in ("Conv", "ConvTranspose"):
-        _require_matching_channels(node)
+    require_agreement(node)
     if node.op_type == "Resize":
         _round_sizes_as_run(node)
     require_bounded_node(node)
@@ -72,17 +72,6 @@ def _infer_standard(node: ir.Node) -> None:
         value.shape = ir.serde.deserialize_type_proto_for_shape(found)
         if any(isinstance(dim, int) and dim < 0 for dim in value.shape or ()):
             raise InputError(f"{_with_inputs(node)} gives {value.shape}: its input is too small")
-
-
-def _require_matching_channels(node: ir.Node) -> None:
-    """Inference does not compare them, and the mistake would show only at the first run."""
-    x, weights = node.inputs[:2]
-    if x is None or weights is None or not (has_static_shape(x) and has_static_shape(weights)):
-        return
-    given, (first, second, *_) = shape_of(x)[1], shape_of(weights)
-    needed = second * attribute(node, "group", 1) if node.op_type == "Conv" else first
-    if given != needed:
-        raise InputError(f"its input has {given} channels, but its weights are for {needed}")
 
 
 def _round_sizes_as_run(node: ir.Node) -> None:

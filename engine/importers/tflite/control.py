@@ -1,4 +1,4 @@
-"""Branches and loops whose course the shapes decide, as in a GRU over a fixed sequence."""
+"""Subgraphs: composites, and branches and loops whose course the shapes decide."""
 
 from engine.importers.channels_last.builder import Tensor
 from engine.importers.channels_last.step import Step
@@ -16,6 +16,13 @@ def _decided(condition: Tensor) -> bool:
 def branch(step: Step) -> list[Tensor]:
     then, otherwise = step.option("then_subgraph_index"), step.option("else_subgraph_index")
     return step.call(then if _decided(step.x) else otherwise, step.inputs[1:])
+
+
+def composite(step: Step) -> list[Tensor]:
+    """Its name and attributes are hints for a delegate, and its subgraph is what it means."""
+    for hint in ("name", "version", "composite_attributes", "composite_attributes_format"):
+        step.option(hint)
+    return step.call(step.option("decomposition_subgraph_index", None), step.inputs)
 
 
 def loop(step: Step) -> list[Tensor]:

@@ -13,7 +13,7 @@ from engine.importers.channels_last.source import Operator
 from engine.importers.channels_last.step import Dialect, Lowering, Step
 from engine.importers.channels_last.windows import PICTURE, Window
 from engine.importers.onnx.editing import Unsupported
-from engine.importers.tflite import control, recurrent
+from engine.importers.tflite import control, recurrent, variables
 from engine.importers.tflite.saturation import LIMITS, finish
 
 
@@ -169,6 +169,8 @@ _WINDOWS: dict[str, Lowering] = {
 }
 _REORDERING: dict[str, Lowering] = {
     "BATCH_MATMUL": windows.matrix_product("adj_x", "adj_y"),
+    "BIDIRECTIONAL_SEQUENCE_LSTM": recurrent.lstm_both_ways,
+    "BIDIRECTIONAL_SEQUENCE_RNN": recurrent.rnn_both_ways,
     "FULLY_CONNECTED": _fully_connected,
     "GATHER": lambda step: pieces.gather(step, step.x, step.input(1), step.option("axis")),
     "GATHER_ND": pieces.gather_nd,
@@ -177,8 +179,10 @@ _REORDERING: dict[str, Lowering] = {
     "PACK": pieces.pack,
     "RESHAPE": _reshape,
     "RNN": recurrent.rnn,
+    "SCATTER_ND": pieces.scatter_nd,
     "SHAPE": lambda step: shaping.number(step, step.x.shape, _result_type(step)),
     "SQUEEZE": shaping.squeeze,
+    "STABLEHLO_COMPOSITE": control.composite,
     "TRANSPOSE": shaping.transpose,
     "UNIDIRECTIONAL_SEQUENCE_LSTM": recurrent.lstm,
     "UNIDIRECTIONAL_SEQUENCE_RNN": recurrent.rnn,
@@ -189,11 +193,13 @@ LOWERINGS: dict[str, Lowering] = {
     **{name: like(op_type) for name, op_type in _SAME_IN_ONNX.items()},
     **{name: reductions.reduce(op_type) for name, op_type in _REDUCTIONS.items()},
     **{name: pointwise.clip(*limits) for name, limits in LIMITS.items() if name != "NONE"},
+    **dict.fromkeys(variables.ACCESSES, pointwise.identity),
     **_WINDOWS,
     **_REORDERING,
     "ARG_MAX": lambda step: reductions.index_of(step, "ArgMax", _result_type(step)),
     "ARG_MIN": lambda step: reductions.index_of(step, "ArgMin", _result_type(step)),
     "BATCH_TO_SPACE_ND": shaping.batch_to_space,
+    "BROADCAST_ARGS": shaping.broadcast_shape,
     "BROADCAST_TO": shaping.broadcast_to,
     "CAST": lambda step: pointwise.cast(step, _result_type(step)),
     "CONCATENATION": lambda step: pieces.joined(step.builder, step.inputs, step.option("axis")),
@@ -220,6 +226,7 @@ LOWERINGS: dict[str, Lowering] = {
     "RANGE": shaping.number_range,
     "RANK": lambda step: shaping.number(step, step.x.rank, _result_type(step)),
     "RELU_0_TO_1": pointwise.clip(0, 1),
+    "REVERSE_SEQUENCE": pieces.reverse_sequence,
     "REVERSE_V2": pieces.reverse,
     "RSQRT": pointwise.rsqrt,
     "SELECT": pointwise.select_rows,

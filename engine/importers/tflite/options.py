@@ -17,6 +17,7 @@ def names_in(enumeration: type) -> dict[int, str]:
 
 
 _TABLES = names_in(tflite.BuiltinOptions)
+_LATER_TABLES = names_in(tflite.BuiltinOptions2)
 _ENUMERATIONS = {
     "fused_activation_function": names_in(tflite.ActivationFunctionType),
     "padding": names_in(tflite.Padding),
@@ -27,13 +28,16 @@ _ENUMERATIONS = {
 def options_of(operator: tflite.Operator) -> dict[str, Any]:
     if operator.CustomOptionsLength():
         return _custom_options(operator.CustomOptionsAsNumpy().tobytes())
-    kind, table = operator.BuiltinOptionsType(), operator.BuiltinOptions()
-    if table is None or not kind or kind not in _TABLES:
+    if kind := operator.BuiltinOptions2Type():
+        title, table = _LATER_TABLES.get(kind), operator.BuiltinOptions2()
+    else:
+        title, table = _TABLES.get(operator.BuiltinOptionsType()), operator.BuiltinOptions()
+    if table is None or title is None or title == "NONE":
         return {}
-    stored = getattr(tflite, _TABLES[kind])()
+    stored = getattr(tflite, title)()
     stored.Init(table.Bytes, table.Pos)
     options = {}
-    for name, getter in _fields(_TABLES[kind]).items():
+    for name, getter in _fields(title).items():
         setting = getattr(stored, getter)()
         if getter.endswith("AsNumpy"):
             setting = setting.tolist() if isinstance(setting, np.ndarray) else []

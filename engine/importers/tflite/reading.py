@@ -31,6 +31,7 @@ _MOST_RECORDS = 4 * MAX_LAYERS  # operators and tensors
 _ENTRY_BYTES = 64  # what a number in a list costs, once Python has read it
 _OPERATORS = names_in(tflite.BuiltinOperator)
 _TYPE_NAMES = names_in(tflite.TensorType)
+_CALLS = ("CALL_ONCE", "IF", "STABLEHLO_COMPOSITE", "WHILE")
 _NUMBERS = ("FLOAT", "INT", "UINT", "BOOL")
 
 
@@ -127,8 +128,8 @@ class _File:
         lists = [setting for setting in options.values() if isinstance(setting, list)]
         entries = stored.InputsLength() + stored.OutputsLength() + sum(map(len, lists))
         self._allowance.spend(_ENTRY_BYTES * entries + 16 * stored.CustomOptionsLength())
-        if kind in ("IF", "WHILE"):
-            options = {key: self.subgraph(index, callers) for key, index in options.items()}
+        for key in [key for key in options if key.endswith("_subgraph_index") and kind in _CALLS]:
+            options[key] = self.subgraph(options[key], callers)
         inputs = tuple(None if i == -1 else names[i] for i in _integers(stored.InputsAsNumpy()))
         outputs = tuple(names[index] for index in _integers(stored.OutputsAsNumpy()))
         return Operator(outputs[0] if outputs else "", kind, inputs, outputs, options)

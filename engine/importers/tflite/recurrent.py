@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import onnx_ir as ir
@@ -11,7 +12,7 @@ from engine.events import log
 from engine.graph.stated import Stated
 from engine.graph.values import name_of
 from engine.importers.channels_last.builder import Builder, Tensor
-from engine.importers.channels_last.pieces import joined, unstacked
+from engine.importers.channels_last.pieces import joined, reversed_along, unstacked
 from engine.importers.channels_last.pointwise import clipped
 from engine.importers.channels_last.shaping import with_new_axis
 from engine.importers.channels_last.step import Step
@@ -58,6 +59,38 @@ def rnn(step: Step) -> Tensor:
     constants = [_stacked(b, [step.input(index)]) for index in (1, 2)]
     constants.append(_stacked(b, [step.input(3)], zeros=True))
     return _result(step, _node(step, "RNN", constants, [step.input(4)])[0])
+
+
+def lstm_both_ways(step: Step) -> list[Tensor]:
+    forward, backward = [*range(1, 18), 35, 36], [*range(18, 35), 37, 38]
+    return _both_ways(step, lstm, forward, backward, second_input=39)
+
+
+def rnn_both_ways(step: Step) -> list[Tensor]:
+    return _both_ways(step, rnn, range(1, 5), range(5, 9), second_input=9)
+
+
+def _both_ways(
+    step: Step,
+    one_way: Callable[[Step], Tensor],
+    forward: Sequence[int],
+    backward: Sequence[int],
+    second_input: int,
+) -> list[Tensor]:
+    """Two layers of one direction. The numbers are the places of their operands."""
+    step.is_finished = True
+    if any(step.operands[second_input + 1 :]):
+        raise Unsupported("it has weights for an auxiliary input")
+    if step.x.rank != 3:
+        raise InputError(f"it needs a sequence with 3 axes, but gets {list(step.x.shape)}")
+
+    def run(x: Tensor, places: Sequence[int]) -> Tensor:
+        return one_way(replace(step, operands=[x, *map(step.optional, places)]))
+
+    b, time = step.builder, [0 if step.option("time_major") else 1]
+    last_first = reversed_along(b, step.optional(second_input) or step.x, time)
+    results = [run(step.x, forward), reversed_along(b, run(last_first, backward), time)]
+    return [joined(b, results, -1)] if step.option("merge_outputs") else results
 
 
 def _one_lstm_node(step: Step, limit: float) -> Tensor:

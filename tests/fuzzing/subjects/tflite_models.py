@@ -63,6 +63,9 @@ def _small_models(path):
     others = [
         test_recurrent.lstm_file(path, sequence, 2).read_bytes(),
         test_recurrent.lstm_file(path, sequence, 2, ["peepholes", "projection"]).read_bytes(),
+        test_recurrent.two_way_file(path, "LSTM", True, False).read_bytes(),
+        test_recurrent.two_way_file(path, "RNN", False, True).read_bytes(),
+        test_recurrent.streaming_file(path).read_bytes(),
         test_recurrent.gru_loop(path).read_bytes(),
         *[_quantized(path).read_bytes()] * 6,
     ]

@@ -31,6 +31,7 @@ class Lowering(NamedTuple):
 LOWERINGS = {
     "AbsVal": Lowering(elementwise.plain("Abs")),
     "ArgMax": Lowering(statistics.arg_max),
+    "Axpy": Lowering(elementwise.axpy, (3,)),
     "BatchNorm": Lowering(statistics.batch_norm),
     "Bias": Lowering(elementwise.bias, (1, 2)),
     "BN": Lowering(statistics.bn),
@@ -56,6 +57,7 @@ LOWERINGS = {
     "Log": Lowering(elementwise.log),
     "LRN": Lowering(statistics.lrn),
     "LSTM": Lowering(recurrent.lstm, ANY, ANY),
+    "Mish": Lowering(elementwise.plain("Mish")),
     "MVN": Lowering(statistics.mvn),
     "Normalize": Lowering(statistics.normalize),
     "PassThrough": Lowering(movement.pass_through),

@@ -104,6 +104,16 @@ def eltwise(b: Builder) -> ir.Value:
     return result
 
 
+def axpy(b: Builder) -> ir.Value:
+    """SENet's layer: a factor for each channel times the second bottom, plus the third."""
+    factors, x, y = b.inputs
+    shape = b.image_shape(1)
+    if shape_of(y) != shape or shape_of(factors) not in (shape[:2], (*shape[:2], 1, 1)):
+        found = [list(shape_of(value)) for value in b.inputs]
+        raise b.error(f"it needs a factor for each channel and two equal maps, but gets {found}")
+    return b.op("Add", b.op("Mul", x, b.reshape(factors, (*shape[:2], 1, 1))), y)
+
+
 def scale(b: Builder) -> ir.Value:
     factor, *offset = _operands(b, "scale", 1 + b.parameters("scale").get("bias_term", False))
     scaled = b.op("Mul", b.x, factor)

@@ -76,7 +76,7 @@ AGAINST_OPENCV = [
     (one("PReLU", "prelu", "channel_shared: true"), [(1,)]),
     (one("ReLU", "relu", "negative_slope: 0.1"), []),
     *[(one(type), []) for type in ("ReLU", "Sigmoid", "TanH", "AbsVal", "BNLL", "ELU", "Dropout")],
-    *[(one(type), []) for type in ("Swish", "Softmax", "Flatten", "MVN", "HardSwish")],
+    *[(one(type), []) for type in ("Swish", "Softmax", "Flatten", "MVN", "HardSwish", "Mish")],
     (layer("Power", "big", "data", "power_param { scale: 5 }") + one("ReLU6", bottoms="big"), []),
     (one("Power", "power", "power: 2 scale: 0.5 shift: 1"), []),
     (one("Exp", "exp", "base: 2 scale: 0.5 shift: 1"), []),
@@ -97,6 +97,12 @@ AGAINST_OPENCV = [
     (OTHER + one("Eltwise", "eltwise", "operation: PROD", [*BOTH, "data"]), []),
     (OTHER + one("Eltwise", "eltwise", "operation: MAX", BOTH), []),
     (OTHER + one("Concat", "concat", "axis: 3", BOTH), []),
+    (
+        OTHER
+        + layer("Pooling", "gains", "data", "pooling_param { pool: AVE global_pooling: true }")
+        + one("Axpy", bottoms=["gains", *BOTH]),
+        [],
+    ),
     (POOLED + one("Crop", "crop", "axis: 2 offset: 1 offset: 3", BOTH), []),
 ]
 

@@ -161,6 +161,7 @@ def shapes(g, x):
         g.op("BROADCAST_TO", [pooled, [2, 3, W, C]]),
         g.op("BATCH_TO_SPACE_ND", [spread, [2, 3], [[0, 1], [2, 1]]]),
         g.op("ADD", [x, g.op("FILL", [size, np.float32(2)])], "Add"),
+        g.op("BROADCAST_TO", [x, g.op("BROADCAST_ARGS", [size, [2, 1, 1, 1]], like=INT32)]),
         g.op("MUL", [x, steps], "Mul"),
     ]
 
@@ -190,6 +191,16 @@ def pieces(g, x):
         g.op("REVERSE_V2", [x, [2]]),
         g.op("GATHER", [x, [3, 0, 0]], "Gather", axis=3),
         g.op("GATHER", [x, [[3, 0], [1, 5]]], "Gather", axis=1),
+        g.op("GATHER", [x, [[3, 0]]], "Gather", axis=1, batch_dims=1),
+        g.op(
+            "GATHER",
+            [x, np.arange(H * 2, dtype=np.int32).reshape(1, H, 2) % W],
+            "Gather",
+            axis=2,
+            batch_dims=2,
+        ),
+        g.op("SCATTER_ND", [[[[2], [0], [2], [5], [1], [0]]], x, [7, W, C]]),
+        g.op("REVERSE_SEQUENCE", [x, [1, 6, 3, 4]], "ReverseSequence", seq_dim=1, batch_dim=3),
         g.op("GATHER_ND", [x, [[0, 2], [0, 5]]]),
         g.op("DYNAMIC_UPDATE_SLICE", [x, g.input((1, 2, W, C)), [0, 3, 0, 0]]),
     ]

@@ -4,7 +4,15 @@ import pytest
 from engine.errors import InputError
 from engine.graph.cutting import with_inputs, with_outputs
 from engine.importers import load
-from tests.tflite_files import RELU, TANH, Graph, assert_matches_litert
+from tests.tflite_files import (
+    RELU,
+    TANH,
+    VALID,
+    Graph,
+    assert_matches_litert,
+    interpreter_for,
+    run_litert,
+)
 
 FEATURES, UNITS, TIME = 3, 5, 4
 
@@ -78,6 +86,99 @@ def test_rnn(activation, tmp_path):
     operands = [g.input((2, TIME, FEATURES)), *weights, g.tensor((2, UNITS), variable=True)]
     options = {"fused_activation_function": activation}
     y = g.op("UNIDIRECTIONAL_SEQUENCE_RNN", operands, "SequenceRNN", **options)
+    assert_matches_litert(load(g.save(tmp_path / "net.tflite", y)))
+
+
+def two_way_file(path, kind, merged, time_major, second_input=False):
+    g, batch = Graph(), 2
+    shape = (TIME, batch, FEATURES) if time_major else (batch, TIME, FEATURES)
+
+    def state():
+        return g.tensor((batch, UNITS), variable=True)
+
+    def weights(count):
+        shapes = [(UNITS, FEATURES), (UNITS, UNITS), (UNITS,)]
+        return [[g.weights(*shape, spread=1) for _ in range(count)] for shape in shapes]
+
+    x, operands = g.input(shape), []
+    for _ in range(2):
+        fresh, kept, biases = weights(4 if kind == "LSTM" else 1)
+        gaps = ([-1] * 3, [-1] * 2) if kind == "LSTM" else ([], [state()])
+        operands += [*fresh, *kept, *gaps[0], *biases, *gaps[1]]
+    operands += [state() for _ in range(4 * (kind == "LSTM"))]
+    operands += [g.input(shape) if second_input else -1, *[-1] * (8 if kind == "LSTM" else 2)]
+    made = g.op(
+        f"BIDIRECTIONAL_SEQUENCE_{kind}",
+        [x, *operands],
+        f"BidirectionalSequence{kind}",
+        count=1 if merged else 2,
+        fused_activation_function=TANH,
+        merge_outputs=merged,
+        time_major=time_major,
+    )
+    return g.save(path, *([made] if merged else made))
+
+
+@pytest.mark.parametrize("kind", ["LSTM", "RNN"])
+@pytest.mark.parametrize("settings", [(True, True), (False, False), (False, True, True)])
+def test_both_directions(kind, settings, tmp_path):
+    # Not merged with the batch first: LiteRT's LSTM then contradicts its own unmerged outputs.
+    model = load(two_way_file(tmp_path / "net.tflite", kind, *settings))
+    assert [node.op_type for node in model.graph].count(kind) == 2
+    assert_matches_litert(model)
+
+
+def streaming_file(path):
+    """A convolution over the newest frame and the two before it, which a variable keeps."""
+    g, past = Graph(), (1, 2, 1, FEATURES)
+    setup = Graph(caller=g)
+
+    def handle(graph, name):
+        return graph.op(
+            "VAR_HANDLE", [], "VarHandle", like=((), "resource"), shared_name=name, container=""
+        )
+
+    setup.op("ASSIGN_VARIABLE", [handle(setup, "past"), np.zeros(past, np.float32)], count=0)
+    setup.op("ASSIGN_VARIABLE", [handle(setup, "gain"), np.float32([1, 2, 3])], count=0)
+    g.op("CALL_ONCE", [], "CallOnce", count=0, init_subgraph_index=setup.index)
+    gain = g.op("READ_VARIABLE", [handle(g, "gain")], like=((FEATURES,),))
+    frame = g.op("MUL", [g.input((1, 1, 1, FEATURES), name="x"), gain], "Mul")
+    kept = g.op("READ_VARIABLE", [handle(g, "past")], like=(past,))
+    frames = g.op("CONCATENATION", [kept, frame], "Concatenation", axis=1)
+    newest = g.op("SLICE", [frames, [0, 1, 0, 0], list(past)], like=(past,))
+    g.op("ASSIGN_VARIABLE", [handle(g, "past"), newest], count=0)
+    y = g.conv(frames, FEATURES, UNITS, (3, 1), padding=VALID)
+    g.stored.tensors[y].name = "y"
+    return g.save(path, y)
+
+
+def test_a_variable_is_an_input_and_an_output(tmp_path):
+    model = load(streaming_file(tmp_path / "net.tflite"))
+    assert (list(model.inputs), list(model.outputs)) == (["x", "past"], ["y", "past/next"])
+    oracle, past = interpreter_for(model.path), np.zeros(model.inputs["past"])
+    for seed in range(4):
+        inputs, expected = run_litert(oracle, seed)
+        results = model.run({**inputs, "past": past})
+        past = results["past/next"]
+        np.testing.assert_allclose(results["y"], expected["y"], atol=1e-5)
+
+
+def test_a_composite_is_its_subgraph(tmp_path):
+    g = Graph()
+    inner = Graph(caller=g)
+    x = inner.input((2, 3))
+    inner.returns(
+        inner.op("MUL", [x, inner.op("LOGISTIC", [x], like=((2, 3),))], "Mul", like=((2, 3),))
+    )
+    options = {"name": "odml.silu", "decomposition_subgraph_index": inner.index}
+    y = g.op(
+        "STABLEHLO_COMPOSITE",
+        [g.input((2, 3))],
+        "StableHLOComposite",
+        like=((2, 3),),
+        composite_attributes=[0],
+        **options,
+    )
     assert_matches_litert(load(g.save(tmp_path / "net.tflite", y)))
 
 
