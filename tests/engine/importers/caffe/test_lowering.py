@@ -97,12 +97,6 @@ AGAINST_OPENCV = [
     (OTHER + one("Eltwise", "eltwise", "operation: PROD", [*BOTH, "data"]), []),
     (OTHER + one("Eltwise", "eltwise", "operation: MAX", BOTH), []),
     (OTHER + one("Concat", "concat", "axis: 3", BOTH), []),
-    (
-        OTHER
-        + layer("Pooling", "gains", "data", "pooling_param { pool: AVE global_pooling: true }")
-        + one("Axpy", bottoms=["gains", *BOTH]),
-        [],
-    ),
     (POOLED + one("Crop", "crop", "axis: 2 offset: 1 offset: 3", BOTH), []),
 ]
 
@@ -161,6 +155,11 @@ AGAINST_FORMULAS = [
     (one("Bias"), [A], X + A[:, None, None]),
     (one("Bias", "bias", "num_axes: 0"), [3], X + 3),
     (MEANS + one("Scale", "scale", "axis: 0", BOTH), [], X * X.mean((2, 3), keepdims=True)),
+    (
+        MEANS + one("Axpy", bottoms=["other", "data", "data"]),
+        [],
+        X * X.mean((2, 3), keepdims=True) + X,
+    ),
     (one("Reduction", "reduction", "operation: ASUM coeff: 2"), [], 2 * np.abs(X).sum()),
     (one("Log", "log", "base: 10 shift: 9"), [], np.log10(X + 9)),
     (one("Threshold", "threshold", "threshold: 0.5"), [], (X > 0.5) * 1.0),

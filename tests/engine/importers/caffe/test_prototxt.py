@@ -3,9 +3,11 @@ from pathlib import Path
 import pytest
 
 from engine.errors import InputError
+from engine.importers import load
 from engine.importers.caffe.prototxt import parse_prototxt, read_prototxt
 
 PATH = Path("net.prototxt")
+EXAMPLE = Path(__file__).parents[4] / "projects_examples" / "fashion_caffe"
 
 
 def plain(message):
@@ -53,3 +55,16 @@ def test_syntax_errors_give_the_line(text, message):
     with pytest.raises(InputError, match=message) as caught:
         parse_prototxt("\n" + text, PATH)
     assert caught.value.line == 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
+def test_a_whole_network_as_an_editor_on_windows_saves_it(tmp_path, encoding):
+    clean = EXAMPLE / "fashion.prototxt"
+    # In GBK, the second byte of 誠 is a backslash.
+    lines = [
+        f"{line.replace('  ', chr(9))} \u3000# 第{number}行 '誠 \r\n"
+        for number, line in enumerate(clean.read_text(encoding="utf-8").splitlines())
+    ]
+    path = tmp_path / "我的 网络.PROTOTXT"
+    path.write_bytes("".join([*lines, " \r\n"]).encode(encoding))
+    assert load(path, EXAMPLE / "fashion.caffemodel").layers == load(clean).layers

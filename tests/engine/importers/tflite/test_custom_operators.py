@@ -47,7 +47,7 @@ def test_one_error_lists_all_that_cannot_run(tmp_path):
     g = Graph()
     x = g.conv(g.input((1, 5, 7, 3)), 3, 4)
     x = g.op("Warp", [x], custom=flexbuffers.Dumps({"gain": 2.5}), like=((1, 5, 7, 4),))
-    x = g.op("GATHER", [g.conv(x, 4, 2), [[0]]], "Gather", axis=1, batch_dims=1)
+    x = g.op("GATHER", [g.conv(x, 4, 2), [[0]]], "Gather", axis=2, batch_dims=1)
     x = g.op("UNIQUE", [g.op("TANH", [x])], "Unique", count=2)[0]
     model = load(g.save(tmp_path / "net.tflite", x))
     with pytest.raises(InputError, match=r"Warp.*GATHER.*UNIQUE"):
