@@ -17,6 +17,7 @@ from engine.bench.tables import write_tables
 from engine.cluster import ClusterLost, InProcess, Pending, Workers
 from engine.config.job import Job
 from engine.errors import InputError
+from engine.evaluation.float_answers import FloatAnswers, keeping_float_answers
 from engine.events import DETAILS, Progress, announce, log, watching_progress
 from engine.pipeline.evaluating import evaluate_subject
 
@@ -41,18 +42,20 @@ def sweep(
     publish()
     waiting = [place for place in jobs if place not in rows]
     started: dict[int, Pending] = {}
-    for turn, place in enumerate(waiting):
-        for ahead in waiting[turn : turn + workers.count]:
-            if ahead not in started:
-                started[ahead] = _start(cells[ahead].row, jobs[ahead], workers)
-        tell = partial(_tell, contextvars.copy_context(), len(rows), len(cells))
-        announce("Sweeping", len(rows), len(cells))
-        with watching_progress(tell):
-            rows[place] = row = _finish(cells[place].row, jobs[place], started.pop(place), workers)
-        if row.status == "done":  # a failure may pass, so it is tried again next time
-            saved[place].write(row)
-        publish()
-        log.info("%s on %s, precision %s: %s", row.job, row.target, row.precision, row.status)
+    with keeping_float_answers() as kept:
+        for turn, place in enumerate(waiting):
+            for ahead in waiting[turn : turn + workers.count]:
+                if ahead not in started:
+                    started[ahead] = _start(cells[ahead].row, jobs[ahead], workers)
+            tell = partial(_tell, contextvars.copy_context(), len(rows), len(cells))
+            announce("Sweeping", len(rows), len(cells))
+            with watching_progress(tell):
+                row = _finish(cells[place].row, jobs[place], started.pop(place), workers, kept)
+            rows[place] = row
+            if row.status == "done":  # a failure may pass, so it is tried again next time
+                saved[place].write(row)
+            publish()
+            log.info("%s on %s, precision %s: %s", row.job, row.target, row.precision, row.status)
     return [rows[place] for place in sorted(rows)]
 
 
@@ -73,13 +76,13 @@ def _start(row: Row, job: Job, workers: Workers) -> Pending:
     return workers.submit(convert, row, order)
 
 
-def _finish(blank: Row, job: Job, conversion: Pending, workers: Workers) -> Row:
+def _finish(blank: Row, job: Job, conversion: Pending, workers: Workers, kept: FloatAnswers) -> Row:
     try:
         row, subject = conversion.result()
         if subject is None:
             return row
         with keeping_warnings() as warnings:
-            result = evaluate_subject(job, subject, workers)
+            result = evaluate_subject(job, subject, workers, kept)
     except ClusterLost:
         raise
     except InputError as error:

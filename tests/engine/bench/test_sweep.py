@@ -12,6 +12,8 @@ from engine.bench.converting import Order, convert
 from engine.bench.row import read_rows
 from engine.bench.sweep import sweep
 from engine.cluster import InProcess, open_workers
+from engine.evaluation import float_answers
+from engine.evaluation.subject import Examiner
 from engine.events import watching_progress
 from engine.plugins.trust import trusting_all
 from tests.onnx_files import write_onnx
@@ -81,6 +83,22 @@ def test_a_sweep_goes_on_where_it_stopped_and_redoes_what_changed(tmp_path):
     for settings in ({}, {"calibrator": "minmax"}):
         sweep(cells(project, ["int8"], **settings), out, workers := Counting())
         assert workers.converted == ["int8"]
+
+
+@pytest.mark.parametrize(("room", "runs"), [(2**20, 3 * 20), (0, 6 * 20)])
+def test_rows_share_a_float_run_only_if_it_is_the_same(room, runs, tmp_path, monkeypatch):
+    write_classifier(project := tmp_path / "project", 20)
+    write_onnx(other := project / "other.onnx", GRAPH, weights={"w": WEIGHTS[::-1]})
+    variants = {}, {"mean": "100"}, {"mean": "100", "model": other}
+    plan = [cell for settings in variants for cell in cells(project, TARGETS[:2], **settings)]
+    apart = [sweep([cell], tmp_path, resume=False)[0] for cell in plan]
+
+    in_float, samples = Examiner._in_float, []
+    monkeypatch.setattr(Examiner, "_in_float", lambda *given: samples.append(1) or in_float(*given))
+    monkeypatch.setattr(float_answers, "MOST_BYTES", room)
+    assert sweep(plan, tmp_path, resume=False) == apart
+    assert len(samples) == runs
+    assert len({row.metrics["top1"].reference for row in apart}) == len(variants)
 
 
 @pytest.mark.parametrize("calibration", ["test.txt", "pictures"])
