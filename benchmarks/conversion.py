@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import cycle, islice
@@ -62,7 +63,7 @@ def job_of(model: Path, folder: Path, count: int, target: str = "int8") -> Job:
 
 
 def pictures(job: Job, folder: Path) -> Iterator[dict[str, np.ndarray]]:
-    shapes = {name: tuple(s) for name, s in json.loads((folder / "inputs").read_text()).items()}
+    shapes = {name: tuple(s) for name, s in json.loads((folder / "inputs").read_bytes()).items()}
     return (s.inputs for s in calibration_samples(job, shapes, preprocessing_of(job, shapes)))
 
 
@@ -98,8 +99,7 @@ def compare(model: Path, folder: Path, count: int) -> None:
     job = job_of(model, folder, count)
     network = read_compiled(folder / "int8.npu").network
     comparison = Comparison(load_model(job), Simulator(network), THREADS)
-    for inputs in pictures(job, folder):
-        comparison.add(inputs)
+    deque(comparison.add_each(pictures(job, folder)), maxlen=0)
     assert any(layer.accumulated for layer in comparison.layers())
 
 
@@ -128,7 +128,7 @@ def run_here(task: str, model: str, folder: str, count: str) -> None:
     wall, cpu = time.perf_counter(), time.process_time()
     TASKS[task](Path(model), Path(folder), int(count))
     spent = time.perf_counter() - wall, time.process_time() - cpu
-    Path(folder, "spent").write_text(json.dumps(spent))
+    Path(folder, "spent").write_text(json.dumps(spent), "utf-8")
 
 
 def cost_of(task: Task, model: Path, folder: Path, count: int) -> Cost:
@@ -141,13 +141,15 @@ def cost_of(task: Task, model: Path, folder: Path, count: int) -> Cost:
         time.sleep(0.01)
     if child.returncode:
         sys.exit(f"{task.__name__} failed on {model.name}")
-    return Cost(*json.loads((folder / "spent").read_text()), peak)
+    return Cost(*json.loads((folder / "spent").read_bytes()), peak)
 
 
 def prepare(model: Path, folder: Path, source: Path, count: int) -> None:
     paths = (str(file.path.resolve()) for file in sample_files(source, "auto", None))
     (folder / "pictures.txt").write_text("\n".join(islice(cycle(paths), count * MANY)), "utf-8")
-    (folder / "inputs").write_text(json.dumps(load_model(job_of(model, folder, count)).inputs))
+    (folder / "inputs").write_text(
+        json.dumps(load_model(job_of(model, folder, count)).inputs), "utf-8"
+    )
     proto = onnx.load(model)
     if max(entry.version for entry in proto.opset_import) < PER_CHANNEL_OPSET:
         proto = onnx.version_converter.convert_version(proto, PER_CHANNEL_OPSET)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.analysis.metrics import SQNR_LIMIT_DB
+from engine.analysis.metrics import SQNR_LIMIT_DB, bounded
 
 BLOCK = 2**20  # elements worked on at once, so that the copies in float64 stay small
 
@@ -39,17 +39,11 @@ def channel_errors(reference: np.ndarray, quantized: np.ndarray) -> ChannelError
     signal, noise, largest = np.zeros((3, len(reference)))
     worst = np.zeros(len(reference), np.int64)
     for block in blocks(reference) if reference.size else ():
-        exact = _bounded(reference[block])
-        sizes = np.abs(_bounded(quantized[block]) - exact)
+        exact = bounded(reference[block])
+        sizes = np.abs(bounded(quantized[block]) - exact)
         signal[block], noise[block] = (np.einsum("ij,ij->i", a, a) for a in (exact, sizes))
         largest[block], worst[block] = sizes.max(axis=1), sizes.argmax(axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
         sqnr = np.where(noise > 0, 10 * np.log10(signal / noise), SQNR_LIMIT_DB)
     sqnr = np.clip(sqnr, -SQNR_LIMIT_DB, SQNR_LIMIT_DB)
     return ChannelErrors(sqnr, noise / (noise.sum() or 1), largest, worst)
-
-
-def _bounded(values: np.ndarray) -> np.ndarray:
-    """As `ErrorMeter` has it: infinities that both sides share are no error."""
-    values = values.astype(np.float64)
-    return values if np.isfinite(values).all() else np.nan_to_num(values, posinf=1e30, neginf=-1e30)

@@ -1,29 +1,39 @@
 """The quantized network beside the user's float model, tensor by tensor."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cached_property, partial
+from math import isnan
+from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
 import numpy as np
 
 from engine.analysis.inspection import Inspection, inspect
-from engine.analysis.metrics import ErrorMeter, channels_last
+from engine.analysis.metrics import ErrorMeter
 from engine.analysis.report import Error, LayerReport
 from engine.graph.model import Model
+from engine.graph.parallel import in_order, threads_for
 from engine.graph.runtime import Arrays
-from engine.net.coding import Real
-from engine.net.finish import FloatFinish
-from engine.net.layers import AnyLayer, Recode, Tensor
+from engine.net.layers import AnyLayer, Tensor
 from engine.net.network import CpuLayer
-from engine.simulate import kernels
 from engine.simulate.chip import ChipSimulator
 from engine.simulate.functional import Simulator
 
+if TYPE_CHECKING:  # importing it settles the kernels' path
+    from engine.analysis.sample_errors import Pairing, SampleErrors
+
 Codes = Mapping[Tensor, np.ndarray]
-# Gets one sample's float values, its codes, and each layer's codes alone.
+# Gets one sample's float values, its codes, and each layer's codes alone. Codes that are not real
+# values hold only during the call.
 Observer = Callable[[Arrays, Codes, Codes], None]
+
+
+class _Measured(NamedTuple):
+    sums: list[list[list[float]]]
+    reference: Arrays
+    outputs: Arrays
+    held: "SampleErrors | None"  # for an observer
 
 
 def shown_tensor(layer: AnyLayer | CpuLayer) -> Tensor:
@@ -47,35 +57,43 @@ class Comparison:
         self._trace = (chip or simulator).trace
         self.model, self._simulator, self._threads = model, simulator, threads
         self._layers = list(simulator.network.layers())
-        self._watched = {shown_tensor(layer) for layer in self._layers}
-        self._watched.update(simulator.network.outputs)
-        computed = {value.name for node in (model.graph if model else ()) for value in node.outputs}
-        names = {t.name for step in simulator.traced_steps for t in step.outputs} & computed
-        self._session = model.session(sorted(names)) if model else None
+        shown = map(shown_tensor, self._layers)
+        self._watched = list(dict.fromkeys([*shown, *simulator.network.outputs]))
+        self._chip = chip
         self._accumulated: dict[Tensor, ErrorMeter] = defaultdict(ErrorMeter)
-        self._encoders: dict[Tensor, kernels.Kernel] = {}
         self._alone: dict[Tensor, ErrorMeter] = defaultdict(ErrorMeter)
 
     def add(
         self, inputs: Mapping[str, np.ndarray], observe: Observer | None = None
     ) -> tuple[Arrays, Arrays]:
         """Measure one sample, and return its float and its quantized outputs."""
-        reference = self._reference(inputs)
-        codes = self._trace(inputs, self._threads)
-        laid_out = {name: channels_last(values) for name, values in reference.items()}
-        self._measure(self._accumulated, codes, laid_out)
-        alone = self._each_alone(laid_out)
-        self._measure(self._alone, alone, laid_out)
-        if observe:
-            observe(reference, codes, alone)
-        outputs = self._simulator.network.outputs
-        return {t.name: reference[t.name] for t in outputs}, {t.name: codes[t] for t in outputs}
+        (outputs,) = self.add_each([inputs], observe)
+        return outputs
+
+    def add_each(
+        self, samples: Iterable[Mapping[str, np.ndarray]], observe: Observer | None = None
+    ) -> Iterator[tuple[Arrays, Arrays]]:
+        """As `add` for each in turn, with several in work at once."""
+        assert self.model is not None
+        idle: list[SampleErrors] = []
+        work = partial(self._measured, self._pairing, idle, observe is not None)
+        threads = min(self._threads, threads_for(self.model, keeps_tensors=True))
+        for found in in_order(work, map(self.model.checked, samples), threads):
+            for meters, rows in zip((self._accumulated, self._alone), found.sums, strict=True):
+                for tensor, sums in zip(self._watched, rows, strict=True):
+                    if not isnan(sums[0]):
+                        meters[tensor].gather(*sums)
+            if observe and found.held:
+                observe(found.held.reference, found.held.codes, found.held.alone)
+                found.held.reference = {}
+                idle.append(found.held)
+            yield found.reference, found.outputs
 
     def inspect(self, index: int, inputs: Mapping[str, np.ndarray], rows: slice) -> Inspection:
         """One layer's output, cut to some rows of the batch if it has one."""
         tensor = shown_tensor(self._layers[index])
         codes = self._trace(inputs, self._threads)[tensor]
-        reference = self._reference(inputs).get(tensor.name)
+        reference = self._reference(inputs, tensor.name)
         if reference is not None and reference.shape != codes.shape:
             reference = None
         if codes.ndim and codes.shape[:1] == self._simulator.network.inputs[0].shape[:1]:
@@ -106,44 +124,35 @@ class Comparison:
             self._alone[tensor].result(),
         )
 
-    def _reference(self, inputs: Mapping[str, np.ndarray]) -> Arrays:
-        if self.model is None or self._session is None:
-            return {}
-        arrays = self.model.checked(inputs)
-        as_held = self._simulator.network.as_held
-        return arrays | {n: as_held(n, values) for n, values in self._session.run(arrays).items()}
+    @cached_property
+    def _pairing(self) -> "Pairing":
+        from engine.analysis.sample_errors import Pairing
 
-    def _each_alone(self, reference: Arrays) -> dict[Tensor, np.ndarray]:
-        """Every layer's output when it is fed the float model's own values, encoded."""
-        results: dict[Tensor, np.ndarray] = {}
-        encoded = cache(lambda tensor: self._encoded(tensor, reference[tensor.name]))
-        for step in self._simulator.traced_steps:
-            codes = [encoded(t) if t.name in reference else results[t] for t in step.inputs]
-            results.update(zip(step.outputs, step.compute(codes, self._threads), strict=True))
-        return results
+        assert self.model is not None
+        return Pairing(self.model, self._simulator, self._watched)
 
-    def _encoded(self, tensor: Tensor, values: np.ndarray) -> np.ndarray:
-        """By the kernel that quantizes a network's inputs, many times faster than NumPy."""
-        is_usual = values.dtype == np.float32 and values.shape == tensor.shape
-        if isinstance(tensor.coding, Real) or not is_usual:
-            return tensor.coding.encode(values)
-        if tensor not in self._encoders:
-            real = msgspec.structs.replace(tensor, coding=Real())
-            self._encoders[tensor] = kernels.prepare(
-                Recode(
-                    name=tensor.name,
-                    kind="quantize",
-                    sources=(),
-                    inputs=(real,),
-                    output=tensor,
-                    finish=FloatFinish(),
-                )
-            )
-        return self._encoders[tensor]([values], self._threads)
+    def _reference(self, inputs: Mapping[str, np.ndarray], name: str) -> np.ndarray | None:
+        if self.model is None or name not in self._pairing.names:
+            return None
+        arriving = self._pairing.stream.run(self.model.checked(inputs))
+        values = next(values for arrived, values in arriving if arrived == name)
+        return self._simulator.network.as_held(name, values)
 
-    def _measure(
-        self, meters: dict[Tensor, ErrorMeter], codes: dict[Tensor, np.ndarray], reference: Arrays
-    ) -> None:
-        for tensor in self._watched:
-            if tensor in codes and tensor.name in reference:
-                meters[tensor].add_codes(reference[tensor.name], codes[tensor], tensor.coding)
+    def _measured(
+        self, pairing: "Pairing", idle: "list[SampleErrors]", is_observed: bool, inputs: Arrays
+    ) -> _Measured:
+        from engine.analysis.sample_errors import SampleErrors
+
+        try:
+            errors = idle.pop()
+        except IndexError:
+            errors = SampleErrors(pairing, simulates=self._chip is None)
+        names = [tensor.name for tensor in pairing.network.outputs]
+        codes = self._chip.trace(inputs) if self._chip else None
+        errors.run(inputs, pairing.names if is_observed else names, codes)
+        reference = {name: errors.reference[name] for name in names}
+        held = errors if is_observed else None
+        found = _Measured(errors.sums.tolist(), reference, errors.outputs, held)
+        if not is_observed:
+            idle.append(errors)
+        return found

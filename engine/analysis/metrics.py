@@ -1,13 +1,16 @@
 """Error measures that are summed sample by sample, so that memory stays flat."""
 
 import math
+from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from engine.analysis.report import Error
-from engine.net.coding import Coding, Linear
+from engine.net.coding import Coding
 
 SQNR_LIMIT_DB = 200.0
+_LARGEST = np.float32(1e30)
 _FEW = 4096  # values, which are not worth a kernel
 
 
@@ -17,38 +20,11 @@ class ErrorMeter:
         self._signal = self._power = self._noise = self._largest = 0.0
 
     def add(self, reference: np.ndarray, quantized: np.ndarray) -> None:
-        if reference.shape != quantized.shape:  # a shape that depends on the data
-            return
-        # Infinities that both sides share, such as an attention mask's, are no error.
-        exact, actual = (
-            np.nan_to_num(a.astype(np.float32), posinf=1e30, neginf=-1e30)
-            if not np.isfinite(a).all()
-            else a
-            for a in (reference, quantized)
-        )
-        exact, actual = exact.astype(np.float64).ravel(), actual.astype(np.float64).ravel()
-        difference = actual - exact
-        largest = float(np.abs(difference).max(initial=0))
-        self._gather(_energy(exact), _energy(actual), _energy(difference), largest)
+        if reference.shape == quantized.shape:  # a shape may depend on the data
+            self.gather(*_sums_of(reference, quantized))
 
-    def add_codes(self, reference: np.ndarray, codes: np.ndarray, coding: Coding) -> None:
-        """As `add` with the codes decoded, but in one pass if both lie in channels-last memory."""
-        from engine.analysis.error_sums import sum_errors
-
-        if reference.dtype != np.float32 or reference.shape != codes.shape or codes.size < _FEW:
-            self.add(reference, coding.decode(codes))
-            return
-        exact, stored, sums = _flat(reference), _flat(codes), np.zeros(4)
-        if isinstance(coding, Linear):
-            sum_errors(exact, stored, float(coding.scale), float(coding.zero_point), sums)
-        else:
-            sum_errors(exact, coding.decode(stored).astype(np.float32, copy=False), 1.0, 0.0, sums)
-        if np.isfinite(sums).all():
-            self._gather(*sums.tolist())
-        else:
-            self.add(reference, coding.decode(codes))
-
-    def _gather(self, signal: float, power: float, noise: float, largest: float) -> None:
+    def gather(self, signal: float, power: float, noise: float, largest: float) -> None:
+        """The energies of the reference, the quantized values and the error, and its peak."""
         self._seen = True
         self._signal += signal
         self._power += power
@@ -67,15 +43,28 @@ class ErrorMeter:
         return Error(cosine, max(-SQNR_LIMIT_DB, min(SQNR_LIMIT_DB, sqnr)), self._largest)
 
 
-def channels_last(values: np.ndarray) -> np.ndarray:
-    """The same array, over memory in which the channels are adjacent, as the kernels have it."""
-    if values.ndim < 3:
-        return values
-    return np.moveaxis(np.ascontiguousarray(np.moveaxis(values, 1, -1)), -1, 1)
+def bounded(values: np.ndarray) -> np.ndarray:
+    """In float64. Infinities that both sides share, such as an attention mask's, are no error."""
+    wide = values.astype(np.float64)
+    is_bounded = np.abs(wide).max(initial=0) <= _LARGEST
+    return wide if is_bounded else np.clip(np.nan_to_num(wide), -_LARGEST, _LARGEST)
 
 
-def _flat(values: np.ndarray) -> np.ndarray:
-    return (np.moveaxis(values, 1, -1) if values.ndim > 2 else values).ravel()
+def sums_of_codes(reference: np.ndarray, codes: np.ndarray, coding: Coding) -> Sequence[float]:
+    """What `ErrorMeter.gather` takes, for two arrays of one shape."""
+    from engine.simulate.kernels.measuring import error_sums_now
+    from engine.simulate.kernels.tables import NoKernel
+
+    if reference.dtype == np.float32 and codes.size >= _FEW:
+        with suppress(NoKernel):
+            return error_sums_now(reference, codes, coding).tolist()
+    return _sums_of(reference, coding.decode(codes))
+
+
+def _sums_of(reference: np.ndarray, quantized: np.ndarray) -> Sequence[float]:
+    exact, actual = bounded(reference).ravel(), bounded(quantized).ravel()
+    difference = actual - exact
+    return *map(_energy, (exact, actual, difference)), float(np.abs(difference).max(initial=0))
 
 
 def _energy(values: np.ndarray) -> float:

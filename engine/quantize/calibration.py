@@ -1,30 +1,22 @@
 """Measuring the float network's tensors on the user's samples, in one streamed pass."""
 
-import os
-from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from math import prod
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from threading import Lock
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.errors import InputError
 from engine.events import counted, log
-from engine.graph.custom import CUSTOM_DOMAIN
 from engine.graph.model import Model
+from engine.graph.parallel import in_order, threads_for
 from engine.graph.runtime import Arrays
-from engine.graph.values import is_static_float, shape_of
+from engine.graph.streaming import FloatStream
 from engine.quantize.channels import Channels
 from engine.quantize.histogram import Histogram
 
 Samples = Iterable[Mapping[str, np.ndarray]]
 Wanted = Mapping[str, str]  # tensors, by the labels that their histograms are to have
-Outcome = TypeVar("Outcome")
-
-THREADS = min(os.cpu_count() or 1, 8)
-_MOST_VALUES = 2**28  # in the tensors of all the samples that are in work at once
 
 
 class Measurement(NamedTuple):
@@ -34,74 +26,50 @@ class Measurement(NamedTuple):
 
 
 def measure(model: Model, tensors: Collection[str], samples: Samples) -> dict[str, Histogram]:
-    (found,) = measure_together([(model, {name: name for name in tensors})], samples)
+    (found,) = measure_together(model, [Probe(model, {name: name for name in tensors})], samples)
     warn_of(found.histograms)
     return found.histograms
 
 
-def measure_together(graphs: Sequence[tuple[Model, Wanted]], samples: Samples) -> list[Measurement]:
-    """Several graphs with the same inputs, on one reading of the samples."""
-    runs = [_runner(model, wanted.values()) for model, wanted in graphs]
-    found = [{label: Histogram() for label in wanted} for _, wanted in graphs]
+class Probe:
+    """A graph, ready to give some tensors. It does not keep the graph's own weights alive."""
+
+    def __init__(self, model: Model, wanted: Wanted) -> None:
+        self.wanted = wanted
+        self.stream = FloatStream(model, wanted.values())
+        self.threads = threads_for(model, keeps_tensors=False)
+
+
+def measure_together(model: Model, probes: Sequence[Probe], samples: Samples) -> list[Measurement]:
+    """Several graphs with this model's inputs, on one reading of the samples."""
+    found = [{name: Histogram() for name in probe.wanted.values()} for probe in probes]
     locks = {histogram: Lock() for histograms in found for histogram in histograms.values()}
-    Histogram().add(np.zeros(1, np.float32))  # kernels that compile say so from this thread only
 
     def count(sample: Arrays) -> list[tuple[Histogram, Channels | None]]:
         counts = []
-        for run, (_, wanted), histograms in zip(runs, graphs, found, strict=True):
-            values = run(sample)
-            for label, histogram in histograms.items():
-                with locks[histogram]:
-                    counts.append((histogram, histogram.count(values[wanted[label]])))
+        for probe, histograms in zip(probes, found, strict=True):
+            for name, values in probe.stream.run(sample):
+                with locks[histogram := histograms[name]]:
+                    counts.append((histogram, histogram.count(values)))
         return counts
 
-    threads = min(_threads_for(model) for model, _ in graphs)
-    checked = _Vetting(graphs[0][0], samples)
-    for counts in _in_order(count, checked, threads):
+    checked = _Vetting(model, samples)
+    for counts in in_order(count, checked, min(probe.threads for probe in probes)):
         for histogram, channels in counts:
             histogram.join(channels)
-    return [Measurement(histograms, checked.count, checked.varied) for histograms in found]
+    labelled = (
+        {label: histograms[name] for label, name in probe.wanted.items()}
+        for probe, histograms in zip(probes, found, strict=True)
+    )
+    return [Measurement(histograms, checked.count, checked.varied) for histograms in labelled]
 
 
 def float_values(
     model: Model, tensors: Iterable[str], samples: Iterable[Arrays]
 ) -> Iterator[Arrays]:
     """For each sample, its inputs and these tensors."""
-    return _in_order(_runner(model, tensors), samples, _threads_for(model))
-
-
-def _runner(model: Model, tensors: Iterable[str]) -> Callable[[Arrays], Arrays]:
-    """One thread to a sample: shared between threads, a layer may sum in another order."""
-    inputs = model.inputs
-    computed = [name for name in dict.fromkeys(tensors) if name not in inputs]
-    session = model.session(computed, threads=1) if computed else None
-    return lambda sample: sample | session.run(sample, computed) if session else sample
-
-
-def _in_order(
-    work: Callable[[Arrays], Outcome], samples: Iterable[Arrays], threads: int
-) -> Iterator[Outcome]:
-    """The calling thread reads and decodes the next samples while the pool works."""
-    pending = deque[Future[Outcome]]()
-    with ThreadPoolExecutor(threads, "calibration") as pool:
-        for sample in samples:
-            # A generator may hand over one buffer again and again.
-            pending.append(pool.submit(work, {name: a.copy() for name, a in sample.items()}))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-
-
-def _threads_for(model: Model) -> int:
-    if has_custom_layers(model):  # their authors need not have thought of threads
-        return 1
-    values = (value for node in model.graph for value in node.outputs if is_static_float(value))
-    return max(min(THREADS, _MOST_VALUES // (1 + sum(prod(shape_of(v)) for v in values))), 1)
-
-
-def has_custom_layers(model: Model) -> bool:
-    return any(node.domain == CUSTOM_DOMAIN for node in model.graph)
+    stream, threads = FloatStream(model, tensors), threads_for(model, keeps_tensors=True)
+    return in_order(lambda sample: sample | dict(stream.run(sample)), samples, threads)
 
 
 def vetted(model: Model, samples: Samples) -> Iterator[Arrays]:

@@ -92,18 +92,32 @@ def _squared_error(
     centres, counts = histogram.occupied()
     exact = centres if curve is None else np.nan_to_num(curve(centres), posinf=0, neginf=0)
 
-    @cache  # many ranges give one coding, if that is symmetric or logarithmic
-    def loss(coding: Coding) -> float:
+    # Running sums give the error of all the bins that round to one code at once.
+    moments, weighted = np.zeros((3, len(centres) + 1)), counts * exact.astype(np.float64)
+    np.cumsum([counts, weighted, weighted * exact], axis=1, out=moments[:, 1:])
+
+    def seen(rounded: np.ndarray) -> np.ndarray:
+        return rounded if curve is None else np.interp(rounded, centres, exact)
+
+    def by_code(coding: Linear) -> float:
+        (lowest, highest), (low, high) = coding.code_range, coding.limits
+        steps = np.arange(lowest - 1, highest + 2) - coding.zero_point
+        levels, edges = steps * coding.scale, (steps[1:] - 0.5) * coding.scale
+        # The first and the last level stand for what is clipped.
+        levels[0], levels[-1], edges[0], edges[-1] = low, high, low, np.nextafter(high, np.inf)
+        ends = moments.take(np.concatenate([[0], centres.searchsorted(edges), [len(centres)]]), 1)
+        (count, total, power), values = ends[:, 1:] - ends[:, :-1], seen(levels)
+        errors = power + values * (values * count - 2 * total)
+        return float(errors.sum() + (clipping_cost - 1) * (errors[0] + errors[-1]))
+
+    def by_bin(coding: Coding) -> float:
         kept = np.clip(centres, *coding.limits)
-        if isinstance(coding, Linear):  # the same as below, in a tenth of the time
-            rounded = np.rint(kept / coding.scale) * coding.scale
-        else:
-            rounded = coding.decode(coding.encode(kept))
-        errors = (rounded if curve is None else np.interp(rounded, centres, exact)) - exact
+        errors = seen(coding.decode(coding.encode(kept))) - exact
         weights = np.where(kept == centres, counts, counts * clipping_cost)
         return float(np.einsum("i,i,i", weights, errors, errors))
 
-    return loss
+    # Many ranges give one coding, if that is symmetric or logarithmic.
+    return cache(lambda coding: by_code(coding) if isinstance(coding, Linear) else by_bin(coding))
 
 
 def divergence(centres: np.ndarray, counts: np.ndarray, coding: Coding) -> float:

@@ -12,13 +12,11 @@ class Channels:
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Channels":
-        from engine.quantize.counting import summarize_rows
+        from engine.simulate.kernels.measuring import summarize_rows
 
         rows = values.swapaxes(0, 1) if values.ndim > 1 else values.reshape(1, -1)
         rows = np.ascontiguousarray(rows, np.float32).reshape(len(rows), -1)
-        summary = np.empty((4, len(rows)))
-        summarize_rows(rows, summary)
-        return cls.of_summary(summary, rows.shape[1])
+        return cls.of_summary(summarize_rows(rows), rows.shape[1])
 
     @classmethod
     def of_summary(cls, summary: np.ndarray, count: int) -> "Channels":

@@ -7,7 +7,9 @@ import numpy as np
 
 from engine.quantize.channels import Channels
 
-BINS = 8192
+_HALF_OCTAVES = 12  # half of the bins, as a power of two
+BINS = 2 << _HALF_OCTAVES
+_ZERO_COUNTERS = 16  # which follow the bins, as `count_into_bins` has them
 _NARROWEST = -100  # exponents of two, within which float32 can scale values to bins
 _WIDEST = 100
 
@@ -58,17 +60,24 @@ class Histogram:
     def __init__(self) -> None:
         self.span = Span(0.0, 0.0)
         self.channels: Channels | None = None
-        self.zeros = 0
         self.skipped = 0  # NaN, infinities, and values as far out as an attention mask's
         self._exponent = _NARROWEST
-        self._counts = np.zeros(BINS, np.int64)
+        self._counters = np.zeros(BINS + _ZERO_COUNTERS, np.int64)
+
+    @property
+    def _counts(self) -> np.ndarray:
+        return self._counters[:BINS]
+
+    @property
+    def zeros(self) -> int:
+        return int(self._counters[BINS:].sum())
 
     def add(self, values: np.ndarray) -> None:
         self.join(self.count(values))
 
     def count(self, values: np.ndarray) -> Channels | None:
         """The part of `add` in which the order of the samples does not matter."""
-        from engine.quantize.counting import count_into_bins
+        from engine.simulate.kernels.measuring import count_into_bins
 
         if not values.size:
             return None
@@ -83,9 +92,7 @@ class Histogram:
         self.span = self.span.union(span)
         if span.magnitude:
             self._widen(math.frexp(span.magnitude)[1])
-        zeros = np.zeros(1, np.int64)
-        count_into_bins(values, 1 / self.bin_width, self._counts, zeros)
-        self.zeros += int(zeros[0])
+        count_into_bins(values, _HALF_OCTAVES - self._exponent, self._counters)
         return channels
 
     def join(self, channels: Channels | None) -> None:
@@ -98,7 +105,7 @@ class Histogram:
             # Once everything lies in the two middle bins, it stays there.
             merged = min(2 ** (exponent - self._exponent), BINS // 2)
             counts = self._counts.reshape(-1, merged).sum(axis=1)
-            self._counts = np.zeros(BINS, np.int64)
+            self._counts[:] = 0
             self._counts[(BINS - len(counts)) // 2 :][: len(counts)] = counts
             self._exponent = exponent
 
@@ -120,7 +127,7 @@ class Histogram:
     def unpacked(cls, packed: Packed) -> "Histogram":
         histogram, counts = cls(), np.frombuffer(packed.counts, "<i8")
         histogram.span, histogram._exponent = Span(packed.low, packed.high), packed.exponent
-        histogram.zeros, histogram.skipped = packed.zeros, packed.skipped
+        histogram._counters[BINS], histogram.skipped = packed.zeros, packed.skipped
         histogram._counts[packed.first_bin :][: len(counts)] = counts
         if packed.channels:
             summary = np.frombuffer(packed.channels, "<f8").reshape(4, -1)

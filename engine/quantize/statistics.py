@@ -16,13 +16,13 @@ from engine.events import counted, log, quietly
 from engine.graph.editing import drop_unused
 from engine.graph.extract import outside_values
 from engine.graph.model import Model
+from engine.graph.parallel import has_custom_layers
 from engine.graph.runtime import Arrays
 from engine.graph.values import is_constant, is_static_float, name_of, sole_consumer
 from engine.quantize import statistics_cache as cache
 from engine.quantize.calibration import (
+    Probe,
     Samples,
-    Wanted,
-    has_custom_layers,
     measure_together,
     warn_of,
     warn_of_blanks,
@@ -53,15 +53,12 @@ def histograms_of(
     values, imported = _values(fitted), _values(model).keys()
     labels = {name: _label(_stand_in(values[name], imported), imported) for name in tensors}
     key = _key(model, samples)
-    common, plan = key and cache.read(key), list[tuple[str | None, Model, Wanted]]()
+    common, plan = key and cache.read(key), list[tuple[str | None, Probe]]()
     if common:
         known = set(common.histograms)
     else:
-        with quietly():
-            rewritten = rewrite(model)
-        wanted = {_label(value, imported): name_of(value) for value in _varying(rewritten)}
-        plan.append((key, rewritten, wanted))
-        known = set(wanted)
+        plan.append((key, probe := _common_probe(model, imported)))
+        known = set(probe.wanted)
     found = [common] if common else []
     if rest := {name: name for name in sorted(tensors) if labels[name] not in known}:
         labels |= rest
@@ -70,10 +67,10 @@ def histograms_of(
         if own := own_key and cache.read(own_key):
             found.append(own)
         else:
-            plan.append((own_key, part, rest))
+            plan.append((own_key, Probe(part, rest)))
     if plan:
-        measured = measure_together([(graph, wanted) for _, graph, wanted in plan], samples)
-        for (place, _, _), measurement in zip(plan, measured, strict=True):
+        measured = measure_together(model, [probe for _, probe in plan], samples)
+        for (place, _), measurement in zip(plan, measured, strict=True):
             if place:
                 cache.write(place, measurement)
         found += measured
@@ -84,6 +81,16 @@ def histograms_of(
     histograms = {name: every[label] for name, label in labels.items()}
     warn_of(histograms)
     return histograms
+
+
+def _common_probe(model: Model, imported: Collection[str]) -> Probe:
+    with quietly():
+        rewritten = rewrite(model)
+    probe = Probe(rewritten, {_label(v, imported): name_of(v) for v in _varying(rewritten)})
+    # A graph is full of cycles, so its folded weights would wait for the garbage collector.
+    for value in rewritten.graph.initializers.values():
+        value.const_value = None
+    return probe
 
 
 def _key(model: Model, samples: Samples) -> str | None:

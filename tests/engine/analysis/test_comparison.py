@@ -4,7 +4,12 @@ import pytest
 from engine.analysis.classification import best_classes
 from engine.analysis.comparison import Comparison
 from engine.analysis.metrics import SQNR_LIMIT_DB, ErrorMeter
+from engine.compiler import compile_network
+from engine.graph import parallel, streaming
+from engine.simulate import specification
+from engine.simulate.chip import ChipSimulator
 from engine.simulate.functional import Simulator
+from engine.targets.target import find_target
 from tests.onnx_files import random_array
 from tests.quantized import load_graph, network_of, noise, sqnr
 
@@ -57,6 +62,65 @@ def test_the_error_alone_tells_the_culprit_from_its_victims(tmp_path):
     np.testing.assert_array_equal(seen.reference, reference["y"])
     np.testing.assert_array_equal(seen.quantized, quantized["y"])
     assert seen.reference_counts.sum() == seen.quantized_counts.sum() == 64
+
+
+BRANCHED = """(float[1,3,20,20] x) => (y, found) {
+    a = Conv<pads=[1,1,1,1]>(x, w)  r = Relu(a)  s = Sigmoid(r)  sum = Add(r, s)
+    joined = Concat<axis=1>(sum, r)  [odd] curved = Erf(joined)
+    pooled = GlobalAveragePool(curved)  flat = Flatten(pooled)  y = Gemm(flat, v)
+    large = Greater(pooled, half)  found = NonZero(large) }"""
+
+
+@pytest.fixture(scope="module")
+def branched(tmp_path_factory):
+    weights = {"w": random_array(16, 3, 3, 3), "v": random_array(32, 5), "half": np.float32(0.8)}
+    return load_graph(tmp_path_factory.mktemp("branched"), BRANCHED, weights)
+
+
+@pytest.mark.parametrize("target", ["int8", "hi3559a", "nvdla-small"])
+def test_every_error_is_that_of_whole_tensors_and_the_specification(branched, target, monkeypatch):
+    monkeypatch.setattr(streaming, "PIECE_BYTES", 1)
+    monkeypatch.setattr(parallel, "THREADS", 3)
+    samples = noise(branched, 5)
+    network = network_of(branched, samples, target, on_cpu=frozenset(["odd"]))
+    simulator = Simulator(network)
+    session = branched.session(v.name for node in branched.graph for v in node.outputs)
+    traces = [simulator.trace(sample) for sample in samples]
+
+    floats, comparison = [], Comparison(branched, simulator, threads=3)
+
+    def observe(reference, codes, _):
+        sample = samples[len(floats)]
+        expected = sample | session.run(sample)
+        for name, values in reference.items():
+            np.testing.assert_allclose(values, expected[name], rtol=1e-4, atol=1e-4)
+        np.testing.assert_equal(dict(codes), traces[len(floats)])
+        floats.append(reference)
+
+    outputs = [quantized for _, quantized in list(comparison.add_each(samples, observe))]
+    np.testing.assert_equal(outputs, [simulator.run(sample) for sample in samples])
+
+    checked = 0
+    for layer, report in zip(network.layers(), comparison.layers(), strict=True):
+        if report.accumulated and hasattr(layer, "output"):
+            output, exact = layer.output, [values[report.tensor] for values in floats]
+            expected = sqnr(exact, output.coding.decode(np.stack([t[output] for t in traces])))
+            assert report.accumulated.sqnr_db == pytest.approx(expected, abs=0.01)
+            if all(tensor.name in floats[0] for tensor in layer.inputs):
+                fed = ([t.coding.encode(values[t.name]) for t in layer.inputs] for values in floats)
+                alone = np.stack([specification.compute(layer, codes) for codes in fed])
+                expected = sqnr(exact, output.coding.decode(alone))
+                assert report.alone.sqnr_db == pytest.approx(expected, abs=0.01)
+                checked += 1
+    assert checked > 5
+
+    chip = ChipSimulator(compile_network(network, find_target(target).hardware))
+    for other in (Comparison(branched, simulator), Comparison(branched, simulator, 3, chip)):
+        list(other.add_each(samples))
+        for ours, theirs in zip(other.layers(), comparison.layers(), strict=True):
+            if ours.accumulated:
+                assert ours.accumulated.sqnr_db == pytest.approx(theirs.accumulated.sqnr_db)
+        assert other.outputs().keys() == comparison.outputs().keys()
 
 
 def test_the_five_best_classes_have_their_labels():
