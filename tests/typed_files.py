@@ -13,6 +13,7 @@ from engine.evaluation.truth.beside import read_yolo
 from engine.evaluation.truth.classes import expected_classes
 from engine.evaluation.truth.coco import CocoFile
 from engine.evaluation.truth.pairs import pairs_of
+from engine.paths import relative
 from engine.project import open_job
 from engine.quantize.scale_table import read_scale_table
 from engine.targets.target import read_target
@@ -46,7 +47,7 @@ def write_typed(folder, name, data):
 def _job(*keys):
     def read(path):
         job = open_job(path)
-        return [job.model.relative_to(path.parent).as_posix(), *(getattr(job, k) for k in keys)]
+        return [relative(job.model, path.parent), *(getattr(job, k) for k in keys)]
 
     return read
 

@@ -11,6 +11,8 @@ from engine.files import newer_version, numbered_lines, read_text
 
 MAX_TOML_BYTES = 256 * 2**10
 MAX_TOML_DEPTH = 32
+MAX_TOML_VALUES = 5000
+MAX_TABLE_KEYS = 200  # the editing parser's time grows with their square
 
 # The cost of a dotted key grows with the square of its parts, in both TOML parsers.
 _DEEP_KEY = re.compile(
@@ -27,11 +29,24 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
         line = text.count("\n", 0, deep.start()) + 1
         raise InputError(f"a key has more than {MAX_TOML_DEPTH} parts", path, line)
     try:
-        return tomllib.loads(text)
+        tables = tomllib.loads(text)
     except RecursionError:
         raise InputError("not valid TOML: it is nested too deeply", path) from None
     except ValueError as error:
         raise _toml_error(str(error), text, path) from None
+    _check_size(tables, path)
+    return tables
+
+
+def _check_size(tables: dict[str, Any], path: Path) -> None:
+    values: list[Any] = [tables]
+    for value in values:  # which grows, until it holds them all
+        if isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
+        if isinstance(value, dict) and len(value) > MAX_TABLE_KEYS:
+            raise InputError(f"a table has more than the limit of {MAX_TABLE_KEYS} keys", path)
+    if len(values) > MAX_TOML_VALUES:
+        raise InputError(f"the file has more than the limit of {MAX_TOML_VALUES:,} values", path)
 
 
 def _toml_error(said: str, text: str, path: Path) -> InputError:

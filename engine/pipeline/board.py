@@ -17,6 +17,7 @@ from engine.pipeline.feeding import (
     evaluation_samples,
     feeds_of,
     preprocessing_of,
+    shapes_of,
 )
 from engine.pipeline.loading import load_model
 from engine.pipeline.simulating import THREADS
@@ -47,7 +48,7 @@ def compare_board(
 
 def _candidates(job: Job, compiled: Compiled) -> Candidates:
     """Calibration samples count too, since converters dump the last of those."""
-    shapes = {tensor.name: tensor.shape for tensor in compiled.network.inputs}
+    shapes = shapes_of(compiled.network.inputs)
     steps = compiled.preprocessing or preprocessing_of(job, shapes)
     sets, feeds = [evaluation_samples(job, shapes, steps)], feeds_of(job, shapes).values()
     if all(feed.calibration for feed in feeds) and any(feed.samples for feed in feeds):

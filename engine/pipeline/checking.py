@@ -9,7 +9,7 @@ from engine.events import DETAILS, announce, log
 from engine.fitting.checker import examine
 from engine.graph.model import Model
 from engine.pipeline.journal import journal
-from engine.pipeline.loading import cpu_layers_of, load_model, target_of
+from engine.pipeline.loading import bits_of, cpu_layers_of, load_model, target_of
 
 
 def check_job(job: Job) -> Check:
@@ -24,7 +24,7 @@ def check_model(job: Job, model: Model) -> Check:
     if job.target is None:
         log.info("No target is named, so %s is used", target.name)
     announce("Checking")
-    found = examine(model, target, cpu_layers_of(job, model), job.substitutions)
+    found = examine(model, target, cpu_layers_of(job, model), job.substitutions, bits_of(job))
     verdicts = Verdict(
         found.simulates, found.vendor_accepts, found.npu_segments, found.cpu_segments
     )

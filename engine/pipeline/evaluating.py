@@ -10,6 +10,7 @@ from engine.cluster import InProcess, Workers
 from engine.compiler import program_of
 from engine.config.job import Job
 from engine.errors import InputError
+from engine.evaluation.float_answers import FloatAnswers
 from engine.evaluation.result import Evaluation
 from engine.evaluation.running import run_evaluation
 from engine.evaluation.subject import Subject, TrustedPlugin
@@ -25,6 +26,7 @@ from engine.pipeline.feeding import (
     decoding_of,
     evaluation_samples,
     preprocessing_of,
+    shapes_of,
     stored_decoding,
 )
 from engine.pipeline.journal import journal
@@ -63,10 +65,12 @@ def evaluate(
     return evaluate_subject(job, subject_of(job, model, compiled), workers or InProcess())
 
 
-def evaluate_subject(job: Job, subject: Subject, workers: Workers) -> Evaluation:
+def evaluate_subject(
+    job: Job, subject: Subject, workers: Workers, kept: FloatAnswers | None = None
+) -> Evaluation:
     unlimited = job.model_copy(update={"sample_count": sys.maxsize})
     samples = evaluation_samples(unlimited, subject.shapes, subject.preprocessing)
-    return run_evaluation(job, subject, samples, workers)
+    return run_evaluation(job, subject, samples, workers, kept)
 
 
 def subject_of(job: Job, model: Model | None, compiled: Compiled | None) -> Subject:
@@ -88,7 +92,7 @@ def subject_of(job: Job, model: Model | None, compiled: Compiled | None) -> Subj
     network = compiled.network
     if model is not None:
         require_same_interface(model, network)
-    shapes = {tensor.name: tensor.shape for tensor in network.inputs}
+    shapes = shapes_of(network.inputs)
     inputs = inputs or {name: (shape, np.dtype("float32")) for name, shape in shapes.items()}
     compiled = replace(compiled, labels=labels or compiled.labels)
     quantized: Network | Program = program_of(compiled) if job.mode == "chip" else network

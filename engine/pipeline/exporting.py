@@ -27,6 +27,7 @@ from engine.pipeline.feeding import (
     evaluation_samples,
     has_calibration,
     has_samples,
+    shapes_of,
 )
 from engine.pipeline.journal import journal
 from engine.pipeline.loading import load_model, recipe_of, target_of
@@ -106,14 +107,14 @@ def _chosen(job: Job, format: str | None) -> Format:
 
 
 def _calibration(job: Job, compiled: Compiled) -> Sequence[Sample]:
-    shapes = {tensor.name: tensor.shape for tensor in compiled.network.inputs}
+    shapes = shapes_of(compiled.network.inputs)
     if not has_calibration(job, shapes):
         return ()
     return calibration_samples(job, shapes, compiled.preprocessing)
 
 
 def _test_samples(job: Job, compiled: Compiled) -> Sequence[Sample]:
-    shapes = {tensor.name: tensor.shape for tensor in compiled.network.inputs}
+    shapes = shapes_of(compiled.network.inputs)
     if not has_samples(job, shapes):
         return ()
     return evaluation_samples(job, shapes, compiled.preprocessing)

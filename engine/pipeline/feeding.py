@@ -15,6 +15,7 @@ from engine.graph.values import Shape
 from engine.importers.caffe.caffemodel import read_mean_blob
 from engine.net.compiled_file import Compiled
 from engine.net.decoding import Decoding
+from engine.net.layers import Tensor
 from engine.net.preprocessing import Preprocessing
 from engine.vision import Samples, open_samples, resolve_decoding, resolve_preprocessing
 from engine.vision.decoding.resolving import THRESHOLDS
@@ -22,6 +23,10 @@ from engine.vision.samples import SIZE_INPUT, takes_size
 
 Shapes = Mapping[str, Shape]
 Steps = Mapping[str, Preprocessing]
+
+
+def shapes_of(tensors: Iterable[Tensor]) -> dict[str, Shape]:
+    return {tensor.name: tensor.shape for tensor in tensors}
 
 
 def with_named_inputs(job: Job, inputs: Iterable[str]) -> Job:
@@ -74,10 +79,7 @@ def stored_decoding(job: Job, compiled: Compiled) -> Decoding:
     stored, given = compiled.decoding, job.model_fields_set & set(Task.model_fields) - {"top_k"}
     if stored and job.task in ("auto", stored.task) and given <= {"task", *THRESHOLDS}:
         return replace(stored, **{key: getattr(job, key) for key in given - {"task"}})
-    inputs, outputs = (
-        {tensor.name: tensor.shape for tensor in side}
-        for side in (compiled.network.inputs, compiled.network.outputs)
-    )
+    inputs, outputs = shapes_of(compiled.network.inputs), shapes_of(compiled.network.outputs)
     steps = compiled.preprocessing or preprocessing_of(job, inputs)
     return decoding_of(job, inputs, outputs, steps, compiled.labels)
 

@@ -1,6 +1,7 @@
 """A job's model and target, and the choices that name the model's layers."""
 
 from contextlib import nullcontext
+from typing import Literal
 
 from engine.config.job import Job
 from engine.config.quantization import parse_range
@@ -79,10 +80,14 @@ def cpu_layers_of(job: Job, model: Model) -> frozenset[str]:
     return layers_named(model, job.cpu_layers) | by_type
 
 
+def bits_of(job: Job) -> Literal[8, 16]:
+    return 16 if job.precision == "16" else 8
+
+
 def recipe_of(job: Job, model: Model) -> Recipe:
     marked = marked_layers(model, HIGH_PRECISION) if job.precision == "marked" else frozenset()
     return Recipe(
-        bits=16 if job.precision == "16" else 8,
+        bits=bits_of(job),
         weight_bits=job.weight_bits,
         scheme=job.scheme,
         calibrator=job.calibrator,

@@ -33,6 +33,7 @@ from engine.pipeline.feeding import (
     evaluation_samples,
     has_samples,
     preprocessing_of,
+    shapes_of,
     stored_decoding,
 )
 from engine.pipeline.journal import journal
@@ -190,9 +191,7 @@ def _amended(run: Run, **fields: Any) -> Run:
 
 
 def require_same_interface(model: Model, network: Network) -> None:
-    inputs, outputs = (
-        {t.name: t.shape for t in side} for side in (network.inputs, network.outputs)
-    )
+    inputs, outputs = shapes_of(network.inputs), shapes_of(network.outputs)
     if (inputs, outputs) != (model.inputs, model.outputs):
         raise InputError(
             f"the compiled network goes from {inputs} to {outputs}, so it was not made from this "

@@ -18,7 +18,7 @@ from engine.net.compiled_file import Compiled
 from engine.pipeline.answering import Answering, guesses
 from engine.pipeline.checking import check_model
 from engine.pipeline.converting import compile_model
-from engine.pipeline.feeding import evaluation_samples, stored_decoding
+from engine.pipeline.feeding import evaluation_samples, shapes_of, stored_decoding
 from engine.pipeline.journal import journal
 from engine.pipeline.loading import load_model
 from engine.pipeline.raw_output import RawOutput
@@ -63,7 +63,7 @@ def chip_for(job: Job, compiled: Compiled) -> ChipSimulator | None:
 
 
 def samples_for(job: Job, compiled: Compiled) -> Samples:
-    shapes = {tensor.name: tensor.shape for tensor in compiled.network.inputs}
+    shapes = shapes_of(compiled.network.inputs)
     return evaluation_samples(job, shapes, compiled.preprocessing)
 
 

@@ -10,7 +10,7 @@ from engine.config.task import Task
 from engine.errors import InputError
 from engine.events import log
 from engine.net.compiled_file import Compiled, is_compiled_file, read_compiled
-from engine.pipeline.feeding import feeds_of, preprocessing_of, stored_decoding
+from engine.pipeline.feeding import feeds_of, preprocessing_of, shapes_of, stored_decoding
 from engine.pipeline.tidl_files import with_import_settings
 from engine.plugins.files import use_plugin
 from engine.vision import read_labels
@@ -35,7 +35,7 @@ def open_stored(job: Job) -> tuple[Job, Compiled]:
     use_plugin(job.plugins)
     if job.vendor.io_file is not None:
         job = with_import_settings(job, job.vendor.io_file)
-    shapes = {tensor.name: tensor.shape for tensor in compiled.network.inputs}
+    shapes = shapes_of(compiled.network.inputs)
     steps = dict(compiled.preprocessing or preprocessing_of(job, shapes))
     if "raw_type" in _given(job):
         feeds = feeds_of(job, shapes)

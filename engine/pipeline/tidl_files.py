@@ -19,7 +19,7 @@ from engine.graph.values import Shape
 from engine.net.compiled_file import Compiled, checksum_of
 from engine.net.network import Network
 from engine.pipeline.destinations import free_path, has_format
-from engine.pipeline.feeding import feeds_of, with_named_inputs
+from engine.pipeline.feeding import feeds_of, shapes_of, with_named_inputs
 from engine.profile.estimation import estimate
 from engine.profile.exports import tidl_performance_csv
 
@@ -58,13 +58,13 @@ def write_import_files(job: Job, compiled: Compiled, net_file: Path) -> None:
 
 
 def _io_content(job: Job, network: Network, net_file: Path) -> bytes:
-    inputs = {tensor.name: tensor.shape for tensor in network.inputs}
+    inputs = shapes_of(network.inputs)
     content = IoFile(
         IO_FORMAT,
         IO_VERSION,
         checksum_of(net_file),
         inputs,
-        {tensor.name: tensor.shape for tensor in network.outputs},
+        shapes_of(network.outputs),
         # After an import from pictures, raw frames are 8-bit pixels.
         {
             n: f.raw_type if f.file_format == "raw" else "uint8"

@@ -8,6 +8,8 @@ from PIL import Image
 
 from engine.config.vendor import VendorConfig
 from engine.errors import InputError
+from engine.evaluation.truth.coco import OutlinedAnnotation, RunLengths
+from engine.evaluation.truth.masks import Outlines
 from engine.project import Project
 from engine.vision.lists import sample_files
 from engine.vision.pictures import decode_picture, read_picture
@@ -133,6 +135,17 @@ def test_an_empty_cell_does_not_shift_a_tables_columns(tmp_path):
     path = write_typed(tmp_path, "classes.csv", b",file,class,rank\n0,a.png,1,0\n1,d.png,,1\n")
     with pytest.raises(InputError, match=":3: 3 of this line's 4 cells"):
         TYPED["classes.csv"].read(path)
+
+
+def test_runs_that_stop_short_of_the_picture_are_refused():
+    def painted(counts):
+        found = OutlinedAnnotation(1, 1, (0, 0, 1, 1), segmentation=RunLengths(counts, (6, 8)))
+        return Outlines("a.png", (6, 8), [(1, found)]).paint((6, 8))
+
+    assert painted([7, 20, 21]).sum() == painted("7d0e0").sum() == 20
+    for counts in ([7, 20], "7d0", "7d"):
+        with pytest.raises(InputError, match="no valid segmentation"):
+            painted(counts)
 
 
 COLOURS = np.array([[(255, 0, 0), (0, 255, 0), (0, 0, 255)], [(0,) * 3, (128,) * 3, (255,) * 3]])

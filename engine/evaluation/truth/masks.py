@@ -1,6 +1,8 @@
 """Ground-truth masks, in forms that are small to send and that a worker paints."""
 
 import io
+import math
+import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ from engine.evaluation.truth.coco import CocoFile, OutlinedAnnotation, RunLength
 
 IGNORED = -1
 _IGNORED_IN_FILES = (255, 65535)
+_PACKED_RUNS = re.compile("(?:[P-o]{0,6}[0-O])++")  # five bits a letter, and one for "more"
 
 
 @dataclass(frozen=True)
@@ -69,10 +72,7 @@ class Outlines:
         outline = annotation.segmentation
         try:
             if isinstance(outline, RunLengths) and outline.size == shape:
-                coded = {"counts": outline.counts, "size": list(shape)}
-                if isinstance(outline.counts, list):
-                    coded = run_lengths.frPyObjects(coded, *shape)
-                return np.asarray(run_lengths.decode(coded))
+                return _unpacked(outline)
             if isinstance(outline, list) and outline:
                 reach = 2 * max(shape)
                 polygons = [np.clip(p, -reach, reach).tolist() for p in outline if len(p) >= 6]
@@ -82,3 +82,16 @@ class Outlines:
         except (ValueError, OverflowError):
             pass
         raise InputError(f"{self.name} has an object with no valid segmentation")
+
+
+def _unpacked(runs: RunLengths) -> np.ndarray:
+    """pycocotools reads past the end of a cut string, and leaves unset what runs do not reach."""
+    coded = {"counts": runs.counts, "size": list(runs.size)}
+    if isinstance(runs.counts, list):
+        if sum(runs.counts) == math.prod(runs.size):
+            return np.asarray(run_lengths.decode(run_lengths.frPyObjects(coded, *runs.size)))
+    elif _PACKED_RUNS.fullmatch(runs.counts):
+        pixels = np.asarray(run_lengths.decode(coded))
+        if run_lengths.encode(pixels)["counts"].decode() == runs.counts:
+            return pixels
+    raise ValueError("the runs do not cover the picture")

@@ -16,6 +16,7 @@ _SUFFIX = "|".join(map(re.escape, PICTURE_SUFFIXES + TENSOR_SUFFIXES))
 _AT_END = re.compile(f"({_SUFFIX})$")
 _FILE_THEN_SPACE = re.compile(rf'("[^"]*"|[^\t,;"]+?(?:{_SUFFIX})) +(?![ \t,;])', re.IGNORECASE)
 _LONGEST_LINE = 4096
+MAX_CELLS = 6_000_000
 
 # PASCAL VOC's names for COCO's classes.
 _SAME_CLASS = {
@@ -52,11 +53,12 @@ class SampleFinder:
             self._by_name[parts].append(number)
             for start in range(len(parts)):
                 self._by_end[parts[start:]].append(number)
+        self._depth = max(map(len, self._by_name), default=0)
 
     def find(self, name: str, file: Path, line: int | None = None) -> list[int]:
         """The places of that sample: none, or several if a list repeats it."""
         parts = _parts(name)
-        ends = (self._by_name.get(parts[start:]) for start in range(len(parts)))
+        ends = (self._by_name.get(parts[-length:]) for length in range(self._depth, 0, -1))
         found = self._by_name.get(parts) or self._by_end.get(parts) or next(filter(None, ends), [])
         if len({self._items[number].name for number in found}) > 1:
             found = [n for n in found if self._items[n].name.endswith(name)] or found
@@ -68,10 +70,13 @@ class SampleFinder:
 
 def table_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Each line's number and its cells, parted by tabs, semicolons, commas or spaces."""
+    count = 0
     for number, line in numbered_lines(path):
         if len(line) > _LONGEST_LINE:
             raise InputError("this line is too long for a table of samples", path, number)
         cells = [cell for text in _cells(line.strip()) if (cell := text.strip().strip('"'))]
+        if (count := count + len(cells)) > MAX_CELLS:
+            raise InputError(f"the table has more than the limit of {MAX_CELLS:,} cells", path)
         if cells and not cells[0].startswith("#"):
             yield number, cells
 

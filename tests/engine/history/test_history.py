@@ -16,7 +16,7 @@ from engine.project import Project
 from tests.made_up_runs import chain_of, report_of
 from tests.onnx_files import write_onnx
 
-STORED = Path(__file__).with_name("run_v1.json")
+STORED = Path(__file__).parents[1] / "stored" / "run_v1.json"
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from engine.history.places import history_folder
 from engine.history.store import read_record
 from tests.fuzzing.mutators import mutate_bytes, mutate_fields
 
-STORED = Path(__file__).parents[2] / "engine"
-RUN, SWEEP = STORED / "history" / "run_v1.json", STORED / "stored" / "sweep_v1.json"
+STORED = Path(__file__).parents[2] / "engine" / "stored"
+RUN, SWEEP = STORED / "run_v1.json", STORED / "sweep_v1.json"
 
 
 def case(rng, folder):
@@ -35,7 +35,7 @@ def _damaged(rng, source, path):
         data = mutate_bytes(rng, data)
     else:
         tree = json.loads(data)
-        part = rng.choice(("files", "settings", None)) if isinstance(tree, dict) else None
+        part = rng.choice(("files", "settings", None)) if source == RUN else None
         mutate_fields(rng, tree[part] if part else tree)
         data = json.dumps(tree).encode()
     path.write_bytes(data)
