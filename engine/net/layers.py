@@ -5,7 +5,7 @@ arithmetic then replaces the numbers and keeps the geometry.
 """
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -65,6 +65,10 @@ class Layer(Record, frozen=True, kw_only=True):
     sources: tuple[str, ...]  # the user's layers that it stands for
     inputs: tuple[Tensor, ...]
     output: Tensor
+
+    def header(self, **changes: Any) -> dict[str, Any]:
+        """The fields that every layer has, to make another layer from."""
+        return {name: getattr(self, name) for name in Layer.__struct_fields__} | changes
 
 
 class Convolution(Layer, frozen=True, kw_only=True):
