@@ -18,8 +18,12 @@ class Outcome:
 
     @property
     def json(self):
-        """The result, which must have exactly the keys and types that docs/json.md states."""
         assert self.status == 0, self.err
+        return self.result
+
+    @property
+    def result(self):
+        """Whatever the status. It must have exactly the keys and types that docs/json.md states."""
         result = json.loads(self.out)
         typed = msgspec.json.decode(self.out, type=self._stated_type(result))
         assert json.loads(msgspec.json.encode(typed)) == result

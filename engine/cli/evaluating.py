@@ -1,13 +1,13 @@
 """`npu-studio evaluate` and `bench`: accuracy on whole test sets."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import click
 from rich.console import Group, RenderableType
 
-from engine.bench.row import STEM, Row
+from engine.bench.row import STEM, Row, Sweep
 from engine.cli.options import (
     COMPILED_OPTION,
     Invocation,
@@ -170,7 +170,7 @@ def bench(
     with _opened(workers, scheduler) as pool:
         rows = sweep(cells, folder, pool, resume=not fresh)
     log.info("Wrote %s with the endings .csv, .json and .html", folder / STEM)
-    call.show(rows, _swept)
+    call.show(Sweep(rows=rows), _swept)
     if any(row.status == "failed" for row in rows):
         raise click.exceptions.Exit(1)
 
@@ -185,16 +185,16 @@ bench.params[[param.name for param in bench.params].index("target")] = click.Opt
 )
 
 
-def _swept(rows: Sequence[Row]) -> Group:
+def _swept(sweep: Sweep) -> Group:
     headers = ["Job", "Target", "Bits", "Fits", "Measure", ">Float", ">Quantized", ">Points"]
     headers += [">95% interval", ">Agreement", ">Latency", ">Arena", ">Weights"]
     others = [
         f"{', '.join(filter(None, (row.job, row.target, row.precision)))}: {row.status}: "
         f"{row.reason}"
-        for row in rows
+        for row in sweep.rows
         if row.status != "done"
     ]
-    done = [_cells(row) for row in rows if row.status == "done"]
+    done = [_cells(row) for row in sweep.rows if row.status == "done"]
     return Group(*([table("Sweep", headers, done)] if done else []), *others)
 
 

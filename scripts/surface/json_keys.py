@@ -8,7 +8,7 @@ from msgspec import inspect as types
 from engine.analysis.chips import TargetRow
 from engine.analysis.dumps.findings import BoardReport
 from engine.analysis.report import Check, Conversion, Report, Simulation
-from engine.bench.row import Row
+from engine.bench.row import Sweep
 from engine.cli import results
 from engine.evaluation.result import Evaluation
 from engine.history import RunDiff
@@ -25,7 +25,7 @@ RESULTS: dict[str, Any] = {
     "compare --dumps": BoardReport,
     "simulate": Simulation,
     "evaluate": Evaluation,
-    "bench": list[Row],
+    "bench": Sweep,
     "profile": Profile,
     "profile --all-targets": list[TargetRow],
     "export": Exported,

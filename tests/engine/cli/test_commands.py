@@ -158,14 +158,14 @@ def test_without_a_command_the_window_opens(npu_studio, example):
     assert npu_studio.windows == [None, project]
 
 
-def test_the_command_line_needs_neither_qt_nor_the_network(example):
+def test_the_command_line_needs_neither_a_desktop_nor_the_network(example):
     script = """
 import sys
 def forbid(event, arguments):
     if event in ("socket.connect", "socket.getaddrinfo"):
         raise SystemExit(event)
 sys.addaudithook(forbid)
-sys.modules["PySide6"] = None
+sys.modules["PySide6"] = sys.modules["pygraphviz"] = None  # both link to a desktop's libraries
 from studio.__main__ import main
 main()
 """

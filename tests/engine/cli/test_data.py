@@ -1,5 +1,3 @@
-import json
-
 import click
 import numpy as np
 import pytest
@@ -10,6 +8,7 @@ from engine.config.vendor.nnie import read_channel_means
 from engine.errors import InputError
 from engine.importers.caffe.caffemodel import BlobProto, read_mean_blob
 from engine.vision.lists import sample_files
+from tests.command_line import Outcome
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (4, 6, 10, 3), np.uint8)
 
@@ -30,7 +29,7 @@ def folder(tmp_path):
 def run(capsys):
     def run(*arguments):
         data.main([*map(str, arguments), "--json"], standalone_mode=False)
-        return json.loads(capsys.readouterr().out)
+        return Outcome(["data"], 0, *capsys.readouterr()).json
 
     return run
 

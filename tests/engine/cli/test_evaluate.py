@@ -77,7 +77,7 @@ def test_bench_has_a_row_for_each_cell_and_a_failure_costs_its_own(npu_studio, t
     (tmp_path / "bad.onnx").write_bytes(b"nothing")
     cells = "--target", "tda4vm", "--target", "nvdla-small", "--precision", "8,16"
     outcome = npu_studio("bench", "bad.onnx", "good", "absent", *cells, *HERE, "--json")
-    rows = json.loads(outcome.out)
+    rows = outcome.result["rows"]
     assert outcome.status == 1
     assert [row["status"] for row in rows] == [
         *("failed", "failed", "failed", "skipped", "done", "done", "done", "skipped"),
@@ -89,7 +89,7 @@ def test_bench_has_a_row_for_each_cell_and_a_failure_costs_its_own(npu_studio, t
     assert all(rows[5][key] == profile[key] for key in ("latency_ms", "arena_bytes", "dram_bytes"))
 
     folder = tmp_path / "build" / "bench"
-    assert json.loads((folder / "bench.json").read_bytes()) == rows
+    assert json.loads((folder / "bench.json").read_bytes()) == outcome.result
     table = list(csv.DictReader((folder / "bench.csv").read_text("utf_8_sig").splitlines()))
     assert (table[5]["job"], table[5]["metric"]) == (f"'{name}", "top1")
     assert float(table[5]["difference_low"]) == rows[5]["metrics"]["top1"]["interval"][0] < 0
