@@ -130,7 +130,7 @@ def _sum(first: ir.Value, second: ir.Value) -> ir.Value:
 def _with_constant(node: ir.Node, x: ir.Value) -> Proposals:
     first, second, shape = constant_input(node, 0), constant_input(node, 1), result_shape(node)
     if node.op_type == "Sub":
-        operands = [x, -np.asarray(second)] if first is None else [affine(x, -1), first]
-        yield make("Add", operands, shape)
+        value, addend = (x, -np.asarray(second)) if first is None else (affine(x, -1), first)
+        yield make("Add", [value, addend], shape)
     elif node.op_type == "Div" and second is not None and np.abs(second).min() > 1e-30:
         yield make("Mul", [x, 1 / second], shape)

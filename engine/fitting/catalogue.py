@@ -30,6 +30,9 @@ _PICKS = (*selections.MOVES, "Concat")
 _CURVES = ("HardSigmoid", "HardSwish", "Swish", "Mish", "Gelu", "Tanh", "Sigmoid", "Selu", "Celu")
 
 EXPANSION = Rewrite(convolutions.without_groups, _CONVOLUTIONS, "a layer without groups", True)
+MIRRORING = Rewrite(
+    convolutions.deconvolution_as_convolution, ["ConvTranspose"], "a convolution", True
+)
 
 REWRITES = (
     Rewrite(axes.transpose_as_reshape, ["Transpose"], "a reshape", True),
@@ -63,7 +66,7 @@ REWRITES = (
     Rewrite(convolutions.over_blocks, ["Conv"], "a convolution over blocks of pixels"),
     Rewrite(convolutions.with_subsampling, ["Conv"], "a smaller stride, and subsampling"),
     Rewrite(convolutions.as_sum_of_kernels, ["Conv"], "a sum of smaller kernels"),
-    Rewrite(convolutions.deconvolution_as_convolution, ["ConvTranspose"], "a convolution", True),
+    MIRRORING,
     EXPANSION,
     Rewrite(convolutions.by_groups, _CONVOLUTIONS, "slices with fewer groups each"),
     Rewrite(convolutions.deconvolution_then_crop, ["ConvTranspose"], "a deconvolution and a crop"),

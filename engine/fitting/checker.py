@@ -99,8 +99,8 @@ class Examination:
         if self.untiled:
             placed = partition(self.fit.model, target, apart, self.untiled)
             self.fit = self.fit._replace(partition=placed)
-        self.operations = [op for part in as_it_is.before.parts for op in part.operations]
-        self.violations, self.cured = as_it_is.violations, as_it_is.cured
+        self.operations = as_it_is.before.operations
+        self.violations, self.cured = as_it_is.before.violations, as_it_is.cured
         staying = {name for op in as_it_is.partition.reasons for name in op.sources}
         self.cured_layers = {
             name: change

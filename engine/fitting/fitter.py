@@ -20,7 +20,6 @@ from engine.rewrites import folding
 from engine.rewrites.editor import Editor
 from engine.targets.operations import Operation
 from engine.targets.partition import WORTH_A_CROSSING, Partition, data_flow, lack_of, partition
-from engine.targets.rules import Violation, operation_violations
 from engine.targets.schema import Target
 
 _CHANGES_NAMED = 4  # at log level 0
@@ -39,7 +38,6 @@ class Fit(NamedTuple):
     changes: list[Change]
     # The model as it was given:
     before: Partition
-    violations: Mapping[Operation, list[Violation]]
     cured: Mapping[Operation, Change]  # also by an expansion of groups that is left to the export
 
     def report(self, target: Target) -> None:
@@ -62,7 +60,6 @@ def fit(
     target: Target,
     apart: Collection[str] = (),
     *,
-    expands_groups: bool = False,
     can_calibrate: bool = True,
 ) -> Fit:
     """The given model is not changed.
@@ -71,13 +68,11 @@ def fit(
     and only slow a simulation. Without `can_calibrate`, no tensor is made that needs a range.
     """
     before = partition(simplified, target, apart)
-    operations = [operation for part in before.parts for operation in part.operations]
-    violations = {op: operation_violations(op, target, simplified.format) for op in operations}
     faults = {
         op: fault
-        for op in operations
+        for op, violations in before.violations.items()
         if len(op.nodes) == 1 and op.nodes[0].op_type in OPERATORS
-        if (fault := fault_of(op, violations[op], target)) and set(op.sources).isdisjoint(apart)
+        if (fault := fault_of(op, violations, target)) and set(op.sources).isdisjoint(apart)
     }
     deferred = {}
     for op in [op for op in faults if faults[op] == Fault.GROUPS]:
@@ -94,9 +89,9 @@ def fit(
         after = partition(fitter.model, target, apart)
         if not (useless := fitter.useless(before, after)):
             cured = deferred | fitter.cured
-            return Fit(fitter.model, after, fitter.changes, before, violations, cured)
+            return Fit(fitter.model, after, fitter.changes, before, cured)
         barred |= useless
-    return Fit(simplified, before, [], before, violations, deferred)
+    return Fit(simplified, before, [], before, deferred)
 
 
 class _Fitter:
@@ -196,9 +191,8 @@ class _Fitter:
 
     def useless(self, before: Partition, after: Partition) -> set[str]:
         """The changes that stay on the CPU, or that would add roundings and save no crossing."""
-        flow = data_flow([operation for part in after.parts for operation in part.operations])
-        operations = (operation for part in before.parts for operation in part.operations)
-        heavy = {operation.name for operation in operations if operation.kind in WORTH_A_CROSSING}
+        flow = data_flow(after.operations)
+        heavy = {op.name for op in before.operations if op.kind in WORTH_A_CROSSING}
         idle = {*after.reasons, *_light_islands(flow, heavy, after)}
         names = {node.outputs[0].name for operation in idle for node in operation.nodes}
         useless = {change.result for name, change in self._made.items() if name in names}

@@ -1,7 +1,6 @@
 """Which layers have no tile that fits a chip's local memory, found without weights."""
 
 from engine.graph.values import attribute, shape_of
-from engine.graph.windows import geometry_of
 from engine.net.hardware import Hardware
 from engine.net.layers import Window
 from engine.net.tiles import tile_misfit
@@ -20,7 +19,7 @@ def _misfit(operation: Operation, bits: int, hardware: Hardware) -> str | None:
     window, groups, spread = Window(), 1, 1
     match operation.kind:
         case "convolution" | "depthwise" | "deconvolution":
-            geometry, groups = geometry_of(node), attribute(node, "group", 1)
+            geometry, groups = operation.window, attribute(node, "group", 1)
             window = Window(geometry.kernel, dilation=geometry.dilation)
             spread = geometry.stride[0] if operation.kind == "deconvolution" else 1
         case "scale":

@@ -76,7 +76,7 @@ def _on_cpu(placed: Fit) -> int:
 
 def _needs_equalizing(name: str, placed: Fit, target: Target) -> bool:
     """Depthwise weights differ most between channels, and suffer most from a single scale."""
-    kinds = {operation.kind for part in placed.partition.parts for operation in part.operations}
+    kinds = {operation.kind for operation in placed.partition.operations}
     has_one_scale = target.schemes[0] != "per_channel"
     return SUBSTITUTIONS[name].frees_equalization and "depthwise" in kinds and has_one_scale
 

@@ -19,7 +19,7 @@ from engine.targets.kinds import kind_of
 
 
 def _axes(node: ir.Node) -> list[int]:
-    """None unless they are listed, or are those of a global pool."""
+    """Empty unless they are listed, or are those of a global pool."""
     rank, listed = len(shape_of(node.inputs[0])), constant_input(node, 1)
     if kind_of(node) == "global_average_pool":
         return list(range(2, rank))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import onnx_ir as ir
 
-from engine.fitting.catalogue import REWRITES, Rewrite
+from engine.fitting.catalogue import MIRRORING, REWRITES, Rewrite
 from engine.fitting.sketching import source_of
 from engine.graph.ancestry import set_sources, sources_of
 from engine.graph.model import Model
@@ -85,6 +85,8 @@ class Search:
             rewrites = [rewrite for rewrite in rewrites if rewrite.is_free]
         if node.op_type in CURVES:  # a third turn only comes back to a curve already tried
             rewrites = [rewrite for rewrite in rewrites if path.count(rewrite) < 2]
+        if node.op_type == "ConvTranspose" and "deconvolution" not in self._target.layers:
+            rewrites = [rewrite for rewrite in rewrites if rewrite is MIRRORING]
         for rewrite in rewrites:
             self._trials = self._trials if path else 0
             for value in rewrite.spell(node):

@@ -11,7 +11,7 @@ import onnx_ir as ir
 
 from engine.graph.padding import padding_of
 from engine.graph.values import Shape, attribute, constant_input, shape_of, variable_inputs
-from engine.graph.windows import Geometry, geometry_of
+from engine.graph.windows import Geometry
 from engine.targets.kinds import ELEMENTWISE
 from engine.targets.operations import Operation
 from engine.targets.patterns import reduced_axes
@@ -47,7 +47,7 @@ def _of(kinds: tuple[str, ...], read: Reader) -> Reader:
 
 
 def _of_window(read: Callable[[Geometry], Values]) -> Reader:
-    return _of(_WINDOWED, lambda operation: read(geometry_of(_node(operation))))
+    return _of(_WINDOWED, lambda operation: read(operation.window))
 
 
 def _longest_axis(shapes: list[Shape]) -> Values:
@@ -55,7 +55,7 @@ def _longest_axis(shapes: list[Shape]) -> Values:
 
 
 def _uncounted_pad(operation: Operation) -> Values:
-    window = geometry_of(_node(operation))
+    window = operation.window
     if attribute(_node(operation), "count_include_pad", 0):
         return (max(0, *np.subtract(window.pads_used_after, window.pads_after).tolist()),)
     return (max(*window.pads_before, *window.pads_used_after),)

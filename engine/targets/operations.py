@@ -22,6 +22,7 @@ from engine.graph.values import (
     sole_consumer,
     variable_inputs,
 )
+from engine.graph.windows import Geometry, geometry_of
 from engine.net.layers import LAYOUT
 from engine.targets.kinds import CURVES, ELEMENTWISE, RECTIFIERS, kind_of
 from engine.targets.patterns import patterns_of
@@ -63,6 +64,11 @@ class Operation:
     @cached_property
     def outputs(self) -> list[ir.Value]:
         return outputs_of(self.nodes)
+
+    @cached_property
+    def window(self) -> Geometry:
+        """Of a convolution or a pool."""
+        return geometry_of(self.nodes[0])
 
     @property
     def is_pointwise(self) -> bool:

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import networkx as nx
 
 from engine.graph.model import Model
 from engine.net.layers import LAYOUT
 from engine.targets.operations import Operation, operations_of
-from engine.targets.rules import operation_violations
+from engine.targets.rules import Violation, operation_violations
 from engine.targets.schema import Target
 
 WORTH_A_CROSSING = {
@@ -30,6 +31,11 @@ class Part:
 class Partition:
     parts: tuple[Part, ...]
     reasons: Mapping[Operation, str]  # why each CPU operation is there
+    violations: Mapping[Operation, list[Violation]]  # of every operation
+
+    @property
+    def operations(self) -> list[Operation]:
+        return [operation for part in self.parts for operation in part.operations]
 
 
 def partition(
@@ -37,14 +43,16 @@ def partition(
 ) -> Partition:
     """`on_cpu` names the source layers that the user keeps off the NPU, and `too_large` the
     operations that the compiler cannot tile, each with the reason."""
+    broken = partial(operation_violations, target=target, format=model.format)
     operations = operations_of(
-        model, "curve" in target.layers, lambda op: not _refusal(op, target, model.format)
+        model, "curve" in target.layers, lambda op: not _refusal(op, broken(op), target)
     )
-    reasons = {op: reason for op in operations if (reason := _refusal(op, target, model.format))}
+    violations = {op: broken(op) for op in operations}
+    reasons = {op: reason for op in operations if (reason := _refusal(op, violations[op], target))}
     reasons |= {op: "it is set to run there" for op in operations if set(op.sources) & set(on_cpu)}
     reasons |= {op: too_large[op.name] for op in operations if op.name in too_large}
     reasons |= _stranded(data_flow(operations), reasons, target)
-    return Partition(arrange(operations, reasons), reasons)
+    return Partition(arrange(operations, reasons), reasons, violations)
 
 
 def arrange(operations: list[Operation], on_cpu: Collection[Operation]) -> tuple[Part, ...]:
@@ -63,8 +71,7 @@ def lack_of(operation: Operation, target: Target) -> str | None:
     return f"{target.name} has no {operation.kind} layer{through}"
 
 
-def _refusal(operation: Operation, target: Target, format: str) -> str | None:
-    violations = operation_violations(operation, target, format)
+def _refusal(operation: Operation, violations: list[Violation], target: Target) -> str | None:
     broken = "; ".join(violation.message for violation in violations if violation.moves_to_cpu)
     return lack_of(operation, target) or broken or None
 

@@ -17,6 +17,7 @@ from engine.quantize.histogram import Span
 Weighted = TypeVar("Weighted", layers.Convolution, layers.Dense)
 
 BLEND_BITS = 10
+BIAS_LIMIT = {8: 2.0**30, 16: 2.0**40}  # by width; it leaves room in the sum for the products
 _BLOCK = 2**15  # weights that are rounded at once, within the CPU's cache
 
 

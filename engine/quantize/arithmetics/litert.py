@@ -20,6 +20,7 @@ from engine.net.layers import AnyLayer, Constant
 from engine.net.softmax import IntegerSoftmax
 from engine.quantize.arithmetics.base import header_of, in_coding, united
 from engine.quantize.arithmetics.linear import (
+    BIAS_LIMIT,
     BLEND_BITS,
     LinearArithmetic,
     Weighted,
@@ -45,7 +46,6 @@ from engine.quantize.demands import Demands
 from engine.quantize.histogram import Span
 
 _SMALLEST_SCALE = 1e-30
-_BIAS_LIMIT = {8: 2.0**30, 16: 2.0**40}  # leaves room in the sum for the products
 _PROBABILITIES = (FIXED_CODINGS["softmax"], Linear(1 / 256, 0, "uint8"))
 
 
@@ -201,7 +201,7 @@ def _scales_for_bias(layer: Weighted) -> np.ndarray:
     """The least weight scales at which the bias fits its width."""
     source = layer.inputs[0]
     magnitudes = np.abs(layer.bias.astype(np.float64))
-    return magnitudes / linear(source).scale / _BIAS_LIMIT[bits_of(source)]
+    return magnitudes / linear(source).scale / BIAS_LIMIT[bits_of(source)]
 
 
 def _stated_weights(layer: Weighted, demands: Demands) -> Constant | None:

@@ -120,11 +120,11 @@ def _joins_codes(layer: AnyLayer) -> bool:
 
 def _origin(name: str, demands: Demands) -> str:
     """The tensor whose codes this one passes on."""
-    layer = demands.writers.get(name)
-    passes_on = isinstance(layer, layers.Move | layers.Pool | layers.Mean)
-    if layer is None or not passes_on or isinstance(layer, layers.Concat):
-        return name
-    return _origin(layer.inputs[0].name, demands)
+    while isinstance(layer := demands.writers.get(name), layers.Move | layers.Pool | layers.Mean):
+        if isinstance(layer, layers.Concat):
+            break
+        name = layer.inputs[0].name
+    return name
 
 
 def _scale_of(tensor: Tensor | Constant) -> np.float32:

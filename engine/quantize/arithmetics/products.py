@@ -15,6 +15,7 @@ from engine.net.layers import AnyLayer, Constant
 from engine.quantize.arithmetics import recurrent
 from engine.quantize.arithmetics.base import in_coding
 from engine.quantize.arithmetics.linear import (
+    BIAS_LIMIT,
     LinearArithmetic,
     bits_of,
     channel_magnitudes,
@@ -26,7 +27,6 @@ from engine.quantize.histogram import Span
 from engine.simulate.gates import GATE_SCALE
 from engine.targets.recurrent import RECURRENT
 
-_BIAS_LIMIT = {8: 2.0**30, 16: 2.0**40}
 # LiteRT cuts the inputs' part of a gate off at 8, though the recalled part may bring it back.
 # A model that states no scales of its own gets this many times that range.
 _HEADROOM = 8
@@ -96,7 +96,7 @@ def _into_gates(
 
 def _chosen_weights(layer: layers.Dense) -> Constant:
     weights, source = layer.weights.decode(), layer.inputs[0]
-    for_bias = np.abs(layer.bias.astype(np.float64)) / _BIAS_LIMIT[bits_of(source)]
+    for_bias = np.abs(layer.bias.astype(np.float64)) / BIAS_LIMIT[bits_of(source)]
     least = np.maximum(for_bias, GATE_SCALE * _HEADROOM * _SMALLEST_FACTOR) / linear(source).scale
     scales = np.maximum(channel_magnitudes(weights) / 127, least)
     return coded_weights(weights, scales.astype(np.float32).astype(np.float64))

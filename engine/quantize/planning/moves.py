@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from engine.fitting.selections import block_shuffle
 from engine.graph.extract import extract
 from engine.graph.padding import padding_of
 from engine.graph.runtime import FloatSession
-from engine.graph.values import Shape, attribute, constant_input, name_of, shape_of
+from engine.graph.values import attribute, constant_input, name_of, shape_of
 from engine.net import layers
 from engine.net.finish import FloatFinish
 from engine.net.layers import AnyLayer
@@ -72,27 +73,9 @@ def pad(operation: Operation) -> list[AnyLayer]:
     return [layers.Gather(**header(operation), indices=tuple(indices))]
 
 
-def depth_to_space(operation: Operation) -> list[AnyLayer]:
-    (node,) = operation.nodes
-    (batch, channels, *space), block = shape_of(node.inputs[0]), attribute(node, "blocksize")
-    depth = channels // block**2
-    if attribute(node, "mode", "DCR") == "DCR":
-        return _regrouped(operation, (batch, block, block, depth, *space), (0, 3, 4, 1, 5, 2))
-    return _regrouped(operation, (batch, depth, block, block, *space), (0, 1, 4, 2, 5, 3))
-
-
-def space_to_depth(operation: Operation) -> list[AnyLayer]:
-    (node,) = operation.nodes
-    (batch, channels, height, width), block = shape_of(node.inputs[0]), attribute(node, "blocksize")
-    shape = (batch, channels, height // block, block, width // block, block)
-    is_depth_first = attribute(node, "mode", "DCR") == "DCR"
-    return _regrouped(
-        operation, shape, (0, 3, 5, 1, 2, 4) if is_depth_first else (0, 1, 3, 5, 2, 4)
-    )
-
-
-def _regrouped(operation: Operation, shape: Shape, order: tuple[int, ...]) -> list[AnyLayer]:
-    """Split the axes into this shape, reorder them, and merge them into the output's."""
+def blocks(operation: Operation) -> list[AnyLayer]:
+    """Depth to space, or back: the axes are split, reordered, and merged into the output's."""
+    shape, order = block_shuffle(operation.nodes[0])
     result = float_tensor(operation.outputs[0])
     split = layers.Tensor(f"{result.name}~split", shape, result.coding)
     ordered = layers.Tensor(f"{result.name}~ordered", tuple(shape[a] for a in order), result.coding)
@@ -151,7 +134,7 @@ PLANNERS: dict[str, Planner] = {
     "slice": slices,
     "gather": gather,
     "pad": pad,
-    "depth_to_space": depth_to_space,
-    "space_to_depth": space_to_depth,
+    "depth_to_space": blocks,
+    "space_to_depth": blocks,
     "resize": resize,
 }

@@ -72,10 +72,11 @@ def argmax(operation: Operation) -> list[AnyLayer]:
     model = onnx.load_from_string(extract(operation.nodes))
     if len(operation.nodes) > 1:
         first, last = operation.nodes
-        kept = {name: attribute(first, name) for name in first.attributes} | {"keepdims": 0}
-        ends = [name_of(first.inputs[0])], [name_of(last.outputs[0])]
+        kept = {name: attribute(first, name) for name in first.attributes}
+        kept["keepdims"] = 0
+        source, result = name_of(first.inputs[0]), name_of(last.outputs[0])
         del model.graph.node[:], model.graph.initializer[:]
-        model.graph.node.append(onnx.helper.make_node("ArgMax", *ends, **kept))
+        model.graph.node.append(onnx.helper.make_node("ArgMax", [source], [result], **kept))
     return [layers.Function(**header(operation), onnx=model.SerializeToString())]
 
 
