@@ -2,7 +2,8 @@
 
     python benchmarks/responsiveness.py resnet50.onnx
 
-It needs a display, or Xvfb, and an otherwise idle computer.
+It needs a display, or Xvfb. Each stall is given by the clock, which needs an otherwise idle
+computer, and in this process's CPU time, which does not.
 """
 
 import argparse
@@ -12,7 +13,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,7 @@ from engine.project import Project
 from studio.app import application
 from studio.window.main_window import MainWindow
 
+Tick = tuple[float, float]  # the clock, and this process's CPU time
 STARTS = 7
 SAMPLES = 16
 BARE = """
@@ -59,12 +60,16 @@ def seconds_to_appear(script: str, folder: str) -> float:
         return time.perf_counter() - start
 
 
-def ticks_until(is_over: Callable[[], bool]) -> list[float]:
+def _now() -> Tick:
+    return time.perf_counter(), time.process_time()
+
+
+def ticks_until(is_over: Callable[[], bool], interval_ms: int = 2) -> list[Tick]:
     """Run the event loop, and note each time that it gets round to a timer."""
-    loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
+    loop, timer, ticks = QEventLoop(), QTimer(interval=interval_ms), [_now()]
 
     def tick() -> None:
-        ticks.append(time.perf_counter())
+        ticks.append(_now())
         if is_over():
             loop.quit()
 
@@ -74,13 +79,14 @@ def ticks_until(is_over: Callable[[], bool]) -> list[float]:
     return ticks
 
 
-def for_seconds(seconds: float) -> list[float]:
+def for_seconds(seconds: float) -> list[Tick]:
     end = time.perf_counter() + seconds
     return ticks_until(lambda: time.perf_counter() > end)
 
 
-def longest_ms(ticks: list[float]) -> float:
-    return 1e3 * max(later - earlier for earlier, later in pairwise(ticks))
+def print_stall(when: str, ticks: list[Tick]) -> None:
+    clock, cpu = 1e3 * np.diff(ticks, axis=0).max(axis=0)
+    print(f"Longest stall {when}: {clock:.0f} ms by the clock, {cpu:.0f} ms of CPU")
 
 
 def project_for(model: Path, folder: Path) -> Path:
@@ -91,22 +97,24 @@ def project_for(model: Path, folder: Path) -> Path:
 
 
 def during_a_run(project: Path) -> None:
-    _qt, window = application(), MainWindow()
-    window.show()
-    window.prepare()
-    print(f"Longest stall on the welcome page: {longest_ms(for_seconds(2)):.0f} ms")
+    qt, window = application(), MainWindow()
     runner, document = window.runner, window.document
+    window.show()
+    qt.processEvents()  # as at a real start
+    window.prepare()
+    welcome = ticks_until(lambda: window.workspace.tensors_view.is_built)
+    print_stall("on the welcome page", welcome + for_seconds(1))
     QTimer.singleShot(0, lambda: window.open_project(project))
     opening = ticks_until(lambda: not runner.simulator.busy and document.survey is not None)
-    print(f"Longest stall while the project opens: {longest_ms(opening):.0f} ms")
+    print_stall("while the project opens", opening)
 
     window.run_action.trigger()
     *converting, arrival = ticks_until(lambda: not runner.running)
     if document.report is None:
         sys.exit("The run failed")
     showing = [converting[-1], arrival, *for_seconds(5)]
-    print(f"Longest stall while converting and simulating: {longest_ms(converting):.0f} ms")
-    print(f"Longest stall while the results are first shown: {longest_ms(showing):.0f} ms")
+    print_stall("while converting and simulating", converting)
+    print_stall("while the results are first shown", showing)
 
     window.run_action.trigger()
     for_seconds(3)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from PySide6.QtCore import QCoreApplication
 
 from engine.analysis.metrics import SQNR_LIMIT_DB
+from engine.profile.exports import as_text
 
 
 def tooltip(*lines: str | None) -> str:
@@ -16,6 +17,10 @@ def tooltip(*lines: str | None) -> str:
 
 def menu_text(text: str) -> str:
     return text.replace("&", "&&")
+
+
+def defused(line: str) -> str:
+    return as_text(line) if line.startswith(("=", "+", "-", "@")) else line
 
 
 def translated(words: str) -> str:

@@ -112,7 +112,8 @@ class DiagnosisPanel(QWidget):
             self.pages.show_advice(self.tr("Nothing was compared with float"), advice)
         else:
             advice = self.tr(
-                "No known fault costs this run accuracy. Accuracy has each layer's error."
+                "No known fault costs this run accuracy. Accuracy has each layer's error, and "
+                "Tune there tries to win some back."
             )
             self.pages.show_advice(self.tr("No findings"), advice)
 
@@ -137,9 +138,6 @@ class DiagnosisPanel(QWidget):
 
     def _apply(self, fixes: Sequence[Fix]) -> None:
         document = self._document
-        assert document.project
         with document.reporting():
-            for key, value in fixed_values(document.job(), fixes).items():
-                document.project.set_value(document.job_name, key, value)
-            document.edits.commit(self.tr("a fix"))
+            document.set_values(fixed_values(document.job(), fixes), self.tr("a fix"))
             self._run.trigger()

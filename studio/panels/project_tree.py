@@ -29,6 +29,7 @@ class ProjectTree(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setItemsExpandable(False)
         self.setIndentation(12)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # files often differ only at the end
         self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.itemClicked.connect(self._activate)
         self.itemActivated.connect(self._activate)

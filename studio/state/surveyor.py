@@ -16,7 +16,8 @@ from studio.worker.survey import Survey, survey_model
 TYPING_PAUSE_MS = 350
 SURVEYED = (
     *(spec.key for spec in JOB_FIELDS if spec.group == MODEL),
-    *("inputs", "target", "toolchain", "scale_table", "cpu_layers", "cpu_types"),
+    *("inputs", "target", "toolchain", "scale_table", "precision", "substitutions"),
+    *("cpu_layers", "cpu_types"),
 )
 
 

@@ -196,6 +196,8 @@ class Segments(QWidget):
 class Pages(QStackedWidget):
     """A panel's content, or in its place what to do to get some."""
 
+    LONGEST_LINE = 560  # pixels
+
     def __init__(self, icon: str, content: QWidget, look: str = "canvas") -> None:
         super().__init__()
         self.content = content
@@ -204,7 +206,9 @@ class Pages(QStackedWidget):
         parts = icon_label(icon, 40, theme.colors.faint), self.heading, self.advice
         for part in parts:
             part.setAlignment(CENTER)
-        self.addWidget(frame(column(None, *parts, None, margins=(48, 8, 48, 8)), look))
+        words = frame(column(None, *parts, None))
+        words.setMaximumWidth(self.LONGEST_LINE)
+        self.addWidget(frame(row(words, margins=(32, 8, 32, 8)), look))
         self.addWidget(content)
 
     def show_advice(self, heading: str, advice: str = "") -> None:

@@ -1,20 +1,16 @@
 """An action's equivalent on the command line, ready to copy."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Sequence
 
 from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
+from engine.cli.quoting import shell_line
 from studio import theme
 from studio.widgets.basics import row, tool_button
 
 
 def spelled(arguments: Sequence[str]) -> str:
-    """Quoted for this system's shell."""
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join(["npu-studio", *arguments])
+    return shell_line(["npu-studio", *arguments])
 
 
 class CommandLine(QWidget):

@@ -3,12 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QTableView
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QMenu, QTableView
 
 from engine.profile.exports import as_text
 from studio.widgets.basics import LEFT, RIGHT
@@ -16,6 +16,7 @@ from studio.widgets.basics import LEFT, RIGHT
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
+MOST_COPIED = 20_000  # rows; more would stall the window
 _SIGNED_FIGURE = re.compile(r"[-+][\d.]+(e[-+]\d+)?( dB|%)?")
 
 
@@ -111,17 +112,39 @@ class Table(QTableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
-            self._copy()
+            self._copy_selected()
         else:
             super().keyPressEvent(event)
 
-    def _copy(self) -> None:
-        """The selected rows, for a spreadsheet, where no name may become a formula."""
-        model, copied = self._model, io.StringIO()
-        places = [place for place in range(model.columnCount()) if not self.isColumnHidden(place)]
-        for row in sorted(index.row() for index in self.selectionModel().selectedRows()):
-            cells = (model.index(row, place).data() for place in places)
-            safe = [cell if _SIGNED_FIGURE.fullmatch(cell) else as_text(cell) for cell in cells]
-            csv.writer(copied, csv.excel_tab, lineterminator="\n").writerow(safe)
-        if copied.tell():
-            QApplication.clipboard().setText(copied.getvalue())
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        selected = menu.addAction(self.tr("Copy the selected rows"), self._copy_selected)
+        selected.setEnabled(self.selectionModel().hasSelection())
+        whole = menu.addAction(self.tr("Copy the table"), self.copy_all)
+        whole.setEnabled(0 < len(self._model.rows) <= MOST_COPIED)
+        menu.popup(event.globalPos())
+
+    def copy_all(self) -> None:
+        titles = [self._model.columns[place].title for place in self._places]
+        _copy([titles, *map(self._cells, range(len(self._model.rows)))])
+
+    def _copy_selected(self) -> None:
+        if rows := sorted(index.row() for index in self.selectionModel().selectedRows()):
+            _copy(map(self._cells, rows))
+
+    @property
+    def _places(self) -> list[int]:
+        return [at for at in range(len(self._model.columns)) if not self.isColumnHidden(at)]
+
+    def _cells(self, row: int) -> list[str]:
+        return [self._model.index(row, place).data() for place in self._places]
+
+
+def _copy(rows: Iterable[Sequence[str]]) -> None:
+    """For a spreadsheet, where no name may become a formula."""
+    copied = io.StringIO()
+    csv.writer(copied, csv.excel_tab, lineterminator="\n").writerows(
+        [cell if _SIGNED_FIGURE.fullmatch(cell) else as_text(cell) for cell in row] for row in rows
+    )
+    QApplication.clipboard().setText(copied.getvalue())

@@ -36,6 +36,7 @@ from studio.window.preferences import Preferences
 from studio.window.preparation import prepare
 from studio.window.run_bar import RunBar
 from studio.window.safeguards import Safeguards
+from studio.window.target_chooser import TargetChooser
 from studio.window.welcome import WelcomePage
 from studio.window.workspace import Workspace
 from studio.worker.supervisor import Worker
@@ -103,13 +104,13 @@ class MainWindow(QMainWindow):
         self.cancel_action = make(self.tr("C&ancel"), self.runner.cancel, "Shift+F5", "stop")
         self.undo_action = stack.createUndoAction(self, self.tr("&Undo"))
         self.redo_action = stack.createRedoAction(self, self.tr("&Redo"))
-        for action, icon, keys in (
-            (self.undo_action, "undo", QKeySequence.StandardKey.Undo),
-            (self.redo_action, "redo", QKeySequence.StandardKey.Redo),
+        for action, icon, keys, renamed in (
+            (self.undo_action, "undo", QKeySequence.StandardKey.Undo, stack.undoTextChanged),
+            (self.redo_action, "redo", QKeySequence.StandardKey.Redo, stack.redoTextChanged),
         ):
             action.setIcon(theme.icon(icon))
             action.setShortcuts(keys)
-            action.changed.connect(partial(_plain_tooltip, action))
+            renamed.connect(self._name_undo_steps)
         for action, words in (
             (self.new_action, "new FOLDER --model MODEL"),
             (self.open_action, "PROJECT"),
@@ -118,7 +119,13 @@ class MainWindow(QMainWindow):
             (self.run_all_action, "run {each}"),
         ):
             action.setProperty(COMMAND_LINE, words)
+        self._name_undo_steps()
         self.jobs: JobCommands = JobCommands(self, self.document, self.runner)
+
+    def _name_undo_steps(self) -> None:
+        """A step may be named after a file, and Qt's own tooltip would read that as markup."""
+        for action in (self.undo_action, self.redo_action):
+            action.setToolTip(text.tooltip(text.without_accelerator(action.text())))
 
     def _build_pages(self) -> None:
         self.welcome = WelcomePage(self.new_action, self.open_action)
@@ -126,7 +133,9 @@ class MainWindow(QMainWindow):
             Builders(self.document, self.runner, self.run_action), self.preferences
         )
         self.workspace.tree.offer([*self.jobs.all, self.run_all_action])
-        self.run_bar = RunBar(self.run_action, self.cancel_action, ModeSwitch(self.document))
+        self.target = TargetChooser(self.document)
+        mode = ModeSwitch(self.document)
+        self.run_bar = RunBar(self.run_action, self.cancel_action, self.target, mode)
         self.plugins: PluginStrip = PluginStrip(self.document, self.runner.drawer)
         self.plugins.outline_action.setProperty(COMMAND_LINE, "stub {job}")
         self.exports: ExportCommands = ExportCommands(
@@ -157,6 +166,7 @@ class MainWindow(QMainWindow):
             tools.addSeparator()
         tools.addAction(self.jobs.duplicate)
         tools.addWidget(self.run_bar)
+        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.workspace.modes)
 
     def _connect(self) -> None:
         document, runner = self.document, self.runner
@@ -214,8 +224,8 @@ class MainWindow(QMainWindow):
         document, workspace = self.document, self.workspace
         self.welcome.show_recent(self.preferences.recent)
         self.menus.list_recent(self.preferences.recent)
-        self._tool_bar.setVisible(document.project is not None)
-        self.command_bar.setVisible(document.project is not None)
+        for bar in (self._tool_bar, workspace.modes, self.command_bar):
+            bar.setVisible(document.project is not None)
         self.command_bar.show_action(self.run_action)
         self.pages.setCurrentWidget(workspace if document.project else self.welcome)
         panel: QWidget = workspace.tabs.results if document.result else workspace.tabs.graph
@@ -232,7 +242,7 @@ class MainWindow(QMainWindow):
         dialog = NewProjectDialog(self, model=model)
         if accepted := bool(dialog.exec()):
             self._show_project(dialog.project)
-            self.workspace.show_panel(self.workspace.settings)
+            self.workspace.show_panel(self.workspace.tabs.settings)
         dialog.deleteLater()
         return accepted
 
@@ -347,11 +357,6 @@ class MainWindow(QMainWindow):
         event.setAccepted(self.successor is not None or self._may_leave())
         if event.isAccepted():
             self._wind_down()
-
-
-def _plain_tooltip(action: QAction) -> None:
-    """A step of undo may be named after a file, and Qt's own tooltip would read that as markup."""
-    action.setToolTip(text.tooltip(text.without_accelerator(action.text())))
 
 
 def _dropped_path(event: QDropEvent) -> Path | None:

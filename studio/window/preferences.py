@@ -1,9 +1,10 @@
 """What the application remembers between starts."""
 
-import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 from PySide6.QtCore import QByteArray, QSettings
 
 MOST_RECENT = 6
@@ -23,14 +24,15 @@ class Preferences:
     def recent(self) -> list[Path]:
         """Project files, the latest first."""
         try:
-            paths = json.loads(str(self._store.value("recent", "[]", str)))
-            return [Path(path) for path in paths if os.path.exists(path)]  # noqa: PTH110 (never raises)
-        except (ValueError, TypeError):
+            paths = msgspec.json.decode(self.choice("recent"), type=list[str])
+        except (msgspec.DecodeError, UnicodeError):
             return []
+        return [Path(path) for path in paths if os.path.exists(path)]  # noqa: PTH110 (never raises)
 
     def add_recent(self, path: Path) -> None:
         paths = list(dict.fromkeys([path, *self.recent]))[:MOST_RECENT]
-        self._store.setValue("recent", json.dumps([str(path) for path in paths]))
+        with suppress(UnicodeError):  # a name that is not text is not remembered
+            self.choose("recent", msgspec.json.encode([str(path) for path in paths]).decode())
 
     @property
     def folder(self) -> Path:

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 from engine.events import Progress
 from studio import theme
 from studio.text import translated
-from studio.widgets.basics import RIGHT, Line, ProgressBar, row, styled
+from studio.widgets.basics import RIGHT, Line, ProgressBar, label, row, styled
 
 
 class RunBar(QWidget):
-    def __init__(self, run: QAction, cancel: QAction, mode: QWidget) -> None:
+    def __init__(self, run: QAction, cancel: QAction, target: QWidget, mode: QWidget) -> None:
         super().__init__()
         self._run, self._cancel = run, cancel
         self.stage = Line(look="muted")
@@ -23,7 +23,9 @@ class RunBar(QWidget):
             button.setToolTip(action.toolTip())
             button.clicked.connect(action.trigger)
             action.changed.connect(self._follow_actions)
-        layout = row(self.stage, self.progress, self.cancel_button, mode, self.run_button, gap=10)
+        progress = self.stage, self.progress, self.cancel_button
+        modes = row(label(self.tr("Mode"), "hint"), mode, gap=6, margins=(6, 0, 0, 0))
+        layout = row(*progress, target, modes, self.run_button, gap=10)
         layout.setStretchFactor(self.stage, 1)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)

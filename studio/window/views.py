@@ -50,7 +50,7 @@ class Views(LazyTabs):
             "run {job}",
             shows_tensors=True,
         )
-        diagnosis = View(
+        self.diagnosis = View(
             "diagnosis",
             self.tr("Diagnosis"),
             self.tr("What costs accuracy, and how to win it back"),
@@ -126,7 +126,7 @@ class Views(LazyTabs):
             "run {job} --set KEY=VALUE",
         )
         self.all: list[View[Any]] = [
-            *(self.graph, self.results, diagnosis, self.layers, accuracy, evaluation),
+            *(self.graph, self.results, self.diagnosis, self.layers, accuracy, evaluation),
             *(performance, chips, sweep, board, self.editor, self.settings),
         ]
         for view in self.all:

@@ -13,7 +13,7 @@ from studio import text, theme
 from studio.widgets.basics import Line, column, frame, icon_label, label, row, scrolling, styled
 from studio.widgets.pictures import thumbnail
 
-PAGE_WIDTH = 1000
+PAGE_WIDTH = 1180
 CARDS_IN_A_ROW = 3
 RECENT_SHOWN = 4
 
@@ -81,15 +81,15 @@ class WelcomePage(QWidget):
         return frame(row(icon_label("logo", 64), words, None, row(*buttons), gap=16))
 
     def _example_card(self, example: Example, place: int) -> QPushButton:
-        card = _card(text.translated(example.title), 180)
+        card = _card(text.translated(example.title), 116)
         picture = QLabel()
-        picture.setPixmap(thumbnail(_picture(example, place), 72))
+        picture.setPixmap(thumbnail(_picture(example, place), 84))
         need = self.tr("Asks to download") if example.needs_download else self.tr("Works offline")
-        top = row(picture, None, label(need, "hint"))
-        top.itemAt(2).setAlignment(Qt.AlignmentFlag.AlignTop)  # type: ignore[union-attr]
         about = label(text.translated(example.description), "muted", wrap=True)
         title = Line(text.translated(example.title), "heading")
-        card.setLayout(column(top, title, about, None, gap=10, margins=(16, 16, 16, 8)))
+        layout = row(picture, gap=14, margins=(14, 12, 12, 10))
+        layout.addLayout(column(title, about, None, label(need, "key"), gap=3), 1)
+        card.setLayout(layout)
         card.clicked.connect(lambda: self.example_chosen.emit(example.name))
         return card
 

@@ -49,8 +49,7 @@ class Workspace(QMainWindow):
 
         self.tabs = Views(build)
         self.setCentralWidget(self.tabs)
-        self.modes = ModeBar(self.tabs)
-        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.modes)
+        self.modes = ModeBar(self.tabs)  # the window places it, where no notice shortens it
 
         self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
         self.docks = (
@@ -98,6 +97,7 @@ class Workspace(QMainWindow):
         self.problems.counted.connect(self._count_problems)
         self.message_choice.chosen.connect(self._show_messages)
         self.tabs.currentChanged.connect(self._make_room)
+        self.tabs.results.built.connect(self._link_results)
         document.run_started.connect(lambda _: self._show_messages(LOG))
         for signal in (document.job_changed, document.edited):
             signal.connect(lambda: self._show_messages(PROBLEMS))
@@ -137,6 +137,9 @@ class Workspace(QMainWindow):
 
     def show_panel(self, panel: QWidget) -> None:
         self.tabs.setCurrentWidget(panel)
+
+    def _link_results(self, results: "ResultsPanel") -> None:
+        results.diagnose.clicked.connect(lambda: self.show_panel(self.tabs.diagnosis))
 
     def _reveal_setting(self, key: str) -> None:
         self.show_panel(self.settings)

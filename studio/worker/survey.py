@@ -73,7 +73,8 @@ def survey_model(job: Job, unsaved: str | None) -> Survey | None:
             if (outline := bare_outline(current.model)) is None:
                 raise
             return _broken(job, target, outline, error)
-        examination = Examination(model, target, cpu_layers_of(job, model), job.substitutions)
+        on_cpu, bits = cpu_layers_of(job, model), 16 if job.precision == "16" else 8
+        examination = Examination(model, target, on_cpu, job.substitutions, bits)
         verdicts = examination.verdicts()
     text = None
     if target.reads_marks and model.format == "caffe":

@@ -28,19 +28,15 @@ def last_run() -> "Run | None":
 
 
 def warm_up() -> None:
-    """Load or compile the loops of simulation, calibration and comparison."""
+    """Load or compile the loops of simulation and calibration."""
     import numpy as np
 
     import engine.pipeline  # noqa: F401 (loaded now, so that the first run need not wait)
-    from engine.analysis.metrics import ErrorMeter
-    from engine.net.coding import Linear
     from engine.quantize.histogram import Histogram
     from engine.simulate import kernels
 
     kernels.warm_up()
-    values = np.ones((1, 8, 32, 32), np.float32)
-    Histogram().add(values)
-    ErrorMeter().add_codes(values, values.astype(np.int8), Linear(1.0))
+    Histogram().add(np.ones((1, 8, 32, 32), np.float32))
 
 
 def run(job: Job, unsaved_prototxt: str | None, download_into: Path | None) -> RunRecord:
@@ -56,14 +52,29 @@ def run(job: Job, unsaved_prototxt: str | None, download_into: Path | None) -> R
         _last_run, record = _trial(job, unsaved_prototxt)
         return keep_run(job, record)
     as_run = after_import(job)
-    _last_run = run_job(as_run)
-    report = _last_run.report
+    obstacle = _obstacle_to_saving(as_run)
+    _last_run = run_job(as_run, save=not obstacle)
+    report = replace(_last_run.report, warnings=(*obstacle, *_last_run.report.warnings))
     with quietly():
         kept = next(each_run(job), None) if report.compiled_file else None
     if kept and kept.report == report:
         return kept
     # Also a run that the history does not keep has a record, so that any result can go stale.
     return describe_run(job, report, outline_network(_last_run.network), as_run)
+
+
+def _obstacle_to_saving(job: Job) -> tuple[str, ...]:
+    """A warning, if there is one: a project on a read-only share can still be looked at."""
+    from engine.pipeline.destinations import require_writable_output
+    from engine.pipeline.stored import runs_compiled_file
+
+    try:
+        if not runs_compiled_file(job):
+            require_writable_output(job)
+    except InputError as error:
+        log.warning("%s", warning := f"This run writes no compiled file. {error}")
+        return (warning,)
+    return ()
 
 
 def restore(job: Job, report: Report) -> None:

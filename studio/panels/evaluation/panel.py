@@ -74,6 +74,7 @@ class EvaluationPanel(QWidget):
         self.warnings.tell("\n".join(result.warnings))
         self.changed.setText(self.tr("Answers that changed: {}").format(len(result.changed)))
         self.changes.show_changes(result.changed)
+        self.changes.table.setVisible(bool(result.changed))
         self._mark_stale()
         self.pages.show_content()
 

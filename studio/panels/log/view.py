@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
 
 from studio import theme
 from studio.panels.log.model import LogModel
+from studio.text import defused
 from studio.widgets.basics import LEFT
 from studio.widgets.tables import Index, Role
 
@@ -67,7 +68,9 @@ class LogView(QTableView):
         selection = self.selectionModel().selection()
         spans = sorted((p.top(), p.bottom()) for p in map(selection.at, range(selection.count())))
         chosen = [line.text for top, end in spans for line in self._lines.rows[top : end + 1]]
-        QApplication.clipboard().setText("\n".join(chosen) if spans else self.toPlainText())
+        lines = chosen if spans else self.toPlainText().split("\n")
+        # A line may start with a layer's name, which a spreadsheet must not take for a formula.
+        QApplication.clipboard().setText("\n".join(map(defused, lines)))
 
     def _note_scrolling(self, value: int) -> None:
         self._is_following = value == self.verticalScrollBar().maximum()

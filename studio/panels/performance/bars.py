@@ -8,15 +8,11 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from studio import theme
+from studio.widgets.basics import styled
 from studio.widgets.tables import Index, TableModel
 
 Extent = tuple[float, float]  # the bar's two ends, each from 0 to 1
 THICKNESS, THINNEST, GAP = 8, 1.5, 10
-# Beside a title that is set to the right, the sort arrow would cover its last letter.
-ARROW_ABOVE = """
-QHeaderView::up-arrow, QHeaderView::down-arrow {
-    subcontrol-origin: margin; subcontrol-position: top center; width: 9px; height: 9px;
-}"""
 
 
 class BarDelegate(QStyledItemDelegate):
@@ -49,8 +45,7 @@ class BarDelegate(QStyledItemDelegate):
 def lay_out_columns(view: QTableView, widths: tuple[int | None, ...]) -> None:
     """A column without a width takes the room that is left."""
     header = view.horizontalHeader()
-    header.setStyleSheet(ARROW_ABOVE)
-    view.setStyleSheet("QTableView { padding: 0 4px 0 8px; }")
+    styled(view, "inset")
     for place, width in enumerate(widths):
         if width is None:
             header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)

@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
-from PySide6.QtWidgets import QFrame, QHeaderView, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHeaderView, QPushButton, QWidget
 
 from engine.analysis.report import Report
 from studio import text, theme
 from studio.panels.results.samples import Samples
 from studio.state.document import CROSSINGS, Document
 from studio.widgets.basics import Line, Notice, Pages, column, frame, row, scrolling, styled
-from studio.widgets.tables import Column, Table, TableModel
+from studio.widgets.tables import Column, Role, Table, TableModel
 
 OUTPUTS_IN_VIEW = 5
 CHANGES_IN_VIEW = 4
@@ -35,11 +36,16 @@ class ResultsPanel(QWidget):
         self._document = document
         self.cards = [FigureCard() for _ in range(4)]
         self.stale, self.warnings = Notice("warning"), Notice("warning")
+        self.diagnose = QPushButton(self.tr("Diagnosis"))
+        self.diagnose.setToolTip(self.tr("See the causes that were found, and their fixes"))
+        self.warnings.add_tool(self.diagnose)
         self.origin = Line(look="hint")
         self.samples = Samples(document)
         self.outputs = TableModel(self._output_columns(), self)
         self._output_table = Table(self.outputs)
-        self._output_table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self._output_table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        header = self._output_table.horizontalHeader()
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         parts = self.stale, row(*self.cards), self.warnings, self._output_table, self.samples
         layout = column(self.origin, *parts, margins=(12, 12, 12, 4))
         layout.setStretchFactor(self.samples, 1)
@@ -52,8 +58,9 @@ class ResultsPanel(QWidget):
 
     def _output_columns(self) -> list[Column]:
         """A row is an output's name and its error."""
+        tip = {Role.ToolTipRole: lambda output: text.tooltip(output[0])}
         return [
-            Column(self.tr("Output"), lambda output: output[0], numeric=False),
+            Column(self.tr("Output"), lambda output: output[0], numeric=False, extras=tip),
             Column(self.tr("SQNR"), lambda output: output[1].sqnr_db, text.decibels),
             Column(self.tr("Cosine"), lambda output: output[1].cosine, text.cosine),
             Column(self.tr("Largest error"), lambda output: output[1].largest_error, text.number),
@@ -81,7 +88,10 @@ class ResultsPanel(QWidget):
         for card, figure in zip(self.cards, figures, strict=False):
             for line, words in zip(card.lines, figure, strict=True):
                 line.setText(words)
-        self.warnings.tell("\n".join([*self._poor_output(report), *report.warnings]))
+        listed = {problem.message for problem in report.problems}  # Problems has these
+        others = [line for line in report.warnings if not any(each in line for each in listed)]
+        self.warnings.tell("\n".join([*self._poor_output(report), *others]))
+        self.diagnose.setVisible(bool(report.findings))
         self._show_outputs(report)
         self._mark_stale()
         self.pages.show_content()

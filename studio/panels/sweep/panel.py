@@ -4,16 +4,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QDesktopServices, QMouseEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from engine.bench.row import STEM, Row
-from engine.config.fields import JOB_FIELDS
+from engine.bench.row import STEM, Row, read_rows
+from engine.config.fields import field_spec
 from engine.config.job import Job
 from engine.errors import InputError
-from engine.files import read_bytes
 from engine.targets.target import builtin_targets
 from studio import text
 from studio.panels.sweep import tasks
@@ -22,13 +20,24 @@ from studio.panels.task_bar import SchedulerField, TaskBar
 from studio.state.document import Document
 from studio.widgets.basics import Notice, Pages, column, frame, tool_button
 
+MOST_NAMED = 2  # ticks that a button spells out
+
+
+class _TickMenu(QMenu):
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        """It stays open for the next tick."""
+        if action := self.actionAt(event.position().toPoint()):
+            action.toggle()
+        else:
+            super().mouseReleaseEvent(event)
+
 
 class Choices(QPushButton):
     """A menu of ticks. With none ticked, each job keeps its own setting."""
 
     def __init__(self, title: str, options: Mapping[str, str], ticked: set[str]) -> None:
         super().__init__()
-        self._title, menu = title, QMenu(self)
+        self._title, menu = title, _TickMenu(self)
         self.ticks = {key: menu.addAction(text.menu_text(words)) for key, words in options.items()}
         for key, action in self.ticks.items():
             action.setCheckable(True)
@@ -42,7 +51,10 @@ class Choices(QPushButton):
         return [key for key, action in self.ticks.items() if action.isChecked()]
 
     def _count(self) -> None:
-        self.setText(self._title.format(len(self.chosen) or self.tr("the job's")))
+        chosen, words = self.chosen, ", ".join(self.chosen)
+        if len(chosen) > MOST_NAMED:
+            words = self.tr("{} of {}").format(len(chosen), len(self.ticks))
+        self.setText(self._title.format(words or self.tr("the job's")))
 
 
 class SweepPanel(QWidget):
@@ -50,7 +62,7 @@ class SweepPanel(QWidget):
         super().__init__()
         self._document = document
         self._project = document.project
-        self._shown: bytes | None = None
+        self._shown: list[Row] | None = None
         chips = {name: text.translated(chip.title) for name, chip in builtin_targets().items()}
         self.targets = Choices(self.tr("Chips: {}"), chips, set(chips))
         self.precisions = Choices(self.tr("Precisions: {}"), _precisions(), {"8"})
@@ -112,14 +124,13 @@ class SweepPanel(QWidget):
         self.stale.tell(self.tr("These rows may be out of date. Sweep redoes only those that are."))
 
     def _read_table(self) -> None:
-        content, rows = None, []
+        rows = []
         if self._document.project is not None:
-            with suppress(InputError, msgspec.DecodeError):
-                content = read_bytes(self._folder / f"{STEM}.json")
-                if content == self._shown:
-                    return
-                rows = msgspec.json.decode(content, type=list[Row])
-        self._shown = content
+            with suppress(InputError):  # Sweep writes it anew
+                rows = read_rows(self._folder / f"{STEM}.json")
+        if rows == self._shown:
+            return
+        self._shown = rows
         self.rows.show_rows(rows)
         self.open_button.setEnabled(bool(rows))
         if rows:
@@ -136,5 +147,4 @@ class SweepPanel(QWidget):
 
 
 def _precisions() -> dict[str, str]:
-    (field,) = (field for field in JOB_FIELDS if field.key == "precision")
-    return {value: text.translated(words) for value, words in field.choices}
+    return {value: text.translated(words) for value, words in field_spec("precision").choices}

@@ -9,8 +9,10 @@ from engine.bench.row import Row
 from engine.evaluation import wording
 from engine.profile import figures
 from studio import text, theme
-from studio.widgets.basics import column, label
+from studio.widgets.basics import column, label, styled
 from studio.widgets.tables import Column, Role, Table, TableModel
+
+WIDE_COLUMNS = {0: 190, 1: 110, 7: 130}  # the job, the chip and the latency
 
 
 class SweepTable(QWidget):
@@ -19,11 +21,12 @@ class SweepTable(QWidget):
         self.model = TableModel(self._columns(), self)
         self.table = Table(self.model, sorted_by=-1)
         header = self.table.horizontalHeader()
-        header.setMinimumSectionSize(56)
-        header.setStyleSheet("QHeaderView::up-arrow, QHeaderView::down-arrow { width: 0; }")
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.table.setStyleSheet("QTableView::item { padding: 0 5px; }")
+        header.setMinimumSectionSize(72)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        for place, width in WIDE_COLUMNS.items():
+            header.setSectionResizeMode(place, QHeaderView.ResizeMode.Interactive)
+            header.resizeSection(place, width)
+        styled(self.table, "inset")
         self.details = label(look="muted", wrap=True)
         self.details.setContentsMargins(12, 8, 12, 8)
         layout = column(self.table, self.details, gap=0)
@@ -56,6 +59,9 @@ class SweepTable(QWidget):
             + wording.agreement_value(name, found.value)
             for name, found in list(row.agreement.items())[:1]
         ]
+        if not row.vendor_accepts:
+            refusal = self.tr("The vendor's toolchain would refuse it. Choose {} to see why.")
+            lines.append(refusal.format(row.target))
         return "\n".join([*lines, *row.warnings[:2]])
 
     def _fit(self, row: Row) -> str:
@@ -76,10 +82,11 @@ class SweepTable(QWidget):
             name, value = row.main_agreement
             return None if value is None else (value, name)
 
+        tip = {Role.ToolTipRole: lambda row: text.tooltip(row.job, row.model)}
         return [
-            Column(self.tr("Job"), lambda row: row.job, numeric=False),
+            Column(self.tr("Job"), lambda row: row.job, numeric=False, extras=tip),
             Column(self.tr("Chip"), lambda row: row.target, numeric=False),
-            Column(self.tr("Bits"), lambda row: row.precision),
+            Column(self.tr("Bits"), lambda row: row.precision, numeric=False),
             Column(
                 self.tr("Fits"),
                 self._fit,

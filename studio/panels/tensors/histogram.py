@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from engine.analysis.inspection import Inspection
 from engine.net.coding import FixedPoint, Linear, Logarithmic, PerChannel
 from studio import text, theme
-from studio.panels.tensors.plots import MARGINS, Plot, key, place_limits, short, span_with_limits
+from studio.panels.tensors.plots import MARGINS, Plot, ends, key, place_limits, span_with_limits
 from studio.widgets.basics import Line, column, frame, row
 
 COUNT_NAMES = [f"{10**power}{unit}" for unit in ("", "k", "M") for power in range(3)]
@@ -99,17 +99,17 @@ class CodingFacts(QWidget):
             ]
         elif isinstance(coding, Linear | FixedPoint | PerChannel):
             scales = coding.scales if isinstance(coding, PerChannel) else np.array(coding.scale)
-            ends = f"{scales.min():.2g} … {scales.max():.2g}"
+            span = f"{scales.min():.2g} … {scales.max():.2g}"
             zero = coding.zero_point if isinstance(coding, Linear) else 0
             facts = [
-                (self.tr("Scale"), ends if np.ptp(scales) else f"{scales.max():.6g}", rule),
+                (self.tr("Scale"), span if np.ptp(scales) else f"{scales.max():.6g}", rule),
                 (self.tr("Zero point"), str(zero), rule),
             ]
         else:
             return [(self.tr("Not quantized"), str(coding), self.tr("No code limits its range."))]
         if inspection.saturation:
             tip = self.tr("What the codes can hold. With a scale for each channel, the widest.")
-            facts.append((self.tr("Range"), " … ".join(map(short, inspection.limits)), tip))
+            facts.append((self.tr("Range"), " … ".join(ends(*inspection.limits)), tip))
         return facts
 
     def _of_saturation(self, inspection: Inspection) -> list[tuple[str, str, str]]:

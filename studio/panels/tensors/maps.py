@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGraphicsRectItem, QSizePolicy, QWidget
 from engine.analysis.inspection import Inspection
 from engine.analysis.planes import Planes
 from studio import theme
-from studio.panels.tensors.plots import short
+from studio.panels.tensors.plots import ends
 from studio.panels.tensors.values import Readout, Values
 from studio.widgets.basics import LEFT, RIGHT, Line, column
 
@@ -35,8 +35,8 @@ class ColorScale(QWidget):
             painter.fillRect(0, 4, self.width(), 5, gradient)
             painter.setPen(QColor(theme.colors.muted))
             painter.setFont(theme.font(10))
-            for end, side in zip(self.ends, (LEFT, RIGHT), strict=True):
-                painter.drawText(self.rect().adjusted(0, 10, 0, 0), side, short(end))
+            for end, side in zip(ends(*self.ends), (LEFT, RIGHT), strict=True):
+                painter.drawText(self.rect().adjusted(0, 10, 0, 0), side, end)
 
 
 class HeatMap(QWidget):
@@ -80,12 +80,12 @@ class HeatMap(QWidget):
         height, width = planes.height, planes.width
         self.box.setLimits(xMin=0, xMax=width, yMin=0, yMax=height)
         self.box.setRange(xRange=(0, width), yRange=(0, height), padding=0)
-        ends: list[tuple[int, int]] = []
+        points: list[tuple[int, int]] = []
         if planes.tile != (1, 1) and planes.mosaic[0] * planes.mosaic[1] <= MOST_DIVIDED:
             down, across = planes.tile
-            ends += [(x, y) for x in range(across, width, across) for y in (0, height)]
-            ends += [(x, y) for y in range(down, height, down) for x in (0, width)]
-        self._dividers.setData(*np.reshape(ends, (-1, 2)).T, connect="pairs")
+            points += [(x, y) for x in range(across, width, across) for y in (0, height)]
+            points += [(x, y) for y in range(down, height, down) for x in (0, width)]
+        self._dividers.setData(*np.reshape(points, (-1, 2)).T, connect="pairs")
 
     def mark(self, y: int, x: int) -> None:
         self.cell.setRect(QRectF(x, y, 1, 1))

@@ -22,8 +22,14 @@ def key(title: str, color: str, sign: str = "■") -> QLabel:
     return result
 
 
-def short(value: float) -> str:
-    return f"{value:.0f}" if 999 < abs(value) < 1e6 else f"{value + 0:.3g}"
+def ends(low: float, high: float) -> tuple[str, str]:
+    """Short, but with as many digits as tell them apart."""
+    digits = next((n for n in range(3, 9) if f"{low:.{n}g}" != f"{high:.{n}g}"), 3)
+
+    def short(value: float) -> str:
+        return f"{value:.0f}" if 10**digits <= abs(value) < 1e6 else f"{value + 0:.{digits}g}"
+
+    return short(low), short(high)
 
 
 def span_with_limits(low: float, high: float, limits: tuple[float, float]) -> tuple[float, float]:

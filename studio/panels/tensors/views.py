@@ -18,7 +18,7 @@ from studio.panels.tensors.curves import Curves
 from studio.panels.tensors.grid import ChannelGrid
 from studio.panels.tensors.histogram import Histogram, share_of
 from studio.panels.tensors.maps import HeatMaps
-from studio.panels.tensors.plots import short
+from studio.panels.tensors.plots import ends
 from studio.panels.tensors.ranges import Ranges
 from studio.panels.tensors.scatter import Scatter
 from studio.panels.tensors.values import Values
@@ -99,6 +99,7 @@ class Views(QWidget):
         return frame(layout, "card")
 
     def show_inspection(self, inspection: Inspection) -> None:
+        is_new = self.inspection is None or self.inspection.tensor != inspection.tensor
         self.inspection, planes = inspection, inspection.planes
         self._show_figures(inspection)
         for view in built_of(*self._wholes):
@@ -118,6 +119,9 @@ class Views(QWidget):
         self.channel.blockSignals(True)
         self.channel.setMaximum(planes.count - 1)
         self.channel.setSuffix(f" / {planes.count - 1}")
+        low, high = inspection.value_range(self.channel.value())
+        if is_new and low == high and inspection.channel_errors:  # a dead channel shows nothing
+            self.channel.setValue(int(inspection.channel_errors.share.argmax()))
         self.channel.blockSignals(False)
         self._show_channel()
         self._offer_channels()
@@ -165,7 +169,7 @@ class Views(QWidget):
         if isinstance(inspection.coding, PerChannel):
             facts.append(self.tr("scale {}").format(text.number(inspection.coding.scales[channel])))
         else:
-            facts.append(" … ".join(map(short, inspection.value_range(channel))))
+            facts.append(" … ".join(ends(*inspection.value_range(channel))))
         self._channel_facts.setText(text.dotted(*facts))
 
     @property
