@@ -1,6 +1,17 @@
-"""Tidying a graph after it was changed."""
+"""Small changes to a graph."""
 
+import numpy as np
 import onnx_ir as ir
+
+from engine.graph.values import new_value
+
+
+def add_constant(graph: ir.Graph, name: str, array: np.ndarray) -> ir.Value:
+    tensor = ir.tensor(array, name=name)
+    value = new_value(name, array.shape, tensor.dtype)
+    value.const_value = tensor
+    graph.register_initializer(value)
+    return value
 
 
 def drop_unused(graph: ir.Graph) -> None:

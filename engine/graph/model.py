@@ -23,8 +23,11 @@ ANY_INPUT = "*"
 
 
 def shapes_by_name(shapes: Mapping[str, Shape], inputs: Iterable[str]) -> dict[str, Shape]:
+    names = list(inputs)
     named = {name: shape for name, shape in shapes.items() if name != ANY_INPUT}
-    return dict.fromkeys(inputs, shapes[ANY_INPUT]) | named if ANY_INPUT in shapes else named
+    if strangers := [name for name in named if name not in names]:
+        raise InputError(f"a shape is given for '{strangers[0]}', but the inputs are {names}")
+    return dict.fromkeys(names, shapes[ANY_INPUT]) | named if ANY_INPUT in shapes else named
 
 
 class Model:

@@ -10,6 +10,7 @@ from engine.errors import InputError
 from engine.graph.ancestry import set_sources
 from engine.graph.blame import blamed_on
 from engine.graph.custom import make_custom
+from engine.graph.editing import add_constant
 from engine.graph.limits import Allowance, require_bounded, require_layer_count
 from engine.graph.names import Names
 from engine.graph.values import Shape, constant_input, new_value, shape_of
@@ -172,12 +173,7 @@ class Builder:
         if self.net.weights.are_real:
             self.net.allowance.spend(array.nbytes)
             array = np.asarray(array, order="C")
-        name = self.net.value_names.fresh(name)
-        tensor = ir.tensor(array, name=name)
-        value = new_value(name, array.shape, tensor.dtype)
-        value.const_value = tensor
-        self.net.graph.register_initializer(value)
-        return value
+        return add_constant(self.net.graph, self.net.value_names.fresh(name), array)
 
 
 def integers(values: Sequence[int]) -> np.ndarray:

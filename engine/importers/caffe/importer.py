@@ -33,7 +33,8 @@ def load_caffe(prototxt: Path, weights: Path | None, shapes: Mapping[str, Shape]
     value_names = Names(name for wired in wiring for name in wired.outputs)
     net = GraphUnderway(graph, Weights(weights, layers), value_names, Allowance(prototxt, weights))
     read = {name for wired in wiring for name in wired.inputs}
-    shapes = _pinned_shapes(shapes, wiring, prototxt)
+    inputs = [name for wired in wiring if is_source(wired.layer) for name in wired.outputs]
+    shapes = shapes_by_name(shapes, inputs)
 
     values: dict[str, ir.Value] = {}
     layer_names, sources = Names(), []
@@ -82,18 +83,6 @@ def _add_nodes(builder: Builder) -> Sequence[ir.Value]:
     node = builder.add_node(layer.type, builder.inputs, [None] * len(layer.tops))
     node.domain = UNSHAPED_DOMAIN
     return node.outputs
-
-
-def _pinned_shapes(
-    shapes: Mapping[str, Shape], wiring: list[Wired], prototxt: Path
-) -> dict[str, Shape]:
-    inputs = [name for wired in wiring if is_source(wired.layer) for name in wired.outputs]
-    shapes = shapes_by_name(shapes, inputs)
-    for name in shapes:
-        if name not in inputs:
-            problem = f"a shape is given for '{name}', but the network's inputs are {inputs}"
-            raise InputError(problem, prototxt)
-    return shapes
 
 
 def _network_inputs(

@@ -41,10 +41,6 @@ def assemble(source: Source, dialect: Dialect, path: Path, shapes: Mapping[str, 
 
 def _input_shapes(source: Source, pinned: Mapping[str, Shape]) -> dict[str, Shape]:
     shapes = shapes_by_name(pinned, source.inputs)
-    for name in shapes:
-        if name not in source.inputs:
-            inputs = list(source.inputs)
-            raise InputError(f"a shape is given for '{name}', but the inputs are {inputs}")
     for name in source.inputs:
         declared = source.tensors[name].shape
         if name in shapes:

@@ -129,6 +129,8 @@ class Builder:
         if tensor.held_order is None and order is None:
             return tensor.value
         order = order or plain(tensor.rank)
+        if len(order) != tensor.rank:
+            raise InputError(f"it needs a tensor of {len(order)} axes, not {list(tensor.shape)}")
         return self.transposed(tensor.value, permuted(inverse(tensor.order), order))
 
     def transposed(self, value: ir.Value, permutation: Order) -> ir.Value:

@@ -86,7 +86,8 @@ def _sliced(b: Builder, x: Tensor, ranges: Sequence[range]) -> Tensor:
 
 def slice_by_sizes(step: Step) -> Tensor:
     ranges = []
-    for begin, size, whole in zip(step.integers(1), step.integers(2), step.x.shape, strict=True):
+    begins, sizes = (step.integers(index, step.x.rank) for index in (1, 2))
+    for begin, size, whole in zip(begins, sizes, step.x.shape, strict=True):
         end = whole if size == -1 else begin + size
         if not 0 <= begin <= end <= whole:
             raise InputError(f"an axis of size {whole} has no elements {begin} to {end}")
@@ -99,7 +100,8 @@ def strided_slice(step: Step) -> Tensor:
         return bool(step.option(f"{mask}_mask") >> position & 1)
 
     x, ranges, shape = step.x, list[range](), list[int]()
-    entries = list(zip(step.integers(1), step.integers(2), step.integers(3), strict=True))
+    count = len(step.integers(1))
+    entries = list(zip(*(step.integers(index, count) for index in (1, 2, 3)), strict=True))
     for position, (begin, end, stride) in enumerate(entries):
         ellipsis, new_axis, shrink, from_start, to_end = (
             flagged(mask, position)

@@ -63,7 +63,9 @@ def transpose(step: Step) -> Tensor:
 
 def tile(step: Step) -> Tensor:
     x = step.x
-    return Tensor(step.builder.op("Tile", x.value, permuted(step.integers(1), x.order)), x.order)
+    return Tensor(
+        step.builder.op("Tile", x.value, permuted(step.integers(1, x.rank), x.order)), x.order
+    )
 
 
 def broadcast_to(step: Step) -> Tensor:
@@ -74,7 +76,10 @@ def broadcast_to(step: Step) -> Tensor:
 
 
 def _block_geometry(step: Step) -> tuple[list[int], list[int], list[int]]:
-    blocks, edges = step.integers(1), step.integers(2)
+    blocks = step.integers(1)
+    if not 0 < len(blocks) < step.x.rank or min(blocks) < 1:
+        raise InputError(f"blocks of {blocks} cannot apply to the shape {list(step.x.shape)}")
+    edges = step.integers(2, 2 * len(blocks))
     return blocks, edges[::2], edges[1::2]
 
 
@@ -121,6 +126,8 @@ def fill(step: Step) -> Tensor:
 
 def number_range(step: Step) -> Tensor:
     start, limit, delta = (step.array(index).item() for index in range(3))
+    if not delta:
+        raise InputError("its step is 0")
     if (limit - start) / delta > MAX_FOLDED_ELEMENTS:
         raise Unsupported(f"it has more than {MAX_FOLDED_ELEMENTS:,} elements")
     return Tensor(step.builder.constant(np.arange(start, limit, delta).astype(step.x.dtype)))

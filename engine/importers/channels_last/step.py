@@ -29,7 +29,7 @@ class Step:
 
     @property
     def inputs(self) -> list[Tensor]:
-        return [self.input(index) for index in range(len(self.operands))]
+        return [self.input(index) for index in range(max(len(self.operands), 1))]
 
     def optional(self, index: int) -> Tensor | None:
         return self.operands[index] if index < len(self.operands) else None
@@ -44,15 +44,24 @@ class Step:
             raise Unsupported(f"its input {index} depends on the data, and must be constant")
         return array
 
-    def integers(self, index: int) -> list[int]:
-        return [int(number) for number in self.array(index).reshape(-1)]
+    def integers(self, index: int, count: int | None = None) -> list[int]:
+        numbers = self.array(index).reshape(-1)
+        if count not in (None, len(numbers)):
+            raise InputError(f"its input {index} must hold {count} numbers, not {len(numbers)}")
+        return [int(number) for number in numbers]
 
     def integer(self, index: int) -> int:
-        return int(self.array(index).item())
+        return self.integers(index, 1)[0]
 
     def option(self, name: str, default: Any = 0) -> Any:
         self.options_read.add(name)
         return self.operator.options.get(name, default)
+
+    def sizes(self, name: str, count: int, default: int) -> list[int]:
+        sizes = self.option(name, [default] * count)
+        if not isinstance(sizes, list) or len(sizes) != count:
+            raise InputError(f"its option {name} must hold {count} numbers, not {sizes}")
+        return sizes
 
 
 Lowering = Callable[[Step], Tensor | Sequence[Tensor]]

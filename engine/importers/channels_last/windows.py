@@ -116,7 +116,7 @@ def resize(mode: str) -> Lowering:
         attributes = {"mode": mode, "coordinate_transformation_mode": coordinates}
         if mode == "nearest":
             attributes["nearest_mode"] = "round_prefer_ceil" if corners or centres else "floor"
-        sizes = [*shape_of(value)[:2], *step.integers(1)]
+        sizes = [*shape_of(value)[:2], *step.integers(1, 2)]
         if min(sizes) < 1:
             raise InputError(f"it cannot resize to {sizes[2:]}")
         return Tensor(step.builder.op("Resize", value, None, None, sizes, **attributes), PICTURE)
@@ -130,7 +130,10 @@ def blocks(op_type: str, order: Order = PICTURE) -> Lowering:
     def lower(step: Step) -> Tensor:
         value, size = step.builder.held(step.x, order), step.option("block_size")
         _, channels, height, width = shape_of(value)
-        if channels % size**2 if op_type == "DepthToSpace" else height % size or width % size:
+        wholes = (
+            [(channels, size**2)] if op_type == "DepthToSpace" else [(height, size), (width, size)]
+        )
+        if size < 1 or any(whole % part for whole, part in wholes):
             raise InputError(f"blocks of {size} do not divide the shape {list(step.x.shape)}")
         return Tensor(step.builder.op(op_type, value, blocksize=size), order)
 

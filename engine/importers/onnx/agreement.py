@@ -6,12 +6,24 @@ The mistake would otherwise show only at the first run, after the checker has tr
 import math
 from collections.abc import Callable
 
+import onnx
 import onnx_ir as ir
 
 from engine.errors import InputError
 from engine.graph.values import Shape, attribute, constant_input, has_static_shape, shape_of
 
 _GATES = {"LSTM": 4, "GRU": 3, "RNN": 1}
+
+
+def require_declared_attributes(node: ir.Node, opset: int) -> None:
+    """Before they are read to restate the node, which is before inference would look at them."""
+    if node.domain or not onnx.defs.has(node.op_type, opset):
+        return
+    declared = onnx.defs.get_schema(node.op_type, opset).attributes
+    for name, found in node.attributes.items():
+        needed = ir.AttributeType(declared[name].type if name in declared else found.type)
+        if found.type != needed:
+            raise InputError(f"its attribute '{name}' must be {needed.name}, not {found.type.name}")
 
 
 def require_agreement(node: ir.Node) -> None:
@@ -65,6 +77,12 @@ def _reshape(node: ir.Node) -> None:
             f"a tensor of shape {list(old)} cannot take the shape {list(new)}. If an input's "
             "shape was pinned, the file may be made for another: export it at this size"
         )
+
+
+def _transpose(node: ir.Node) -> None:
+    shape = shape_of(node.inputs[0])
+    if len(order := attribute(node, "perm", shape)) != len(shape):
+        raise InputError(f"{list(order)} is no order of the axes of {list(shape)}")
 
 
 def _blocks(node: ir.Node) -> None:
@@ -129,4 +147,5 @@ _CHECKS: dict[str, Callable[[ir.Node], None]] = {
     "LayerNormalization": _layer_norm,
     "PRelu": lambda node: _require_broadcast(node, 1, "slope", shape_of(node.inputs[0])),
     "Reshape": _reshape,
+    "Transpose": _transpose,
 }

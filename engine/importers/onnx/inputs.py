@@ -20,10 +20,7 @@ def pin_inputs(graph: ir.Graph, shapes: Mapping[str, Shape]) -> dict[str, int]:
     """Fix the inputs' shapes, and return the size that each named dimension got."""
     for value in [value for value in graph.inputs if value.is_initializer()]:
         graph.inputs.remove(value)
-    names = [name_of(value) for value in graph.inputs]
-    shapes = shapes_by_name(shapes, names)
-    if strangers := [name for name in shapes if name not in names]:
-        raise InputError(f"a shape is given for '{strangers[0]}', but the inputs are {names}")
+    shapes = shapes_by_name(shapes, map(name_of, graph.inputs))
 
     symbols: dict[str, int] = {}
     # Pinned inputs go first, since the others may share their batch size.

@@ -13,6 +13,7 @@ from engine.graph.custom import UNKNOWN_DOMAIN, make_custom
 from engine.graph.limits import Allowance
 from engine.graph.stated import Stated
 from engine.graph.values import IR_VERSION, OPSET, attribute, constant_input, is_constant, name_of
+from engine.importers.onnx.agreement import require_declared_attributes
 from engine.importers.onnx.editing import (
     Editor,
     Unsupported,
@@ -159,6 +160,10 @@ class _Lowering:
             return False
         if (condition := constant_input(node, 0)) is None:
             return False
+        if condition.size != 1:
+            raise InputError(
+                f"its condition must be one value, not of shape {list(condition.shape)}"
+            )
         side = "then_branch" if condition.item() else "else_branch"
         branch = attribute(node, side)
         if not isinstance(branch, ir.Graph) or len(branch.outputs) != len(node.outputs):
@@ -198,6 +203,7 @@ class _Lowering:
                 self._settle(step)
 
     def _convert(self, node: ir.Node) -> None:
+        require_declared_attributes(node, self._opset)
         convert_node(node, self._opset, self._editor)
         for graph in subgraphs(node):
             for inner in list(graph):

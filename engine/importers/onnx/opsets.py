@@ -98,7 +98,7 @@ def _asymmetric_resize(node: ir.Node, editor: Editor) -> None:
 
 
 def _omit_empty_operands(node: ir.Node, editor: Editor) -> None:
-    """Resize once needed empty tensors in place of the operands that it did not use."""
+    """An older Resize, and ONNX Runtime's Squeeze, take an empty tensor for an omitted one."""
     for index in range(1, len(node.inputs)):
         if (array := constant_input(node, index)) is not None and array.size == 0:
             node.replace_input_with(index, None)
@@ -223,6 +223,7 @@ _CHANGES: list[tuple[str, int, Callable[[ir.Node, Editor], None]]] = [
     ("Slice", _ANY_OPSET, _start_inside),
     ("Softmax", 13, _flattening_softmax),
     ("Split", 18, _equal_split),
+    ("Squeeze", _ANY_OPSET, _omit_empty_operands),
     ("Swish", _ANY_OPSET, _swish),
     ("Upsample", _ANY_OPSET, _asymmetric_resize),
 ]

@@ -117,6 +117,8 @@ def _require_definitions(graph: ir.Graph) -> None:
         for value in (*read, *scope.outputs):
             if not (value.producer() or value.is_graph_input() or value.is_initializer()):
                 raise InputError(f"the graph uses '{value.name}', which nothing produces")
+        if len({value.name for value in scope.inputs}) < len(scope.inputs):
+            raise InputError("two inputs of the graph have one name")
         if not all(value.name for value in (*scope.inputs, *scope.outputs)):
             raise InputError("an input or output of the graph has no name")
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.errors import InputError
 from engine.graph.layout import Order, channels_first, permuted, plain
 from engine.importers.channels_last import pieces, pointwise, reductions, shaping, windows
 from engine.importers.channels_last.builder import Tensor
@@ -24,7 +25,7 @@ def _order(step: Step, rank: int = 4) -> Order:
 
 
 def _spatial(step: Step, option: str, order: Order) -> tuple[int, ...]:
-    sizes = permuted(step.option(option, [1] * len(order)), order)
+    sizes = permuted(step.sizes(option, len(order), 1), order)
     if sizes[:2] != (1, 1):
         raise Unsupported(f"its {option} reach across the batch or the channels")
     return sizes[2:]
@@ -33,7 +34,7 @@ def _spatial(step: Step, option: str, order: Order) -> tuple[int, ...]:
 def _window(step: Step, rank: int = 4) -> Window:
     order, padding = _order(step, rank), step.option("padding")
     if padding == "EXPLICIT":
-        edges = step.option("explicit_paddings")
+        edges = step.sizes("explicit_paddings", 2 * rank, 0)
         padding = [*permuted(edges[::2], order)[2:], *permuted(edges[1::2], order)[2:]]
     strides, dilations = (_spatial(step, option, order) for option in ("strides", "dilations"))
     return Window(strides, dilations, padding, order)
@@ -65,7 +66,7 @@ def _depthwise(step: Step) -> Tensor:
 
 
 def _deconvolution(step: Step) -> Tensor:
-    b, shape = step.builder, tuple(step.integers(0))
+    b, shape = step.builder, tuple(step.integers(0, 4))
     weights = b.held(step.input(1), (3, 2, 0, 1))
     return windows.deconvolution(b, step.input(2), weights, None, _window(step), shape)
 
@@ -103,7 +104,7 @@ def _matmul(step: Step) -> Tensor:
     rows = Tensor(b.held(x, (1, 0))) if step.option("transpose_a") else x
     weights = weights if step.option("transpose_b") else Tensor(b.held(weights, (1, 0)))
     if rows.shape[1:] != weights.shape[1:]:
-        raise ValueError(f"rows of {rows.shape[-1]} meet weights for {weights.shape[-1]}")
+        raise InputError(f"rows of {rows.shape[-1]} meet weights for {weights.shape[-1]}")
     return Tensor(windows.dense(b, rows, weights, None))
 
 

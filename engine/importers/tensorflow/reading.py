@@ -217,6 +217,8 @@ def _output_counts(nodes: Nodes) -> dict[str, int]:
 
 def _operator(node: Any, count: int) -> Operator:
     options = {key: setting_of(node.attr[key]) for key in sorted(node.attr) if key[:1] != "_"}
+    if blank := [key for key, setting in options.items() if setting is None]:
+        raise InputError(f"its attribute '{blank[0]}' has no value")
     outputs = tuple(_tensor_name(node.name, port) for port in range(count))
     return Operator(node.name, node.op, tuple(_operands(node)), outputs, options)
 

@@ -42,7 +42,7 @@ def _convolution(step: Step, layout: tuple[int, ...], axes: str = "hw") -> Tenso
 
 
 def _deconvolution(step: Step) -> Tensor:
-    b, shape = step.builder, tuple(step.integers(0))
+    b, shape = step.builder, tuple(step.integers(0, 4))
     weights = b.held(step.input(1), (3, 0, 1, 2))
     return windows.deconvolution(b, step.input(2), weights, step.optional(3), _window(step), shape)
 

@@ -11,6 +11,7 @@ import onnx_ir as ir
 
 from engine.errors import InputError
 from engine.graph.ancestry import set_sources
+from engine.graph.editing import add_constant
 from engine.graph.limits import MAX_ELEMENTS, Allowance
 from engine.graph.names import Names
 from engine.graph.stated import Stated
@@ -167,12 +168,7 @@ class Builder:
         return self._constant(np.asarray(operand, np.float32), name)
 
     def _constant(self, array: np.ndarray, name: str) -> ir.Value:
-        name = self.net.value_names.fresh(name)
-        tensor = ir.tensor(array, name=name)
-        value = new_value(name, array.shape, tensor.dtype)
-        value.const_value = tensor
-        self.net.graph.register_initializer(value)
-        return value
+        return add_constant(self.net.graph, self.net.value_names.fresh(name), array)
 
 
 def is_fair(shape: Shape) -> bool:

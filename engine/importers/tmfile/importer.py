@@ -108,10 +108,7 @@ class _Import:
 
     def _add_inputs(self, shapes: Mapping[str, Shape]) -> bool:
         """Whether any has another shape than in the file. Tengine too lets its caller choose."""
-        names = [tensor.name for tensor in self.inputs]
-        shapes = shapes_by_name(shapes, names)
-        if strangers := [name for name in shapes if name not in names]:
-            raise InputError(f"a shape is given for '{strangers[0]}', but the inputs are {names}")
+        shapes = shapes_by_name(shapes, (tensor.name for tensor in self.inputs))
         for tensor in self.inputs:
             shape = tuple(shapes.get(tensor.name, tensor.shape))
             if not shape or not is_fair(shape):

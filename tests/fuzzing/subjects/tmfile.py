@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.exporters.tmfile.serializing import serialize
 from engine.importers.tmfile.reading import read_graph
-from tests.engine.importers.tmfile.test_tmfile_operators import CASES, file_of
+from tests.engine.importers.tmfile.test_tmfile_operators import CASES, detector, file_of
 from tests.fuzzing.model_mutators import mutate_objects
 from tests.fuzzing.mutators import mutate_bytes
 from tests.fuzzing.subjects._models import trained, use
@@ -43,7 +43,7 @@ def _trained():
 
 @cache
 def _small_models():
-    others = [_quantized("int8", 0), _quantized("uint8", 128), _detector()]
+    others = [_quantized("int8", 0), _quantized("uint8", 128), detector().bytes()]
     return [*(file_of(name)[0].bytes() for name in CASES), *others * 8]
 
 
@@ -60,14 +60,4 @@ def _quantized(dtype, zero_point):
     y = file.add("Eltwise", [file.add("ReLU", [y]), file.x], {"type": 2})
     y = file.add("Pooling", [y], window((2, 2), (2, 2)))
     file.add("FullyConnected", [y, *weights(3, 18)], {"output_channels": 3})
-    return file.bytes()
-
-
-def _detector():
-    file = Tmfile((1, 1, 2, 2))
-    sizes = {"min_sizes": [10], "variances": [0.1, 0.1, 0.2, 0.2], "offset": 0.5}
-    priors = file.add("PriorBox", [file.x, file.x], sizes | {"image_h": 40, "image_w": 40})
-    scores = file.add("Reshape", [file.add("Concat", [file.x] * 2, {"axis": 1})], {"shape": [1, 8]})
-    limits = {"classes": 2, "keep_top_k": 2, "confidence_threshold": 0.5, "nms_threshold": 0.5}
-    file.add("DetectionOutput", [np.zeros((1, 16), np.float32), scores, priors], limits)
     return file.bytes()

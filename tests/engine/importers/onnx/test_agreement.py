@@ -31,6 +31,8 @@ WEIGHTS = {
         ("y = LayerNormalization(x, three)", "scale"),
         ("f = Flatten(x) y = Gemm(f, dense, three)", "bias"),
         ("y = Gather<axis=1>(x, size)", "no element 100"),
+        ("y = Transpose<perm=[1,0]>(x)", "no order"),
+        ("y = MaxPool<kernel_shape=2.0>(x)", "must be INTS, not FLOAT"),
         ("y = Clip(x, three)", "one number"),
         ("y = SpaceToDepth<blocksize=4>(x)", "blocks of 4"),
         ("s = Reshape(x, rows) y = LSTM<hidden_size=2>(s, gates, gates)", r"\[1, 8, 6\]"),

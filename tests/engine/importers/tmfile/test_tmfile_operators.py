@@ -201,14 +201,18 @@ def test_a_parameter_that_does_not_fit_is_named(case, changes, words, tmp_path):
     assert caught.value.layer == node.name
 
 
-def test_ssd_finds_the_one_prior_that_scores(tmp_path):
+def detector():
     file = Tmfile((1, 1, 2, 2))
     sizes = {"min_sizes": [10], "variances": [0.1, 0.1, 0.2, 0.2], "offset": 0.5}
     priors = file.add("PriorBox", [file.x, file.x], sizes | {"image_h": 40, "image_w": 40})
     scores = file.add("Reshape", [file.add("Concat", [file.x] * 2, {"axis": 1})], {"shape": [1, 8]})
     limits = {"classes": 2, "keep_top_k": 2, "confidence_threshold": 0.5, "nms_threshold": 0.5}
     file.add("DetectionOutput", [np.zeros((1, 16), np.float32), scores, priors], limits)
+    return file
+
+
+def test_ssd_finds_the_one_prior_that_scores(tmp_path):
     x = np.float32([0, 0.9, 0, 0]).reshape(1, 1, 2, 2)
-    (rows,) = load_tmfile(file.save(tmp_path), {}).run({"x": x}).values()
+    (rows,) = load_tmfile(detector().save(tmp_path), {}).run({"x": x}).values()
     expected = [[0, 1, 0.9, 0.125, 0.125, 0.375, 0.375], [0, 1, 0.9, 0.125, 0.625, 0.375, 0.875]]
     np.testing.assert_allclose(rows[0, 0], expected, atol=1e-6)
