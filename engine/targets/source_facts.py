@@ -24,7 +24,10 @@ def layer_fact(fact: str, layer: SourceLayer, model: Model) -> Values:
             dims = reshape.get("shape", {}).get("dim", ())
             return () if reshape.get("axis", 0) else tuple(dims[:1])
         case "activation":
-            return (stated["activation"],) if isinstance(stated.get("activation"), int) else ()
+            code = stated.get("activation")  # in a tmfile: 0 is ReLU, and 6 is ReLU6
+            if not isinstance(code, int):
+                return ()
+            return ("none" if code < 0 else f"ReLU{code or ''}",)
         case "top_mark":
             return (REPORT,) if stated.get("reported") else ()
     assert fact == "reader"

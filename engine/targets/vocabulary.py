@@ -64,7 +64,7 @@ FACTS = {
     "upper_bound": Fact("operation", float, "upper bound"),
     "time_steps": Fact("operation", float, "number of time steps"),
     "first_dim": Fact("layer", float, "first dim as written"),
-    "activation": Fact("layer", float, "activation field"),
+    "activation": Fact("layer", str, "activation inside the layer"),
     "top_mark": Fact("layer", str, "mark on the top"),
     "reader": Fact("layer", str, "next layer"),
     "name_bytes": Fact("port", float, "length of the name in bytes"),

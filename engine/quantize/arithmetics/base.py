@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import reduce
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -103,11 +102,6 @@ def in_coding(tensor: Tensor, coding: Coding) -> Tensor:
     return msgspec.structs.replace(tensor, coding=coding)
 
 
-def header_of(layer: AnyLayer, **changes: Any) -> dict[str, Any]:
-    """The fields that every layer has."""
-    return {name: getattr(layer, name) for name in layers.Layer.__struct_fields__} | changes
-
-
 def tabulated(layer: layers.Function) -> layers.Function | layers.Lookup:
     """A pointwise function of codes, as its result for every code. Any other stays as it is."""
     coding = layer.inputs[0].coding
@@ -116,4 +110,4 @@ def tabulated(layer: layers.Function) -> layers.Function | layers.Lookup:
     limits = np.iinfo(coding.dtype)
     codes = np.arange(limits.min, limits.max + 1).astype(coding.dtype)
     values = evaluate(layer, [coding.decode(codes)]).reshape(-1)
-    return layers.Lookup(**header_of(layer), table=layer.output.coding.encode(values))
+    return layers.Lookup(**layer.header(), table=layer.output.coding.encode(values))

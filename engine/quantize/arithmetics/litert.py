@@ -18,7 +18,7 @@ from engine.net.coding import Coding, Linear, PerChannel, round_half_away
 from engine.net.finish import DoubleRescale, FloatFinish, IntegerFinish, Rescale, shift_half_away
 from engine.net.layers import AnyLayer, Constant
 from engine.net.softmax import IntegerSoftmax
-from engine.quantize.arithmetics.base import header_of, in_coding, united
+from engine.quantize.arithmetics.base import in_coding, united
 from engine.quantize.arithmetics.linear import (
     BIAS_LIMIT,
     BLEND_BITS,
@@ -185,7 +185,7 @@ class LiteRt(LinearArithmetic):
 
 def _lookup(layer: AnyLayer, table: Callable[[Linear, Linear], np.ndarray]) -> layers.Lookup:
     codes = table(linear(layer.inputs[0]), linear(layer.output))
-    return layers.Lookup(**header_of(layer), table=codes)
+    return layers.Lookup(**layer.header(), table=codes)
 
 
 def _softmax(layer: layers.Function) -> layers.Function:

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from engine.net import layers
 from engine.net.coding import Real
 from engine.net.layers import AnyLayer, Blend, Constant, Window
-from engine.quantize.arithmetics.base import header_of
 from engine.quantize.arithmetics.linear import activation_of, clamp_of, linear
 from engine.quantize.stated import Statements
 from engine.targets.kinds import ELEMENTWISE
@@ -29,14 +28,14 @@ def as_in_the_file(layer: AnyLayer, stated: Statements) -> AnyLayer:
             return _with_constant(layer, stated) or layer
         case layers.Mean() if is_alike and "AveragePool" in stated.operators(layer):
             window = Window(layers.as_image(source.shape)[2:])
-            fields = header_of(layer, finish=layer.finish)
+            fields = layer.header(finish=layer.finish)
             return layers.Pool(**fields, operation="average", window=window)
         case layers.Resize() if source.coding.dtype == "int8":
             height, width = layers.as_image(source.shape)[2:]
             rows, columns = _stepped(layer.rows, height), _stepped(layer.columns, width)
             return replace(layer, rows=rows, columns=columns)
         case layers.Recode(kind="clip" | "relu") if is_alike and _never_clamps(layer):
-            return layers.Reshape(**header_of(layer, kind="reshape"))
+            return layers.Reshape(**layer.header(kind="reshape"))
     return layer
 
 
@@ -55,7 +54,7 @@ def _with_constant(layer: layers.Convolution, stated: Statements) -> layers.Elem
             values = values.reshape(1, -1, *[1] * (len(layer.output.shape) - 2))
             if (values.ravel() == options[operator]).all() and stated.operand(layer, values):
                 kind: Any = ELEMENTWISE[operator]
-                fields = header_of(layer, kind=kind, finish=layer.finish)
+                fields = layer.header(kind=kind, finish=layer.finish)
                 return layers.Elementwise(
                     **fields, operation=kind, constant=Constant(values, Real())
                 )

@@ -18,7 +18,7 @@ from engine.net.nvdla.integers import Converter
 from engine.net.nvdla.sdp import Alu, Multiplier, Operand, Sdp, Unit
 from engine.net.nvdla.windows import RECIPROCAL_BITS, Pdp
 from engine.quantize.arithmetics import nvdla_registers as registers
-from engine.quantize.arithmetics.base import Arithmetic, header_of
+from engine.quantize.arithmetics.base import Arithmetic
 from engine.quantize.arithmetics.linear import Weighted, activation_of, clamp_of, linear
 from engine.quantize.demands import Demands
 from engine.quantize.histogram import Span
@@ -223,7 +223,7 @@ def _scale(layer: layers.Convolution) -> layers.Recode:
         Unit(Alu("sum", bias), relu=_has_relu(layer)),
         output=Converter(shift=shift),
     )
-    return layers.Recode(**header_of(layer), finish=program)
+    return layers.Recode(**layer.header(), finish=program)
 
 
 def _elementwise(layer: layers.Elementwise) -> layers.Elementwise:
@@ -291,7 +291,7 @@ def _global_average(layer: layers.Mean) -> list[AnyLayer]:
         result = layer.output if number == len(passes) else partial
         chain.append(
             layers.Pool(
-                **header_of(layer, inputs=(source,), output=result),
+                **layer.header(inputs=(source,), output=result),
                 operation="average",
                 window=Window((rows, columns), (rows, columns), pads=pads),
                 counted_pads=pads,

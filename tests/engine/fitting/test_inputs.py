@@ -7,6 +7,7 @@ import engine
 from engine.fitting import with_raw_input
 from engine.graph.ancestry import sources_of
 from tests.onnx_files import random_array, run_original, write_onnx
+from tests.quantized import sqnr
 
 SHAPE = (1, 3, 8, 10)
 MEAN = np.array([120.0, 100.0, 90.0]).reshape(3, 1, 1)
@@ -47,6 +48,14 @@ def test_what_can_go_into_the_weights_does(tmp_path, body, mean, operators):
 def test_an_input_with_its_channels_last(tmp_path):
     model = load(tmp_path, "t = Transpose<perm=[0,3,1,2]>(x) y = Conv(t, w, b)", (1, 8, 10, 3))
     assert operators_after(model, MEAN.ravel(), SCALE.ravel()) == ["Transpose", "Conv"]
+
+
+def test_it_is_converted_and_saved_as_any_other_model(tmp_path):
+    model = with_raw_input(load(tmp_path, "y = Conv<pads=[1,0,0,1]>(x, w, b)"), "x", MEAN, SCALE)
+    pixels = {"x_raw": np.random.default_rng(0).integers(0, 256, SHAPE).astype(np.float32)}
+    assert not engine.check(model, "int8")
+    engine.convert(model, "int8", [pixels]).save(tmp_path / "net.npu")
+    assert sqnr(model.run(pixels)["y"], engine.read(tmp_path / "net.npu").run(pixels)["y"]) > 30
 
 
 def test_numbers_that_do_not_suit_the_input_are_refused(tmp_path):
