@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, get_args, get_type_hints
 
-Writer = Callable[[Any, Any], None]
+Writer = Callable[[Any, Any], Any]
 
 
 def by_layer_class(*writers: Writer) -> dict[type, Writer]:

@@ -16,6 +16,7 @@ from engine.exporters.vendor.tuned import drafted, is_tuned, real_numbers
 from engine.graph.model import Model
 from engine.graph.values import name_of
 from engine.net.coding import Linear
+from engine.net.layers import LAYOUT
 from engine.net.network import CpuLayer, Network
 from engine.targets.operations import operations_of
 from engine.targets.target import Target
@@ -27,6 +28,8 @@ _TYPES = (
 _FLAVOUR = Flavour("nvdla", _TYPES, has_groups=False)
 _TABLE = "calibration.json"
 _PROBABILITY_SCALE = 1 / 127
+_UNREAD_SCALE = 1.0  # of an input whose readers were all cut off
+_FREE_KINDS = ("reshape", LAYOUT)
 
 
 def bundle(source: Source) -> Bundle:
@@ -96,7 +99,7 @@ simulated: rounded, with biases that make up for the rounding. Give that one to 
 def _refuse_cpu_layers(network: Network, model: Model, target: Target) -> None:
     refusals, kept = Refusals("nvdla"), {operation.name for operation in operations_of(model)}
     for layer in network.layers():
-        is_free = layer.kind in (*target.host_layers, "reshape", "layout")
+        is_free = layer.kind in (*target.host_layers, *_FREE_KINDS)
         if isinstance(layer, CpuLayer) and layer.name in kept and not is_free:
             refusals.add(layer.name, f"the compiler runs nothing on the CPU, and {layer.reason}")
     refusals.raise_if_any(model.path)
@@ -112,13 +115,17 @@ def _scales(network: Network) -> dict[str, float]:
 
 
 def _input_scales(network: Network, model: Model, known: dict[str, float]) -> dict[str, float]:
-    """The CPU may have turned an input to channels first, under another name."""
-    turned = {
-        layer.inputs[0].name: layer.outputs[0].name
-        for layer in network.layers()
-        if isinstance(layer, CpuLayer) and layer.inputs and layer.outputs[0].name in known
-    }
-    return {name: known[turned[name]] for name in model.inputs if name in turned}
+    """The CPU may have turned or reshaped an input, under another name."""
+    scales, refusals = dict(known), Refusals("nvdla")
+    for layer in reversed(list(network.layers())):
+        if isinstance(layer, CpuLayer) and layer.kind in _FREE_KINDS:
+            for tensor in layer.inputs if layer.outputs[0].name in scales else ():
+                scales.setdefault(tensor.name, scales[layer.outputs[0].name])
+    for value in model.graph.inputs:
+        if value.uses() and value.name not in scales:
+            refusals.add(name_of(value), "only the CPU reads this input, so it has no scale")
+    refusals.raise_if_any(model.path)
+    return {name: scales.get(name, _UNREAD_SCALE) for name in model.inputs}
 
 
 def _table(net: Net, scales: dict[str, float]) -> str:

@@ -54,6 +54,14 @@ class Dump:
     is_float_model: bool = False
     twin: "Dump | None" = None  # the same tensor as codes
 
+    def read(self, most_bytes: int) -> np.ndarray:
+        """A video or a firmware image among the dumps is not read."""
+        with reading(self.path):
+            size = self.path.stat().st_size
+        if size > most_bytes:
+            raise InputError(f"its {size:,} bytes are too many for any layer", self.path)
+        return self.numbers
+
     @cached_property
     def numbers(self) -> np.ndarray:
         """The file's content. For "bytes", just those: only a layer tells what they mean."""
@@ -178,7 +186,7 @@ def read_layer_info(path: Path) -> dict[int, str]:
     """Tensor names by data id. Output layers repeat id 0, so the first name of an id counts."""
     names: dict[int, str] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
-        if match := re.fullmatch(r"\s*\d+\s+(\d{1,9})\s+(\S.*?)\s*", line):
+        if match := re.fullmatch(r"\s*\d+\s+(\d{1,9})\s+(.+)", line.rstrip()):
             names.setdefault(int(match[1]), match[2].removesuffix("_netFormat"))
         elif line.strip():
             raise InputError("each line must be a layer id, a data id and a name", path, number)

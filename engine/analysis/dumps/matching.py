@@ -1,5 +1,6 @@
 """Which layer each dump is of. Where that is in doubt, the file stays unpaired."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -14,6 +15,8 @@ from engine.vision.preprocess import in_words
 
 _MARGIN_DB = 6.0  # by which the best layer must lead the next
 _NAMES_SHOWN = 4
+_MOST_BYTES_EACH = 64  # of a file for each number, padding and long digits included
+_ALWAYS_READ_BYTES = 16 * 2**20
 
 
 class Matching:
@@ -27,9 +30,12 @@ class Matching:
         self._doubted: dict[Dump, str] = {}  # only agreement may pair these; else why not
         self._sites, self._names = sites, Names(sites)
         wishes = {_dump_named(file, dumps): layer for file, layer in given.items()}
+        largest = max((math.prod(site.shape) for site in sites), default=0)
+        most_bytes = max(_MOST_BYTES_EACH * largest, _ALWAYS_READ_BYTES)
         for dump in track(dumps, "Reading dumps"):
             try:
-                _ = dump.twin and dump.twin.numbers
+                for each in filter(None, (dump, dump.twin)):
+                    each.read(most_bytes)
                 self.choices[dump] = [site for site in sites if fits(dump, site)]
             except InputError as error:
                 if wishes.get(dump):

@@ -1,14 +1,14 @@
 """From a simplified model to a Caffe net, one operation after another."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from engine.exporters.caffe import moves, pointwise, windows
 from engine.exporters.caffe.naming import name_everything
 from engine.exporters.caffe.net import Blob, Flavour, Net
+from engine.exporters.dispatch import by_layer_class
 from engine.exporters.refusals import Refusals, Unfit
 from engine.graph.ancestry import SourceLayer
 from engine.graph.model import Model
@@ -22,21 +22,12 @@ from engine.quantize.planning.common import float_tensor
 from engine.targets.operations import Operation, operations_of
 
 _PLANNERS = planned_windows.PLANNERS | planned_pointwise.PLANNERS | planned_moves.PLANNERS
-_WRITERS: dict[type, Callable[[Net, Any], Blob]] = {
-    layers.Convolution: windows.convolution,
-    layers.Dense: windows.dense,
-    layers.Pool: windows.pool,
-    layers.Mean: windows.mean,
-    layers.Recode: pointwise.rectifier,
-    layers.Elementwise: pointwise.elementwise,
-    layers.Reshape: moves.reshape,
-    layers.Transpose: moves.transpose,
-    layers.Concat: moves.concat,
-    layers.Slice: moves.lone_slice,
-    layers.Pad: moves.pad,
-    layers.Gather: moves.gather,
-    layers.Resize: moves.resize,
-}
+_WRITERS = by_layer_class(
+    windows.convolution, windows.dense, windows.pool, windows.mean,
+    pointwise.rectifier, pointwise.elementwise,
+    moves.reshape, moves.transpose, moves.concat, moves.lone_slice, moves.pad, moves.gather,
+    moves.resize,
+)  # fmt: skip
 # A Caffe model's layers of these types are written as they were read, if no rewrite touched them.
 _COPIED = (
     "BNLL", "Exp", "Log", "LRN", "MVN", "Normalize", "Power", "Proposal", "PSROIPooling",
@@ -108,7 +99,7 @@ class _Writer:
             assert isinstance(layer.finish, FloatFinish)
             low = 0 if layer.finish.low == 0 else -np.inf
             return pointwise.clipped(net, net.stored(layer.inputs[0].name), low, np.inf)
-        blob = _WRITERS[type(layer)](net, layer)
+        blob: Blob = _WRITERS[type(layer)](net, layer)
         source = self._model.layers.get(operation.name)
         if (
             layer.kind == "depthwise"

@@ -11,7 +11,7 @@ from engine.exporters.refusals import Unfit
 from engine.net import layers
 from engine.net.coding import Linear
 from engine.net.finish import DoubleRescale, IntegerFinish, Rescale
-from engine.net.nvdla.sdp import Sdp, Unit
+from engine.net.nvdla.sdp import Operand, Sdp, Unit
 
 _COARSE_BITS = 10
 
@@ -73,17 +73,25 @@ def _has_upward_ties(layer: layers.Finished, finish: IntegerFinish) -> bool:
     return bool(shifts.min() > 0 and shifts.max() <= _COARSE_BITS)
 
 
+def _by_channel(operand: Operand) -> np.ndarray:
+    if operand.values.ndim > 1 and operand.values.size > 1:
+        raise Unfit("it has an operand for each element")
+    return operand.read(2).ravel()
+
+
 def _after(ending: Ending, unit: Unit) -> Ending:
     if unit.alu is not None:
-        operand = unit.alu.operand.read(2).ravel()
+        operand = _by_channel(unit.alu.operand)
         if unit.alu.operation == "sum":
             ending = replace(ending, offset=ending.offset + operand)
+        elif operand.size > 1:
+            raise Unfit("it has a limit for each channel")
         elif unit.alu.operation == "max":
             ending = replace(ending, low=max(ending.low, operand.item()))
         else:
             ending = replace(ending, high=min(ending.high, operand.item()))
     multiplier = unit.multiplier
-    factor = np.ones(1) if multiplier.operand is None else multiplier.operand.read(2).ravel()
+    factor = np.ones(1) if multiplier.operand is None else _by_channel(multiplier.operand)
     factor = factor / 2**multiplier.shift
     ending = replace(ending, slope=factor) if multiplier.prelu else ending.times(factor)
     return replace(ending, low=max(ending.low, 0)) if unit.relu else ending

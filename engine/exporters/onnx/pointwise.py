@@ -8,9 +8,10 @@ import onnx_ir as ir
 
 from engine.exporters.onnx.assembly import Assembly
 from engine.exporters.onnx.endings import ending_of, factors_of, linear
+from engine.exporters.refusals import Unfit
 from engine.net import layers
 from engine.net.coding import Real
-from engine.net.finish import along_channels
+from engine.net.finish import FloatFinish, along_channels
 
 _OPERATORS = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "max": "Max", "min": "Min"}
 _NEAR_TIES = 0.01  # the share of a table that may be one step from its curve
@@ -37,6 +38,8 @@ def recode(net: Assembly, layer: layers.Recode) -> None:
         if ending.offset.any():
             value = net.add("Add", value, along_channels(ending.offset * step, rank))
         value = net.activated(value, ending, result, rank)
+    elif layer.finish != FloatFinish():
+        raise Unfit("its activation works on values that are not quantized")
     net.write(result, value)
 
 
@@ -60,16 +63,18 @@ def lookup(net: Assembly, layer: layers.Lookup) -> None:
 
 def elementwise(net: Assembly, layer: layers.Elementwise) -> None:
     operands, scales = _operands(net, layer)
-    ending = ending_of(layer)
+    ending, rank = ending_of(layer), len(layer.output.shape)
+    if ending.offset.any():
+        raise Unfit("its arithmetic has no form in ONNX")
     step = ending.gain * linear(layer.output.coding).scale  # of the sums
     if layer.operation == "multiply":
-        value = net.scaled(net.add("Mul", *operands), step / np.prod(scales))
+        value = net.scaled(net.add("Mul", *operands), step / np.prod(scales), rank)
     else:
         gains = [factors_of(each) for each in layer.alignment] or [np.ones(1)] * 2
         parts = zip(operands, gains, scales, strict=True)
-        aligned = [net.scaled(operand, gain * step / scale) for operand, gain, scale in parts]
+        aligned = [net.scaled(operand, gain * step / scale, rank) for operand, gain, scale in parts]
         value = net.add(_OPERATORS[layer.operation], *aligned)
-    net.write(layer.output, net.activated(value, ending, layer.output, len(layer.output.shape)))
+    net.write(layer.output, net.activated(value, ending, layer.output, rank))
 
 
 def matmul(net: Assembly, layer: layers.MatMul) -> None:

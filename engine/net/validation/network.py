@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 import onnx_ir as ir
 
+from engine.graph.limits import MAX_LAYERS
 from engine.net import layers
 from engine.net.coding import Real
 from engine.net.finish import FloatFinish
@@ -16,7 +17,6 @@ from engine.net.validation.embedded import check_onnx
 from engine.net.validation.layers import check_layer
 from engine.net.validation.rules import (
     FLOATS,
-    MAX_LAYERS,
     Invalid,
     require,
     require_array,
@@ -25,6 +25,8 @@ from engine.net.validation.rules import (
     require_finite,
     within,
 )
+
+MAX_STORED_LAYERS = 10 * MAX_LAYERS  # one of the source can become several
 
 
 def _host_types() -> set[str]:
@@ -40,7 +42,9 @@ _HOST_TYPES = _host_types()
 
 def check_network(network: Network) -> None:
     count = sum(len(segment.layers) for segment in network.segments)
-    require(count <= MAX_LAYERS, f"it has more than the limit of {MAX_LAYERS:,} layers")
+    require(
+        count <= MAX_STORED_LAYERS, f"it has more than the limit of {MAX_STORED_LAYERS:,} layers"
+    )
     require(network.outputs, "it has no outputs")
     _check_on_host((*network.inputs, *network.outputs))
     require(not any(-1 in t.shape for t in network.inputs), "an input has no fixed shape")

@@ -136,7 +136,9 @@ class _Walk:
         self.layers = list(network.layers())
         self._segments = network.cpu_segments()
         self._constants = {entry.layer: entry for entry in program.constants}
-        self._sparse = {t.region: t for c in program.constants for t in c.weights if t.sparse}
+        self._sparse = {
+            (c.layer, t.region): t for c in program.constants for t in c.weights if t.sparse
+        }
         self._on_host, self._served = set(network.inputs), set[int]()
         self._tensors = self._on_host.union(
             *(segment.outputs for segment in self._segments.values())
@@ -185,13 +187,12 @@ class _Walk:
         self._on_host.update(outputs)
 
     def _check_expansion(self, instruction: isa.Expand, layer: AnyLayer) -> None:
-        tile = self._sparse.get(instruction.source)
+        tile = self._sparse.get((instruction.layer, instruction.source))
         if tile is None or not isinstance(layer, layers.Dense):
             raise Invalid("it expands what are no sparse weights")
         codes = layer.weights.codes
-        is_own = tile in self._constants[instruction.layer].weights
         fits = _is_list(instruction.destination, codes.dtype.name, tile.channels * codes[0].size)
-        require(is_own and fits, "it expands weights of another size")
+        require(fits, "it expands weights of another size")
 
     def _check_streamed(self, step: isa.Compute, layer: AnyLayer) -> None:
         regions, tensors = (*step.sources, step.destination), (*layer.inputs, layer.output)

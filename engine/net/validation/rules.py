@@ -7,10 +7,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from engine.errors import InputError
+from engine.graph.limits import MAX_ELEMENTS
 from engine.graph.values import Shape
-
-MAX_ELEMENTS = 2**31 - 1
-MAX_LAYERS = 1_000_000
 
 INTEGERS = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64")
 FLOATS = ("float32", "float64")

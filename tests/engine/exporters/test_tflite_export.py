@@ -54,7 +54,7 @@ def test_16_bits(body, tmp_path):
 def test_a_layer_that_litert_rounds_otherwise_is_named(tmp_path, caplog):
     net, _ = converted(small_model(tmp_path, "[last] y = Softmax(c)"), precision="16")
     net.export("tflite", tmp_path / "net.tflite")
-    assert "rounds otherwise than the simulator at 'last'" in caplog.text
+    assert "rounds otherwise than the simulator at `last`" in caplog.text
 
 
 def test_a_plain_classifier_needs_no_transposition(tmp_path):

@@ -257,6 +257,13 @@ def test_bad_files_are_listed_with_their_faults(nnie, tmp_path):
     assert layers_of(report) == {"c2.npy": "c2"} and "NaN" in report.first_divergence.hint
 
 
+def test_a_file_too_large_for_any_layer_is_not_read(nnie, tmp_path):
+    np.save(tmp_path / "c2.npy", nnie.values["c2"])
+    with (tmp_path / "firmware.bin").open("wb") as stream:
+        stream.truncate(20 * 2**20)
+    assert "too many for any layer" in reasons(nnie.compare(tmp_path))["firmware.bin"]
+
+
 def test_folders_without_dumps(tmp_path):
     with pytest.raises(InputError, match="no layer dumps"):
         find_dumps(tmp_path)

@@ -52,7 +52,7 @@ def exported(folder, model, target="int8", name="model", **recipe):
 def test_a_float_softmax_at_the_end_is_cut_off(tmp_path, target, bits):
     bundle = exported(tmp_path, load_graph(tmp_path, CLASSIFIER, WEIGHTS), target, bits=bits)
     assert bundle.outputs == ["logits"]
-    assert "(softmax)" in bundle.readme.split("## Cut off")[1]
+    assert "(`softmax`)" in bundle.readme.split("## Cut off")[1]
     assert_bundle_matches(tmp_path)
 
 

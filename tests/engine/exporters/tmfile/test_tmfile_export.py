@@ -103,7 +103,7 @@ QUICK = ("residual", "shifted bias", "classifier", "one channel", "head")
 def test_it_reads_back_to_the_same_bytes_and_passes_the_checker(body, tmp_path):
     path = tmp_path / "net.tmfile"
     assert_same_bytes(*converted(tmp_path, BODIES[body]), path)
-    problems = engine.check(load_tmfile(path, {}), "nvdla-small", "tengine")
+    problems = engine.check(load_tmfile(path, {}), "nvdla-small", toolchain="tengine")
     assert [problem for problem in problems if problem.severity == "error"] == []
 
 
