@@ -12,21 +12,19 @@ import json
 import logging
 import os
 import platform
-import subprocess
 import sys
 import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import onnx
-import psutil
 from llvmlite.binding import get_host_cpu_name
+from processes import peak_of
 
 from engine.analysis.comparison import Comparison
 from engine.config.job import Job
@@ -133,14 +131,7 @@ def run_here(task: str, model: str, folder: str, count: str) -> None:
 
 def cost_of(task: Task, model: Path, folder: Path, count: int) -> Cost:
     command = [sys.executable, __file__, "--task", task.__name__, model, folder, str(count)]
-    environment = os.environ | {FOLDER_VARIABLE: str(folder / "statistics")}
-    child, peak = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL), 0
-    while child.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, child.memory_info().rss)
-        time.sleep(0.01)
-    if child.returncode:
-        sys.exit(f"{task.__name__} failed on {model.name}")
+    peak = peak_of(command, os.environ | {FOLDER_VARIABLE: str(folder / "statistics")})
     return Cost(*json.loads((folder / "spent").read_bytes()), peak)
 
 

@@ -61,7 +61,7 @@ class LocalWorkers(Workers):
 
 
 class _Feeder(threading.Thread):
-    _pipe: Connection
+    _pipe: Any  # a Connection, whose class is another on Windows
     _setup_key: str | None  # of the setup that the process holds
 
     def __init__(self, calls: queue.SimpleQueue[_Call | None]) -> None:
