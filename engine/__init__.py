@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from engine.errors import InputError
 
 if TYPE_CHECKING:
-    from engine.api import Net, check, convert, read
+    from engine.api import Net, check, convert, read, with_raw_input
     from engine.graph.model import Model
     from engine.importers import load
     from engine.plugins import CustomLayer
@@ -25,6 +25,7 @@ __all__ = [
     "convert",
     "load",
     "read",
+    "with_raw_input",
 ]
 
 # ONNX Runtime reports usage unless this is set before it is first imported.

@@ -3,11 +3,14 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from engine import fitting
 from engine.compiler import program_of
 from engine.errors import InputError
 from engine.exporters.names import safe_name
@@ -146,6 +149,26 @@ def read(path: str | os.PathLike[str]) -> Net:
     compiled = read_compiled(Path(path))
     target = builtin_targets().get(compiled.network.target)
     return Net(Source(safe_name(Path(path).stem), compiled, target))
+
+
+def with_raw_input(
+    model: Model, name: str, *, mean: ArrayLike = 0.0, scale: ArrayLike = 1.0
+) -> Model:
+    """A model that computes `(raw - mean) * scale` itself, for a board that feeds raw pixels.
+
+    Both broadcast over the input `name`: for the channels of NCHW, give them the shape (3, 1, 1).
+    They go into the first convolutions where they can. Unless they change nothing, the input is
+    renamed to `NAME_raw`, since it holds other numbers.
+    """
+    _require_model(model)
+    return fitting.with_raw_input(model, name, _numbers("mean", mean), _numbers("scale", scale))
+
+
+def _numbers(setting: str, given: ArrayLike) -> np.ndarray:
+    with suppress(TypeError, ValueError):
+        if np.isfinite(numbers := np.asarray(given, np.float64)).all():
+            return numbers
+    raise InputError(f"{setting} must be finite numbers, not {given!r}")
 
 
 def _noting(

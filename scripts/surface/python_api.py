@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
+from numpy.typing import ArrayLike
 
 import engine
 from scripts.surface.json_keys import facts
@@ -97,4 +98,5 @@ def _spelled(name: str, member: Any) -> str:
 
 
 def _short(annotation: str) -> str:
+    annotation = annotation.replace(inspect.formatannotation(ArrayLike), "ArrayLike")
     return re.sub(r"\b(?:[a-z_]+\.)+|'(?=[A-Z])|(?<=Model)'", "", annotation)

@@ -31,3 +31,12 @@ def test_arguments_of_the_wrong_kind_are_named(model):
         engine.convert(model, None, [inputs])
     with pytest.raises(engine.InputError, match="this is a folder"):
         engine.convert(model, "int8", [inputs]).save(".")
+
+
+def test_a_raw_input_takes_plain_numbers_and_nothing_else(model):
+    raw = np.arange(6, dtype=np.float32).reshape(2, 3)
+    folded = engine.with_raw_input(model, "x", mean=[1, 2, 3], scale=0.5)
+    assert np.array_equal(folded.run({"x_raw": raw})["y"], [[0, 0, 0], [1, 1, 1]])
+    for mean in ("imagenet", np.nan, None, [[1], [2, 3]]):
+        with pytest.raises(engine.InputError, match="mean must be finite numbers"):
+            engine.with_raw_input(model, "x", mean=mean)

@@ -110,7 +110,9 @@ def test_real_projects_run_unchanged(npu_studio, tmp_path, config):
 
 
 @needs_shared
-@pytest.mark.parametrize(("compile_mode", "least"), [(0, 0.95), (1, 0.995)])
+@pytest.mark.parametrize(
+    ("compile_mode", "least"), [(0, 0.95), pytest.param(1, 0.995, marks=pytest.mark.slow)]
+)
 def test_mobilefacenet_runs_from_a_published_config(npu_studio, tmp_path, compile_mode, least):
     (card,) = (card for card in zoo("caffe") if card["name"] == "mobilefacenet")
     (tmp_path / "mean.txt").write_text("127.5\n" * 3)

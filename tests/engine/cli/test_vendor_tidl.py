@@ -67,7 +67,7 @@ def test_raw_outputs_have_the_imports_type_and_layout(
     expected = expected.clip(0) if dtype.startswith("u") else expected
     expected = expected.transpose(0, 2, 3, 1) if channels_last else expected
     (legend,) = json.loads((tmp_path / "out.bin.json").read_text())["outputs"]
-    actual = np.fromfile("out.bin", dtype).reshape(expected.shape) * legend["step"]
+    actual = np.fromfile("out.bin", dtype).reshape(expected.shape) * legend["scale"]
     np.testing.assert_allclose(actual, expected, atol=tolerance)
 
 
