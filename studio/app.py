@@ -8,17 +8,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 
+from PySide6.QtGui import QPixmapCache
 from PySide6.QtWidgets import QApplication
 
 from studio.window import appearance
 from studio.window.main_window import MainWindow
 from studio.window.preferences import Preferences
 
+# Qt keeps a copy of each picture that a label has shown, and few are shown twice.
+PIXMAP_CACHE_KIB = 2048
+
 
 def application() -> QApplication:
     existing = QApplication.instance()
     result = existing if isinstance(existing, QApplication) else QApplication(sys.argv[:1])
     result.setApplicationName("NPU Studio")
+    QPixmapCache.setCacheLimit(PIXMAP_CACHE_KIB)
     appearance.apply(result, Preferences())
     return result
 

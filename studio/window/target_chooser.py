@@ -20,7 +20,12 @@ class TargetChooser(QComboBox):
         self.setToolTip(self.tr("The chip that this job is checked and converted for"))
         self.setMaxVisibleItems(20)
         self.activated.connect(lambda index: document.set_text(KEY, self.itemData(index)))
-        for signal in (document.job_changed, document.edited, document.survey_changed):
+        for signal in (
+            document.job_changed,
+            document.edited,
+            document.survey_changed,
+            document.result_changed,
+        ):
             signal.connect(self._load)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -33,8 +38,8 @@ class TargetChooser(QComboBox):
         if not self.count():  # late, since the welcome page needs no target file
             for name, target in builtin_targets().items():
                 self.addItem(translated(target.title), name)
-        # Only the check knows the chip of a job that names none.
-        name = document.text(KEY) or (document.survey.target if document.survey else "")
+        found = document.survey or document.report  # which know the chip of a job that names none
+        name = document.text(KEY) or (found.target if found else "")
         if self.count() > len(builtin_targets()):
             self.removeItem(self.count() - 1)
         if name and self.findData(name) < 0:  # the user's own target file

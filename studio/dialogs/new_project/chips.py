@@ -5,14 +5,10 @@ from PySide6.QtWidgets import QButtonGroup, QGridLayout, QRadioButton, QWidget
 
 from engine.targets.problem import Verdicts
 from engine.targets.target import builtin_targets
-from studio import text, theme
+from studio import text
 from studio.widgets.basics import Line, column, frame, label, styled
 
 PROBLEMS_IN_TIP = 6
-INDICATOR = """
-QRadioButton::indicator {{ width: 12px; height: 12px; border-radius: 7px; border: 1px solid {0}; }}
-QRadioButton::indicator:checked {{ width: 6px; height: 6px; border: 4px solid {1}; }}
-"""
 
 
 class ChipList(QWidget):
@@ -23,7 +19,6 @@ class ChipList(QWidget):
         self.buttons: dict[str, QRadioButton] = {}
         self.fits = {name: label(look="muted") for name in builtin_targets()}
         self._reasons = {name: Line(look="hint") for name in self.fits}
-        self.setStyleSheet(INDICATOR.format(theme.colors.muted, theme.colors.accent_hover))
         self._group = QButtonGroup(self)
         grid = QGridLayout()
         grid.setContentsMargins(16, 12, 12, 12)
@@ -38,8 +33,8 @@ class ChipList(QWidget):
             about = column(button, column(description, margins=(20, 0, 0, 0)), gap=1)
             grid.addLayout(about, place, 0)
             grid.addLayout(column(self.fits[name], self._reasons[name], gap=1), place, 1)
-        grid.setColumnStretch(0, 8)
-        grid.setColumnStretch(1, 5)
+        grid.setColumnStretch(0, 7)
+        grid.setColumnStretch(1, 6)
         self.setLayout(column(frame(grid, "card")))
         self._group.idClicked.connect(lambda place: self.chosen.emit(targets[place][0]))
 
