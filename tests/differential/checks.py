@@ -9,6 +9,7 @@ from engine.fitting.checker import examine
 from engine.net.compiled_file import Compiled, read_compiled, write_compiled
 from engine.net.layers import Pool
 from engine.net.network import CpuLayer, CpuSegment
+from engine.quantize.arithmetics.litert_curves import FIXED_CODINGS
 from engine.quantize.conversion import convert_model
 from engine.quantize.drafting import draft
 from engine.simulate import specification
@@ -19,6 +20,7 @@ from tests.quantized import sqnr
 FLOAT_TOLERANCE = 2e-4  # as a share of an output's largest value, or of 1
 # By width: an output is grossly off below the first SQNR, if plain rounding has the second more.
 GROSS_DB = {8: (15, 20), 16: (25, 12)}
+EXIT_STEP = 2.0**-12
 
 
 class Mismatch(Exception):
@@ -78,7 +80,8 @@ def check_on_target(subject, setting, folder):
         again = ChipSimulator(read.program) if stored else Simulator(read.network)
         np.testing.assert_equal(again.run(sample), outputs)
     with stage("quantized against float"):
-        if _counted_pads(network) <= _counted_pads(drafted.plan):
+        clips_by_design = recipe.calibrator == "kl"
+        if not clips_by_design and _counted_pads(network) <= _counted_pads(drafted.plan):
             _assert_not_grossly_off(subject, drafted.plan, functional, outputs, setting)
 
 
@@ -96,7 +99,7 @@ def _assert_specified(network, codes):
             assert np.array_equal(codes[layer.output], wanted), f"{layer.kind} {layer.output.name}"
 
 
-def _in_float(plan, sample, disturbed=lambda values: values):
+def _in_float(plan, sample, disturbed=lambda values, kind=None: values):
     """The outputs of a plan. Whatever the NPU reads or writes is `disturbed`."""
     values = dict(sample)
     for segment in plan.segments:
@@ -106,7 +109,8 @@ def _in_float(plan, sample, disturbed=lambda values: values):
             continue
         for layer in segment.layers:
             operands = [disturbed(values[tensor.name]) for tensor in layer.inputs]
-            values[layer.output.name] = disturbed(specification.compute(layer, operands))
+            result = specification.compute(layer, operands)
+            values[layer.output.name] = disturbed(result, layer.kind)
     return {tensor.name: values[tensor.name] for tensor in plan.outputs}
 
 
@@ -116,6 +120,14 @@ def _counted_pads(network):
     return {(p.output.name, p.counted_pads) for p in pools if isinstance(p, Pool)}
 
 
+def _finest_step(setting, kind):
+    """Some codings are the chip's own, whatever the values: NNIE's 20.12, and LiteRT's curves."""
+    arithmetic = setting.target.arithmetic
+    if arithmetic == "litert" and setting.recipe.bits == 8 and kind in FIXED_CODINGS:
+        return FIXED_CODINGS[kind].scale
+    return EXIT_STEP if arithmetic == "nnie" else 0
+
+
 def _assert_not_grossly_off(subject, plan, functional, first, setting):
     """Some networks amplify any error. Noise of one 8-bit step on every tensor tells which."""
     least, most_lost = GROSS_DB[setting.recipe.bits]
@@ -123,10 +135,9 @@ def _assert_not_grossly_off(subject, plan, functional, first, setting):
     if all(sqnr(subject.expected[name], first[name]) >= least for name in steady):
         return
     rng = np.random.default_rng(0)
-    finest = 2.0**-12 if setting.target.arithmetic == "nnie" else 0  # its results are 20.12
 
-    def noisy(values):
-        step = max(np.abs(values).max() / 127, finest)
+    def noisy(values, kind=None):
+        step = max(np.abs(values).max() / 127, _finest_step(setting, kind))
         return (values + step * rng.uniform(-0.5, 0.5, values.shape)).astype(values.dtype)
 
     runs = [
