@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -43,6 +44,8 @@ def encoding_hint(*typed: str) -> str:
     """
     if all(name.isascii() for name in typed):
         return ""
+    if sys.getfilesystemencoding() == "ascii":
+        return ". Python takes this system's file names to be ASCII: set PYTHONUTF8=1"
     return (
         ". If these are not the characters that you typed, the file that names them was saved "
         "in another encoding, such as GBK: save it as UTF-8"
@@ -52,6 +55,16 @@ def encoding_hint(*typed: str) -> str:
 def not_found(path: Path, what: str = "file") -> InputError:
     absent = (part.name for part in (path, *path.parents) if not os.path.lexists(part))
     return InputError(f"no such {what}{encoding_hint(*absent)}", path)
+
+
+def require_decoded(path: Path) -> None:
+    """Linux allows any bytes in a name, and no report or window can show those that are no text."""
+    if re.search("[\ud800-\udfff]", str(path)):
+        raise InputError(
+            f"this name is not in {sys.getfilesystemencoding().upper()}, as after unpacking an "
+            "archive whose names are in GBK: rename it",
+            os.fsencode(path).decode(errors="backslashreplace"),
+        )
 
 
 class AnyCase:

@@ -126,7 +126,7 @@ def _context():
     if "forkserver" not in multiprocessing.get_all_start_methods():
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["tests.kills"])
+    context.set_forkserver_preload(["engine.pipeline", "tests.scored_projects", "filelock"])
     return context
 
 

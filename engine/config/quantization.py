@@ -15,7 +15,11 @@ Scheme = Literal["per_tensor", "power_of_two", "per_channel"]
 
 class Quantization(Settings):
     target: str | None = setting(
-        None, QUANTIZATION, "Target", "A built-in target or a target file. The default is int8."
+        None,
+        QUANTIZATION,
+        "Target",
+        "A built-in target or a target file. The default is the usual chip of the config or "
+        "the model, else int8.",
     )
     precision: Precision = setting(
         "8",

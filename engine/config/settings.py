@@ -19,7 +19,7 @@ from engine.config.fields import (
 from engine.config.job import Job
 from engine.config.vendor import VendorConfig, job_settings
 from engine.errors import InputError
-from engine.paths import not_found
+from engine.paths import not_found, require_decoded
 
 DEFAULT_NAME: str = Job.model_fields["name"].default
 
@@ -78,6 +78,8 @@ def build_job(values: Mapping[str, Any], folder: Path) -> Job:
         values = read_meta_architecture(described) | stated
     nested: dict[str, Any] = {}
     for key, value in values.items():
+        if isinstance(value, Path):
+            require_decoded(value)
         if value is not None:
             *parents, last = split_key(key)
             table = nested

@@ -26,6 +26,7 @@ from engine.pipeline.feeding import (
     decoding_of,
     evaluation_samples,
     preprocessing_of,
+    require_test_files,
     shapes_of,
     stored_decoding,
 )
@@ -50,6 +51,7 @@ def evaluate_job(
         else:
             model = load_model(job)
             if compiled is None:
+                require_test_files(job, model.inputs, job.ground_truth)
                 check_model(job, model)
                 compiled = compile_model(job, model)
         result = evaluate(job, model, compiled, workers)

@@ -1,5 +1,6 @@
 """Opening a job's samples, and settling what its outputs mean."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from engine.net.compiled_file import Compiled
 from engine.net.decoding import Decoding
 from engine.net.layers import Tensor
 from engine.net.preprocessing import Preprocessing
+from engine.paths import not_found
 from engine.vision import Samples, open_samples, resolve_decoding, resolve_preprocessing
 from engine.vision.decoding.resolving import THRESHOLDS
 from engine.vision.samples import SIZE_INPUT, takes_size
@@ -90,6 +92,13 @@ def has_samples(job: Job, shapes: Shapes) -> bool:
 
 def has_calibration(job: Job, shapes: Shapes) -> bool:
     return any(feed.calibration for feed in feeds_of(job, shapes).values())
+
+
+def require_test_files(job: Job, shapes: Shapes, *others: Path | None) -> None:
+    """So that a mistyped name is reported before a long conversion."""
+    for path in (*(feed.samples for feed in _fed(job, shapes).values()), *others):
+        if path is not None and not os.path.lexists(path):
+            raise not_found(path, "file or folder")
 
 
 def calibration_samples(job: Job, shapes: Shapes, steps: Steps) -> Samples:

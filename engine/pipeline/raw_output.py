@@ -58,7 +58,7 @@ class RawOutput:
                     "name": name,
                     "shape": self._shapes[name],
                     "type": coding.dtype,
-                    "step": coding.scale if isinstance(coding, Linear) else 1.0,
+                    "scale": coding.scale if isinstance(coding, Linear) else 1.0,
                     "zero_point": coding.zero_point if isinstance(coding, Linear) else 0,
                 }
                 for name, coding in self._codings.items()

@@ -1,6 +1,7 @@
 """The one click: convert, simulate, and compare with float."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -33,6 +34,7 @@ from engine.pipeline.feeding import (
     evaluation_samples,
     has_samples,
     preprocessing_of,
+    require_test_files,
     shapes_of,
     stored_decoding,
 )
@@ -46,7 +48,7 @@ from engine.profile.result import Estimate
 from engine.quantize.histogram import Histogram
 from engine.simulate import kernels
 from engine.simulate.functional import Simulator
-from engine.vision import Samples
+from engine.vision import Sample, Samples
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,7 @@ def _converted(job: Job, save: bool, pictures: Path | None) -> Run:
         log.info("The config asks only for a check, so nothing is converted")
         run = _run_of(job, Network(check.target, (), (), ()))
     else:
+        require_test_files(job, model.inputs)
         measured: dict[str, Histogram] = {}
         compiled = compile_model(job, model, measured=measured)
         saved = save_compiled(job, compiled) if save else None
@@ -136,7 +139,7 @@ def _compared(
     decoding = compiled.decoding or stored_decoding(job, compiled)
     answering = Answering(decoding, compiled.labels, samples, pictures)
     diagnosing = None if measured is None else Diagnosing(job, model, compiled, measured)
-    add = partial(comparison.add, observe=diagnosing.observe if diagnosing else None)
+    add = partial(comparison.add_each, observe=diagnosing.observe if diagnosing else None)
     predictions = _compare(add, samples, answering, decoding, compiled.labels, job.top_k)
     findings = diagnosing.findings(samples, decoding) if diagnosing else ()
     run = _estimated(_run_of(job, network, comparison, samples, decoding.task), compiled)
@@ -201,7 +204,7 @@ def require_same_interface(model: Model, network: Network) -> None:
 
 
 def _compare(
-    add: Callable[[Arrays], tuple[Arrays, Arrays]],
+    add: Callable[[Iterable[Arrays]], Iterator[tuple[Arrays, Arrays]]],
     samples: Samples,
     answering: Answering,
     decoding: Decoding,
@@ -209,8 +212,15 @@ def _compare(
     top_k: int,
 ) -> list[Prediction]:
     predictions = []
-    for sample in track(samples, "Simulating"):
-        reference, quantized = add(sample.inputs)
+    waiting: deque[Sample] = deque()  # not itertools.tee, which frees samples by the dozens
+
+    def inputs() -> Iterator[Arrays]:
+        for sample in track(samples, "Simulating"):
+            waiting.append(sample)
+            yield sample.inputs
+
+    for reference, quantized in add(inputs()):
+        sample = waiting.popleft()
         answering.add(sample, quantized, reference)
         best = (guesses(decoding, side, sample, labels, top_k) for side in (reference, quantized))
         for item, in_float, in_codes in zip(sample.items, *best, strict=False):

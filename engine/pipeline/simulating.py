@@ -18,7 +18,12 @@ from engine.net.compiled_file import Compiled
 from engine.pipeline.answering import Answering, guesses
 from engine.pipeline.checking import check_model
 from engine.pipeline.converting import compile_model
-from engine.pipeline.feeding import evaluation_samples, shapes_of, stored_decoding
+from engine.pipeline.feeding import (
+    evaluation_samples,
+    require_test_files,
+    shapes_of,
+    stored_decoding,
+)
 from engine.pipeline.journal import journal
 from engine.pipeline.loading import load_model
 from engine.pipeline.raw_output import RawOutput
@@ -39,6 +44,7 @@ def simulate_job(job: Job, folder: Path) -> Simulation:
             job, compiled = open_stored(job)
         else:
             model = load_model(job)
+            require_test_files(job, model.inputs)
             check_model(job, model)
             compiled = compile_model(job, model)
         samples = samples_for(job, compiled)

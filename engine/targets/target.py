@@ -41,15 +41,19 @@ def _builtin_files() -> dict[str, Path]:
 
 
 @cache
+def _builtin_target(name: str) -> Target:
+    return read_target(_builtin_files()[name])
+
+
 def builtin_targets() -> dict[str, Target]:
     """Each with its default toolchain."""
-    return {name: read_target(path) for name, path in _builtin_files().items()}
+    return {name: _builtin_target(name) for name in _builtin_files()}
 
 
 def find_target(name: str | Path, toolchain: str | None = None) -> Target:
     """A built-in target by name, or the user's own by the path of its file."""
     if toolchain is None and str(name).lower() in _builtin_files():
-        return builtin_targets()[str(name).lower()]
+        return _builtin_target(str(name).lower())
     return read_target(_file_of(str(name), Path()), toolchain)
 
 

@@ -10,7 +10,15 @@ from engine.config.feed import PICTURE_SUFFIXES, TENSOR_SUFFIXES
 from engine.errors import InputError
 from engine.events import DETAILS, log
 from engine.files import numbered_lines
-from engine.paths import MAX_PATH_LENGTH, AnyCase, encoding_hint, is_absolute, not_found, tails
+from engine.paths import (
+    MAX_PATH_LENGTH,
+    AnyCase,
+    encoding_hint,
+    is_absolute,
+    not_found,
+    require_decoded,
+    tails,
+)
 
 _MISSING_SHOWN = 20
 _MISSING_COUNTED = 200
@@ -60,6 +68,8 @@ def _search_folder(folder: Path) -> list[SampleFile]:
     if not paths:
         suffixes = " ".join(PICTURE_SUFFIXES + TENSOR_SUFFIXES)
         raise InputError(f"this folder is empty of samples: no file ends in {suffixes}", folder)
+    for path in paths:
+        require_decoded(path)
     files = [SampleFile(path.relative_to(folder).as_posix(), path) for path in paths]
     return sorted(files, key=lambda file: (_natural_order(file.name), file.name))
 

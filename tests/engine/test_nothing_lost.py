@@ -11,7 +11,7 @@ from engine.config.prototxt_marks import MarkedPrototxt
 from engine.config.vendor import VendorConfig
 from engine.errors import InputError
 from engine.files import ChangedOnDisk
-from engine.pipeline import convert_job, converting
+from engine.pipeline import convert_job, converting, run_job
 from engine.project import Project, open_job
 from tests.kills import save_project, survive
 from tests.scored_projects import write_classifier
@@ -100,4 +100,12 @@ def test_a_project_too_large_to_open_again_is_not_saved(folder):
     project.set_value(None, "cpu_layers", ["x" * 1000] * 300)
     with pytest.raises(InputError, match="over the limit"):
         project.save()
+    assert contents(folder) == before
+
+
+def test_a_mistyped_name_of_samples_leaves_the_compiled_file(folder):
+    convert_job(open_job(folder))
+    before = contents(folder)
+    with pytest.raises(InputError, match=r"typo\.jpg: no such file"):
+        run_job(open_job(folder, None, {"samples": "typo.jpg", "mean": "100"}))
     assert contents(folder) == before

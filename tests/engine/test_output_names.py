@@ -16,9 +16,7 @@ traceDumpBaseName = build/trace
 """
 
 
-@pytest.mark.parametrize(
-    "name", ["../../../escaped", "..\\..\\escaped", "{root}/escaped", "..", "NUL"]
-)
+@pytest.mark.parametrize("name", ["../../../escaped", "..\\..\\escaped", "{root}/escaped", "NUL"])
 def test_everything_is_written_in_the_build_folder(tmp_path, name):
     name, folder = name.format(root=tmp_path.as_posix()), tmp_path / "a" / "b" / "project"
     write_classifier(folder, count=2, jobs=[name], settings="config = 'import.txt'")

@@ -1,6 +1,8 @@
 """Every reader of typed files and pictures, on files as people save them."""
 
 import io
+import os
+import sys
 
 import numpy as np
 import pytest
@@ -197,3 +199,13 @@ def test_a_folder_gives_its_pictures_and_not_its_stray_files(tmp_path):
     strays = ["Thumbs.db", "desktop.ini", ".DS_Store", "._2.JPG", "2.JPG.xmp", "__MACOSX/._2.JPG"]
     touch(tmp_path, *pictures, *strays, "old.jpg/notes.txt")
     assert [file.name for file in sample_files(tmp_path, "auto", None)] == pictures
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere every name is text")
+def test_a_name_left_in_gbk_by_an_archive_is_named_as_the_cause(tmp_path):
+    name = os.fsdecode("模型".encode("gbk"))
+    touch(tmp_path, f"{name}/a.png")
+    (tmp_path / name / "project.toml").write_bytes(b"version = 1\n[[job]]\nmodel = 'a.onnx'")
+    for read in (Project.open(tmp_path / name).job, lambda: sample_files(tmp_path, "auto", None)):
+        with pytest.raises(InputError, match=r"\\xd0.* in GBK: rename it"):
+            read()

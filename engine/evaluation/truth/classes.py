@@ -130,7 +130,7 @@ def _headed_columns(path: Path, rows: Rows) -> Rows:
     if any(len(found) != 1 for found in columns):
         return rows
     width = max(len(heading), len(rows[1][1]))
-    chosen = []
+    chosen: Rows = []
     for line, cells in rows:
         if len(cells) == width or not chosen:
             chosen.append((line, [cells[place] for (place,) in columns]))

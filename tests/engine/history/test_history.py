@@ -56,10 +56,10 @@ def test_a_record_of_the_first_version_still_opens(project):
     history_folder(job).mkdir(parents=True)
     shutil.copy(STORED, history_folder(job) / "run-0001-0.json")
     (run,) = runs_of(job)
-    assert run.report.model == str(project / "fashion.onnx")
+    assert run.report.model == str(project / "net.onnx")
     assert len(run.outline.boxes) == len(run.report.layers) + 2
     assert None not in headline(run.report)
-    assert run.settings["scale"] == "1/256"
+    assert run.settings["scale"] == "1/128"
 
 
 @pytest.mark.parametrize(
