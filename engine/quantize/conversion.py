@@ -44,7 +44,7 @@ def convert_model(
     `measured` keeps histograms between conversions of one model, with the same samples and the
     same layers set to run on the CPU.
     """
-    model.require_runnable()
+    model.require_convertible()
     announce("Rewriting")
     hardware = hardware or target.hardware
     drafted = draft(model, target, recipe, hardware, reports=True)

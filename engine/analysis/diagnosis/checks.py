@@ -8,6 +8,7 @@ from engine.analysis.diagnosis.finding import Finding
 from engine.analysis.diagnosis.joins import joined_ranges
 from engine.analysis.diagnosis.outliers import outlier_channels
 from engine.analysis.diagnosis.preprocessing import wrong_preprocessing
+from engine.analysis.diagnosis.remainder import accumulated_noise
 from engine.analysis.diagnosis.samples import poor_samples
 from engine.analysis.diagnosis.substitutes import substitutions
 from engine.analysis.diagnosis.weights import bias_overflow, coarse_weights, dead_channels
@@ -25,7 +26,8 @@ def _faults(case: Case) -> tuple[Finding, ...]:
         return ()
     if found := poor_samples(case):
         return (found,)
-    return tuple(filter(None, _of_layers(case)))
+    causes = tuple(filter(None, _of_layers(case)))
+    return causes or tuple(filter(None, [accumulated_noise(case)]))
 
 
 def _of_layers(case: Case) -> Iterator[Finding | None]:

@@ -6,6 +6,7 @@ from PIL import Image
 
 from engine.config.settings import build_job
 from engine.events import collecting_warnings
+from engine.graph import parallel
 from engine.pipeline import convert_job, run_job
 from engine.pipeline.converting import compile_model
 from engine.pipeline.loading import load_model
@@ -56,9 +57,9 @@ class Bench:
 def bench(tmp_path, monkeypatch):
     made = Bench(tmp_path)
 
-    def counted(graphs, samples):
+    def counted(*arguments):
         made.passes += 1
-        return calibration.measure_together(graphs, samples)
+        return calibration.measure_together(*arguments)
 
     monkeypatch.setattr(statistics, "measure_together", counted)
     monkeypatch.setenv(statistics_cache.FOLDER_VARIABLE, str(made.cache))
@@ -158,7 +159,7 @@ def test_the_number_of_threads_changes_no_byte(bench, monkeypatch):
     monkeypatch.setenv(statistics_cache.FOLDER_VARIABLE, "off")
     files = set()
     for threads in (1, 4):
-        monkeypatch.setattr(calibration, "THREADS", threads)
+        monkeypatch.setattr(parallel, "THREADS", threads)
         files.add(bench.convert())
     assert len(files) == 1
 

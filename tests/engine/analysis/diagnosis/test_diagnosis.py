@@ -106,6 +106,20 @@ def test_weights_whose_rounding_outweighs_all_else(tmp_path):
     assert finding.layers == ("mix",) and after > before + 3
 
 
+def test_noise_that_adds_up_with_no_layer_at_fault(tmp_path):
+    """Two roundings of nearly the same large values, and their small difference."""
+    graph = (
+        "(float[1,8,6,6] x) => (y) { [one] a = Conv(x, w) [other] b = Conv(x, u) y = Sub(a, b) }"
+    )
+    job = job_for(tmp_path, graph, {"w": MIX, "u": MIX + MIX[::-1] / 100}, CALIBRATION, SAMPLES)
+    report = run_job(job).report
+    (finding,) = report.findings
+    assert finding.kind == "accumulated_noise" and set(finding.layers) == {"one", "other"}
+    assert finding.gain.before == pytest.approx(report.outputs["y"].sqnr_db, abs=0.1)
+    assert finding.fix.settings == {"effort": "best", "precision": "auto"}
+    assert finding.gain.after > finding.gain.before + 3
+
+
 def test_too_few_samples(tmp_path):
     calibration = np.concatenate([CALIBRATION[:1] / 3, CALIBRATION])
     job = job_for(tmp_path, ONE_LAYER, PLAIN, calibration, SAMPLES, calibration_count=1)

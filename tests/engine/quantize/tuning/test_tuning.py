@@ -102,6 +102,38 @@ def test_a_step_is_kept_only_if_held_out_samples_gain(model):
         assert not trial.kept or trial.after_db > trial.before_db or trial.step == "headroom"
 
 
+def test_the_largest_weight_is_set_so_that_a_shift_fills_the_output(tmp_path):
+    text = "(float[1,3,12,10] x) => (y) { a = Conv(x, w) r = Clip(a, low, high) y = Conv(r, u) }"
+    weights = {"w": random_array(48, 3, 1, 1), "u": random_array(4, 48, 1, 1)}
+    weights["w"] *= np.float32(2.97) / np.abs(weights["w"]).max()  # that alone would give 11.8
+    weights |= {"low": np.float32(0), "high": np.float32(6)}
+    clipped = engine.load(write_onnx(tmp_path / "m.onnx", text, 13, weights))
+    fast, best = (
+        next(
+            each
+            for each in converted(clipped, "tda4vm", effort=e).layers()
+            if each.output.name == "r"
+        )
+        for e in ("fast", "best")
+    )
+    assert fast.output.coding.limits[1] > 11 and best.output.coding.limits[1] < 6.1
+    assert np.abs(best.weights.codes.astype(int)).max() >= 127  # a toolchain derives that scale
+
+
+def test_tighter_ranges_are_kept_where_the_peaks_do_not_matter(tmp_path):
+    text = "(float[1,8,24,24] x) => (y) { a = Conv(x, w) h = HardSwish(a) y = Conv(h, u) }"
+    weights = {"w": np.eye(8, dtype="f")[:, :, None, None], "u": random_array(4, 8, 1, 1)}
+    weights["w"][0, 0], weights["u"][:, 0] = 40, 0
+    model = engine.load(write_onnx(tmp_path / "m.onnx", text, 14, weights))
+    values = random_array(24, 1, 8, 24, 24)
+    values[:, :, 0], values[0, 0, 0, 0, 0] = 0, 3  # one peak, in a channel that nothing reads
+    samples = [{"x": x} for x in values]
+    trials = convert_model(model, find_target("int8"), samples, Recipe(effort="best")).tuning.trials
+    assert (
+        sum(trial.gain_db for trial in trials if trial.step == "tighter ranges" and trial.kept) > 3
+    )
+
+
 def test_gains_and_removed_channels_leave_the_float_result_alone(model):
     target = find_target("tda4vm")
     simplified, plan, _, demands = draft(model, target, Recipe(), target.hardware)
