@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import onnx
 import onnx_ir as ir
@@ -25,7 +26,8 @@ def _emulated(model: bytes) -> Run:
     return FloatSession(model, threads=1).run
 
 
-def onnx_runtime(model: engine.Model, samples: Sequence[Arrays], method: str) -> Run:
+def reader_of(samples: Sequence[Arrays]) -> Any:
+    """As ONNX Runtime's calibration takes them."""
     from onnxruntime import quantization
 
     class Reader(quantization.CalibrationDataReader):
@@ -34,12 +36,18 @@ def onnx_runtime(model: engine.Model, samples: Sequence[Arrays], method: str) ->
         def get_next(self) -> Arrays | None:
             return next(self.remaining, None)
 
+    return Reader()
+
+
+def onnx_runtime(model: engine.Model, samples: Sequence[Arrays], method: str) -> Run:
+    from onnxruntime import quantization
+
     with tempfile.TemporaryDirectory() as folder:
         source, result = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         onnx.save(_folded(model), source)
         chosen = quantization.CalibrationMethod[method]
         quantization.quantize_static(
-            source, result, Reader(), per_channel=True, calibrate_method=chosen
+            source, result, reader_of(samples), per_channel=True, calibrate_method=chosen
         )
         return _emulated(result.read_bytes())
 

@@ -1,19 +1,17 @@
 """Time the simulation against other runtimes, and its modes against each other.
 
-    python benchmarks/simulation_speed.py resnet18.onnx [more.onnx ...] [int8_model.tflite ...]
+    python benchmarks/simulation_speed.py resnet18.onnx MobileNetV2 int8_model.tflite ...
 
-All the contenders for a model take turns, and a figure is the median of the ratios within a turn.
-One thread is timed by its CPU time, and two by the clock. NPU_STUDIO_KERNELS forces our kernel
-path; the peers always use the CPU's best.
+A model is a float ONNX file, an int8 TFLite file, or a name in `architectures.py`, which gets
+random weights. All the contenders for a model take turns, and each counts with its best time. One
+thread is timed by its CPU time, and two by the clock.
 """
 
 import argparse
 import logging
 import math
-import platform
 import tempfile
 import time
-from collections.abc import Callable
 from functools import cache, partial
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -22,200 +20,175 @@ from typing import NamedTuple
 
 import numpy as np
 import onnx
-from llvmlite.binding import get_host_cpu_name
+import runtimes
+from architectures import ARCHITECTURES, rebuild
+from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
+from runtimes import Apart, Timer, seconds
 
 import engine
+from engine.graph.runtime import Arrays
 from engine.net import layers
-from engine.simulate import kernels
-from engine.simulate.kernels.native import instructions as tiles
-from engine.simulate.kernels.native.arguments import REGISTER
+from engine.simulate.kernels import paths
+from engine.simulate.kernels.native import instructions
+from engine.simulate.kernels.native.arguments import HAS_VNNI, PATH, REGISTER
 from engine.simulate.kernels.native.routines import Routine
 from engine.simulate.kernels.native.vectors import Code, Value, Variable
 from engine.simulate.kernels.tape import Call, Tape
 
-# isort: split
-# Only after `engine`, which turns its telemetry off.
-import onnxruntime
-from onnxruntime import quantization
-
-Sample = dict[str, np.ndarray]
-Run = Callable[[], object]
-Contenders = dict[str, Run | str]  # a text says why one cannot run
-
-PER_CHANNEL_OPSET = 13
-HAS_VNNI = kernels.path() == "vnni"
 CHIPS = {"TIDL": "tda4vm", "NVDLA": "nvdla-large", "NNIE": "hi3559a"}
 PEAK_TURNS, PEAK_SUMS = 400_000, 12
-PEAK_PRODUCTS = PEAK_TURNS * PEAK_SUMS * REGISTER * (4 if HAS_VNNI else 2)
+# oneDNN's names for the paths' instruction sets.
+ONEDNN = {"vnni": "AVX512_CORE_VNNI", "avx512": "AVX512_CORE", "avxvnni": "AVX2_VNNI"}
 
 
 class Row(NamedTuple):
     ours: str
     peer: str
-    goal: float
+    goal: float | None = None
 
 
 ROWS = [
     Row("int8", "ONNX Runtime int8", 0.9 if HAS_VNNI else 1.2),
     Row("int8, 2 threads", "ONNX Runtime int8, 2 threads", 0.9 if HAS_VNNI else 1.2),
-    Row("int8", "OpenVINO", 0.95),
+    Row("int8", "OpenVINO, same instructions", 0.95 if HAS_VNNI else 1.2),
+    Row("int8", "OpenVINO, unrestricted"),
+    Row("int8 with AVX2", "OpenVINO with AVX2", 1.2),
     Row("int8", "LiteRT with XNNPACK", 1.3),
     Row("TIDL", "int8", 1.3),
     Row("NVDLA", "int8", 1.3),
     Row("16-bit", "ONNX Runtime float", 1.5),
     Row("NNIE", "ONNX Runtime float", 1.5),
+    Row("every product at the peak without FMA", "ONNX Runtime float"),
     *(Row(f"{name} in chip mode", name, 2) for name in ("int8", *CHIPS)),
 ]
-
-
-class SampleReader(quantization.CalibrationDataReader):
-    def __init__(self, samples: list[Sample]) -> None:
-        self._samples = iter(samples)
-
-    def get_next(self) -> Sample | None:
-        return next(self._samples, None)
-
-
-def open_session(model: Path, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    # Its idle threads would otherwise keep spinning through our turn.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-
-
-def quantize_for_peers(model: Path, sample: Sample, folder: Path) -> Path:
-    """Unsigned activations and signed weights, which is ONNX Runtime's fastest form on x86."""
-    source, folded, quantized = (folder / f"{step}.onnx" for step in range(3))
-    proto = onnx.load(model)
-    if max(entry.version for entry in proto.opset_import) < PER_CHANNEL_OPSET:
-        proto = onnx.version_converter.convert_version(proto, PER_CHANNEL_OPSET)
-    onnx.save(proto, source)
-    quantization.quant_pre_process(source, folded, skip_symbolic_shape=True)
-    quantization.quantize_static(
-        folded,
-        quantized,
-        SampleReader([sample]),
-        quant_format=quantization.QuantFormat.QDQ,
-        per_channel=True,
-        activation_type=quantization.QuantType.QUInt8,
-        weight_type=quantization.QuantType.QInt8,
-    )
-    return quantized
-
-
-def openvino_run(model: Path, sample: Sample) -> Run | str:
-    if not HAS_VNNI:
-        return "no VNNI"
-    if not find_spec("openvino"):
-        return "needs `pip install --no-deps openvino`"
-    import openvino
-
-    compiled = openvino.Core().compile_model(model, "CPU", {"INFERENCE_NUM_THREADS": 1})
-    return partial(compiled.create_infer_request().infer, sample)
-
-
-def litert_run(model: Path) -> Run:
-    from ai_edge_litert.interpreter import Interpreter
-
-    interpreter = Interpreter(str(model), num_threads=1)
-    interpreter.allocate_tensors()
-    return interpreter.invoke
-
-
-def onnx_contenders(model: engine.Model, sample: Sample) -> Contenders:
-    with tempfile.TemporaryDirectory() as folder:
-        quantized = quantize_for_peers(model.path, sample, Path(folder))
-        runs: Contenders = {
-            "ONNX Runtime int8": partial(open_session(quantized, 1).run, None, sample),
-            "ONNX Runtime int8, 2 threads": partial(open_session(quantized, 2).run, None, sample),
-            "ONNX Runtime float": partial(open_session(model.path, 1).run, None, sample),
-            "OpenVINO": openvino_run(quantized, sample),
-        }
-    runs["16-bit"] = partial(engine.convert(model, "int8", [sample], precision="16").run, sample)
-    for name, target in CHIPS.items():
-        net = engine.convert(model, target, [sample])
-        runs[name] = partial(net.run, sample)
-        runs[f"{name} in chip mode"] = partial(net.run, sample, "chip")
-    return runs
+SHARE = Row("every product at the int8 peak", "int8")
 
 
 @Routine
-def only_multiply(code: Code, memory: Value, scratch: Value) -> None:
-    """The tiles' exact 8-bit multiplication, with nothing to load or store."""
-    add = tiles.add_byte_products if HAS_VNNI else tiles.add_pair_products
-    places = [scratch + 4 * REGISTER * index for index in range(PEAK_SUMS)]
-    totals = [Variable(place.load(np.int32, REGISTER)) for place in places]
+def only_multiply(code: Code, zeros: Value, scratch: Value, *, dtype: type) -> None:
+    """The tiles' exact multiplication, with nothing to load or store."""
+    for_codes = instructions.add_byte_products if HAS_VNNI else instructions.add_pair_products
+    add = instructions.add_float_products if dtype is np.float32 else for_codes
+    places = [instructions.BYTES * index for index in range(PEAK_SUMS)]
+    totals = [Variable((zeros + place).load(dtype, REGISTER)) for place in places]
     weights = totals[0].value
     with code.loop(0, code.constant(PEAK_TURNS)):
         for total in totals:
             total.value = add(code, total.value, total.value, weights)
     for place, total in zip(places, totals, strict=True):
-        place.store(total.value)
+        (scratch + place).store(total.value)
+
+
+def at_the_peak(net: engine.Net, dtype: type) -> Timer:
+    """The time for the network's products, if there were nothing else to do."""
+    weighted = [
+        each for each in net._compiled.network.layers() if isinstance(each, layers.Weighted)
+    ]
+    products = sum(math.prod(each.output.shape) * each.weights.codes[0].size for each in weighted)
+    at_once = REGISTER * (1 if dtype is np.float32 else 4 if HAS_VNNI else 2)
+    size = instructions.BYTES * PEAK_SUMS
+    run = Tape([[[Call(only_multiply(dtype=dtype), bytes(size), size, None)]]])
+    return lambda: seconds(run) * products / (PEAK_TURNS * PEAK_SUMS * at_once)
 
 
 @cache
-def peak_run() -> Run:
-    return Tape([[[Call(only_multiply(), b"", 4 * REGISTER * PEAK_SUMS, None)]]])
+def process_for(contender: str, **environment: str) -> Apart:
+    return Apart(**environment)
 
 
-def products_in(net: engine.Net) -> int:
-    weighted = [
-        layer for layer in net._compiled.network.layers() if isinstance(layer, layers.Weighted)
-    ]
-    return sum(math.prod(each.output.shape) * each.weights.codes[0].size for each in weighted)
+def openvino_timers(net: engine.Net, quantized: Path, sample: Arrays) -> dict[str, Timer]:
+    """Unlike ONNX Runtime, it can be held to an instruction set."""
+    limits = {"OpenVINO, unrestricted": "ALL"}
+    timers = {}
+    if PATH != "portable":
+        limits["OpenVINO, same instructions"] = ONEDNN.get(PATH, "AVX2")
+    if PATH in ONEDNN:
+        limits["OpenVINO with AVX2"] = "AVX2"
+        net.save(compiled := quantized.with_suffix(".npu"))
+        ours = process_for("ours", **{paths.VARIABLE: "avx2"})
+        timers["int8 with AVX2"] = ours.timer(runtimes.npu_studio, compiled, sample)
+    for name, limit in limits.items():
+        process = process_for(name, ONEDNN_MAX_CPU_ISA=limit)
+        timers[name] = process.timer(runtimes.openvino, quantized, sample)
+    return timers
 
 
-def seconds_by_turn(runs: dict[str, Run], turns: int) -> dict[str, np.ndarray]:
-    times = {name: np.empty(turns + 1) for name in runs}
-    for turn in range(turns + 1):
-        for name, run in runs.items():
-            # OpenVINO may work on a thread of its own.
-            own = time.process_time if name == "OpenVINO" else time.thread_time
-            clock = time.perf_counter if name.endswith("threads") else own
-            start = clock()
-            run()
-            times[name][turn] = clock() - start
-    return {name: seconds[1:] for name, seconds in times.items()}  # the first turn prepares
+def onnx_timers(
+    model: engine.Model, net: engine.Net, sample: Arrays, folder: Path
+) -> dict[str, Timer]:
+    quantized = runtimes.quantized_for_peers(model.path, sample, folder)
+    runs = {
+        "ONNX Runtime int8": runtimes.onnx_runtime(quantized, sample),
+        "int8 in chip mode": partial(net.run, sample, "chip"),
+        "16-bit": partial(engine.convert(model, "int8", [sample], precision="16").run, sample),
+        "ONNX Runtime float": runtimes.onnx_runtime(model.path, sample),
+    }
+    for name, target in CHIPS.items():
+        run = partial(engine.convert(model, target, [sample]).run, sample)
+        runs |= {name: run, f"{name} in chip mode": partial(run, "chip")}
+    threaded = {
+        "int8, 2 threads": partial(net.run, sample, threads=2),
+        "ONNX Runtime int8, 2 threads": runtimes.onnx_runtime(quantized, sample, 2),
+    }
+    timers = openvino_timers(net, quantized, sample) if find_spec("openvino") else {}
+    timers |= {name: partial(seconds, run) for name, run in runs.items()}
+    timers |= {name: partial(seconds, run, time.perf_counter) for name, run in threaded.items()}
+    return timers | {"every product at the peak without FMA": at_the_peak(net, np.float32)}
 
 
-def report(path: Path, turns: int) -> None:
+def best_times(name: str, turns: int, folder: Path) -> dict[str, float]:
+    path = Path(name)
+    if name in ARCHITECTURES:
+        builder, outputs = rebuild(name, 224)
+        onnx.save(builder.model(outputs), path := folder / "rebuilt.onnx")
     model, rng = engine.load(path), np.random.default_rng(0)
     sample = {name: rng.standard_normal(shape, np.float32) for name, shape in model.inputs.items()}
     net = engine.convert(model, "int8", [sample])
-    runs: Contenders = {"int8": partial(net.run, sample), "peak": peak_run()}
+    timers = {"int8": partial(seconds, partial(net.run, sample))}
+    timers[SHARE.ours] = at_the_peak(net, np.int32)
     if path.suffix.lower() == ".tflite":
-        runs["LiteRT with XNNPACK"] = litert_run(path)
+        timers["LiteRT with XNNPACK"] = partial(seconds, runtimes.litert(path))
     else:
-        runs["int8 in chip mode"] = partial(net.run, sample, "chip")
-        runs["int8, 2 threads"] = partial(net.run, sample, threads=2)
-        runs |= onnx_contenders(model, sample)
-    times = seconds_by_turn({name: run for name, run in runs.items() if callable(run)}, turns)
+        timers |= onnx_timers(model, net, sample, folder)
+    times = [[timer() for timer in timers.values()] for _ in range(turns)]
+    return dict(zip(timers, np.min(times, axis=0), strict=True))
 
-    print(f"\n{path.name}")
-    for ours, peer, goal in (row for row in ROWS if row.ours in runs and row.peer in runs):
-        result = f"not measured: {runs[peer]}"
-        if peer in times:
-            ratio = np.median(times[ours] / times[peer])
-            result = f"{ratio:.2f} ({'within' if ratio <= goal else 'MISSES'} {goal})"
-            result += f"  {1e3 * np.median(times[ours]):.1f} ms"
-        print(f"  {f'{ours} / {peer}':<50}{result}")
-    share = np.median(times["peak"] / times["int8"]) * products_in(net) / PEAK_PRODUCTS
-    rate = PEAK_PRODUCTS / np.median(times["peak"]) / 1e9
-    print(f"  {'int8 share of the peak':<50}{share:.0%} of {rate:.0f} billion products a second")
+
+def cell(row: Row, times: dict[str, float]) -> str:
+    if row.ours not in times or row.peer not in times:
+        return ""
+    ratio = round(times[row.ours] / times[row.peer], 2)
+    if row == SHARE:
+        return f"{ratio:.0%}"
+    return f"**{ratio:.2f}**" if row.goal and ratio > row.goal else f"{ratio:.2f}"
+
+
+def print_table(results: dict[str, dict[str, float]]) -> None:
+    lines = [["Ours", "Peer", "Goal", *results], ["---"] * (3 + len(results))]
+    for row in (*ROWS, SHARE):
+        cells = [cell(row, times) for times in results.values()]
+        lines.append([row.ours, row.peer, str(row.goal or ""), *cells])
+    lines.append(["int8, in ms", "", "", *(f"{1e3 * t['int8']:.1f}" for t in results.values())])
+    print("\n".join(f"| {' | '.join(line)} |" for line in lines))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("models", nargs="+", type=Path, help="float ONNX or int8 TFLite files")
-    parser.add_argument("--turns", type=int, default=25)
+    parser.add_argument("models", nargs="+")
+    parser.add_argument("--turns", type=int, default=20)
     options = parser.parse_args()
     logging.disable(logging.WARNING)
 
-    print(f"CPU: {get_host_cpu_name()} ({platform.machine()}); kernels: {kernels.path()}")
-    print(f"ONNX Runtime {version('onnxruntime')}")
-    for path in options.models:
-        report(path, options.turns)
+    has_amx = get_host_cpu_features().get("amx-int8")
+    print(f"CPU: {get_host_cpu_name()}{', with AMX' if has_amx else ''}; kernels: {PATH}")
+    for peer in ("onnxruntime", "openvino", "ai_edge_litert"):
+        print(peer, version(peer) if find_spec(peer) else "is not installed, so it is not measured")
+    results = {}
+    for name in options.models:
+        with tempfile.TemporaryDirectory() as folder:
+            results[Path(name).stem] = best_times(name, options.turns, Path(folder))
+    print("\nOur time over the peer's. Those in bold miss their goal.\n")
+    print_table(results)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from engine.simulate.chip.memory import ChipFault, Memories
 from engine.simulate.kernels import Kernel
 from engine.simulate.kernels.base import CompiledKernel, Corner
 from engine.simulate.kernels.copying import copy
+from engine.simulate.kernels.moves import pieces_of
 from engine.simulate.kernels.placing import Buffers, images_for, stand_ins
 from engine.simulate.kernels.tape import Action
 
@@ -34,9 +35,12 @@ def bind(
         raise ChipFault("its operands are not of the layer's shapes")
     if isinstance(kernel, CompiledKernel):
         return _window(instruction, kernel, [*sources, destination], spare)
-    if is_whole:
-        return lambda: np.copyto(destination, kernel(sources, 1))
-    return lambda: _through_whole_layer(instruction, layer, kernel, sources[0], destination)
+    if not is_whole:
+        return lambda: _through_whole_layer(instruction, layer, kernel, sources[0], destination)
+    is_apart = destination.size and not any(np.may_share_memory(destination, s) for s in sources)
+    if is_apart and destination.ndim and (pieces := pieces_of(layer, sources, destination)):
+        return [[call for piece in pieces for call in copy(*piece)]]
+    return lambda: np.copyto(destination, kernel(sources, 1))
 
 
 def _window(

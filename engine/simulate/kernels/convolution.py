@@ -12,7 +12,7 @@ from engine.net.finish import FloatFinish
 from engine.net.layers import Convolution, Dense, Window, as_image
 from engine.simulate.kernels import packing, tables
 from engine.simulate.kernels.base import CompiledKernel, Corner, shares
-from engine.simulate.kernels.native import depthwise, tiles, winograd
+from engine.simulate.kernels.native import depthwise, sparse, tiles, winograd
 from engine.simulate.kernels.native.arguments import (
     HAS_MASKS,
     HAS_VNNI,
@@ -95,6 +95,7 @@ class ConvolutionKernel(CompiledKernel):
         self.terms = weights[0].size * (8 if self._is_depthwise else 1) // math.prod(spread)
         by_columns = HAS_MASKS and window.kernel in COLUMN_CHANNELS and spread == (1, 1)
         self._choose_numbers(layer, weights, HAS_VNNI and (by_columns or not self._is_depthwise))
+        self._may_skip_zeros = self._sums is np.float32 and weights.shape[1] % REGISTER == 0
         if not self._is_depthwise and self._sums is not np.float32:
             weights, groups = packing.merge_groups(weights, groups)
         axes = map(Axis, window.kernel, window.stride, window.dilation, window.pads, counts)
@@ -174,11 +175,16 @@ class ConvolutionKernel(CompiledKernel):
         widths = packing.block_widths(outputs, self._widest)
         if self._is_depthwise:
             widths = [TILE_CHANNELS] * -(-outputs // TILE_CHANNELS)
-        routine = partial(tiles.weighted, staged=self._staging.dtype, dtype=self._sums)
-        return [
-            TileChoice(width, routine(registers=width // REGISTER, is_depthwise=self._is_depthwise))
-            for width in widths
-        ]
+        return [TileChoice(width, self._tile_routine(width)) for width in widths]
+
+    def _tile_routine(self, width: int) -> int:
+        # With fewer registers of sums, each addition would wait for the one before.
+        if self._may_skip_zeros and width == WIDEST_TILE and HAS_MASKS:
+            return sparse.sparse_or_dense()
+        numbers = {"staged": self._staging.dtype, "dtype": self._sums}
+        return tiles.weighted(
+            **numbers, registers=width // REGISTER, is_depthwise=self._is_depthwise
+        )
 
     def _column_tiles(self, across: Axis) -> list[TileChoice]:
         side = across.cells

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.simulate.kernels.native import copies
-from engine.simulate.kernels.native.arguments import CopyCall, Stride
+from engine.simulate.kernels.native.arguments import REGISTER, CopyCall, Stride
 from engine.simulate.kernels.tape import Task, recorded
 
 LOOPS = 4
@@ -22,6 +22,15 @@ def _axes(target: np.ndarray, source: np.ndarray) -> list[Stride]:
     return axes
 
 
+def _transposer(size: int, side: int, inner: Stride, innermost: Stride) -> int:
+    """Squares of 128-bit rows fill a register along the longer axis, if that is long enough."""
+    squares = REGISTER // 4
+    if side * size < 16 or max(inner.length, innermost.length) < side * squares:
+        squares = 1
+    reads, writes = (squares, 1) if inner.length > innermost.length else (1, squares)
+    return copies.transpose(size=size, side=side, reads=reads, writes=writes)
+
+
 def _plan(axes: list[Stride], size: int) -> tuple[int, int, list[Stride]]:
     """The routine, the bytes in a run, and the loops."""
     if axes and axes[-1].source == axes[-1].target == size:
@@ -35,7 +44,7 @@ def _plan(axes: list[Stride], size: int) -> tuple[int, int, list[Stride]]:
         for side in (16 // size, 4):
             if along.source == size and 4 <= side <= min(along.length, axes[-1].length):
                 axes.remove(along)
-                return copies.transpose(size=size, side=side), size, [*axes[:-1], along, axes[-1]]
+                return _transposer(size, side, along, axes[-1]), size, [*axes[:-1], along, axes[-1]]
     if len(axes) > 1 and axes[-1].length < min(SHORT_LOOP, axes[-2].length):
         axes[-2:] = axes[-1], axes[-2]
     return copies.copy_runs(size=size if size in FIXED_RUNS else 0), size, axes

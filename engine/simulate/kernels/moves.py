@@ -1,14 +1,46 @@
-"""Layers that NumPy runs, with their results put in channels-last memory."""
+"""Layers that only move codes: as copies for a tape, or by NumPy into channels-last memory."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from engine.net.layers import Concat, Gather, Layer, Pad
+from engine.net.layers import Concat, Gather, Layer, Pad, Reshape, Slice, Transpose
 from engine.simulate import specification
 from engine.simulate.kernels.memory import has_image, image_of, new_tensor, tensor_of
 
 Inputs = Sequence[np.ndarray]
+Piece = tuple[np.ndarray, np.ndarray]  # a part of the target, and what goes there
+
+
+def view_of(layer: Reshape | Transpose | Slice, source: np.ndarray) -> np.ndarray | None:
+    """The output in the source's own memory, if its strides allow that."""
+    codes = specification.compute(layer, [source])
+    return codes if np.may_share_memory(codes, source) else None
+
+
+def repeats_of(layer: Gather) -> list[int] | None:
+    """How many times each axis repeats its places, if that is all it does, as in an enlargement."""
+    sizes = layer.inputs[0].shape
+    repeats = [len(indices) // size for indices, size in zip(layer.indices, sizes, strict=True)]
+    repeated = (np.arange(size).repeat(n) for size, n in zip(sizes, repeats, strict=True))
+    is_regular = all(map(np.array_equal, layer.indices, repeated))
+    return repeats if is_regular and tuple(map(len, layer.indices)) == layer.output.shape else None
+
+
+def pieces_of(layer: Layer, sources: Inputs, target: np.ndarray) -> list[Piece] | None:
+    """Copies that fill the target, where strides can state them."""
+    if isinstance(layer, Concat):
+        edges = np.cumsum([source.shape[layer.axis] for source in sources])[:-1]
+        return list(zip(np.split(target, edges, layer.axis), sources, strict=True))
+    if isinstance(layer, Gather) and (repeats := repeats_of(layer)):
+        (source,) = sources
+        split = np.column_stack([source.shape, repeats]).ravel()
+        spread = np.expand_dims(source, tuple(range(1, len(split), 2)))
+        return [(target.reshape(split), np.broadcast_to(spread, split))]
+    if isinstance(layer, Reshape | Transpose | Slice):
+        view = view_of(layer, sources[0])
+        return None if view is None else [(target, view)]
+    return None
 
 
 def by_specification(layer: Layer, inputs: Inputs) -> np.ndarray:

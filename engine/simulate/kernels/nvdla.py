@@ -100,10 +100,6 @@ def _require_plain_codes(layer: layers.Layer) -> None:
             raise NoKernel
 
 
-def _header(layer: layers.Layer, **changes: Any) -> dict[str, Any]:
-    return {name: getattr(layer, name) for name in layers.Layer.__struct_fields__} | changes
-
-
 def _padded_with(layer: layers.Convolution, value: int) -> layers.Convolution:
     """Padding stands for the zero point, so the value becomes that. The bias makes up for it."""
     if not value:
@@ -143,7 +139,7 @@ def _alone(layer: layers.Recode, sdp: Sdp) -> layers.Layer:
     operands = [u.multiplier.operand for u in units] + [u.alu.operand for u in units if u.alu]
     if all(operand.values.size == 1 for operand in operands if operand is not None):
         table = sdp.apply(np.arange(-128, 128).reshape(-1, 1), layer.output.coding)
-        return layers.Lookup(**_header(layer), table=table.ravel())
+        return layers.Lookup(**layer.header(), table=table.ravel())
     factors = sdp.bs.multiplier.operand if sdp.bs else None
     if factors is not None and sdp.bs == Unit(multiplier=Multiplier(factors)):
         sdp = replace(sdp, bs=None)
@@ -152,7 +148,7 @@ def _alone(layer: layers.Recode, sdp: Sdp) -> layers.Layer:
     cells = np.broadcast_to(_by_channel(factors), layer.output.shape[1]).reshape(-1, 1, 1, 1)
     if (cells != cells.astype(np.int16)).any():
         raise NoKernel
-    fields = _header(layer, window=layers.Window(), finish=sdp)
+    fields = layer.header(window=layers.Window(), finish=sdp)
     return _weighted(_depthwise(cells.astype(np.int16), **fields), sdp)
 
 
@@ -169,10 +165,10 @@ class PdpAverageKernel(CompiledKernel):
             raise NoKernel
         sums = replace(layer.output, coding=Linear(1.0, 0, "int16"))
         keep = IntegerFinish(Rescale.of(), -(2**15), 2**15 - 1)
-        summing = _depthwise(ones, **_header(layer, output=sums), window=layer.window, finish=keep)
+        summing = _depthwise(ones, **layer.header(output=sums), window=layer.window, finish=keep)
         self._sum = ConvolutionKernel(_padded_with(summing, pdp.pad_value))
         table = pdp.apply(np.arange(-(2**15), 2**15), layer.output.coding)
-        self._divide = LookupKernel(layers.Lookup(**_header(layer, inputs=(sums,)), table=table))
+        self._divide = LookupKernel(layers.Lookup(**layer.header(inputs=(sums,)), table=table))
         self.terms = self._sum.terms
 
     def calls(self, sources: Sequence[np.ndarray], target: np.ndarray, corner: Corner) -> Task:

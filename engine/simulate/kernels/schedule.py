@@ -9,6 +9,7 @@ import numpy as np
 from engine.net import layers
 from engine.net.layers import Tensor
 from engine.simulate import specification
+from engine.simulate.kernels import moves
 from engine.simulate.kernels.base import WORK_TO_SHARE, CompiledKernel, Corner, shares
 from engine.simulate.kernels.copying import copy
 from engine.simulate.kernels.memory import has_adjacent_channels
@@ -78,8 +79,8 @@ class Schedule:
             self._add_kernel(layer, kernel)
         elif is_solid and isinstance(layer, layers.Reshape | layers.Transpose | layers.Slice):
             self._add_view(layer)
-        elif is_solid and isinstance(layer, layers.Concat):
-            self._add_concat(layer)
+        elif is_solid and layer and _is_copied(layer):
+            self._add_copies(layer)
         else:
             self._add_python(step)
 
@@ -128,19 +129,20 @@ class Schedule:
             self._placed[tensor] = self._new(tensor, order_of(region))
             self._actions.append([copy(self._placed[tensor], region)])
 
-    def _add_view(self, layer: layers.Layer) -> None:
+    def _add_view(self, layer: layers.Reshape | layers.Transpose | layers.Slice) -> None:
         source = self._source(layer.inputs[0])
-        if not np.may_share_memory(specification.compute(layer, [source]), source):
+        if moves.view_of(layer, source) is None:
             plain = self._new(layer.inputs[0], range(source.ndim))
             self._actions.append([copy(plain, source)])
             source = plain
         self._made(layer, specification.compute(layer, [source]))
 
-    def _add_concat(self, layer: layers.Concat) -> None:
+    def _add_copies(self, layer: layers.Layer) -> None:
         sources = [self._source(tensor) for tensor in layer.inputs]
         result = self._new(layer.output, channels_last(sources[0].ndim))
-        edges = np.cumsum([source.shape[layer.axis] for source in sources])[:-1]
-        self._actions.append(list(map(copy, np.split(result, edges, layer.axis), sources)))
+        pieces = moves.pieces_of(layer, sources, result)
+        assert pieces
+        self._actions.append([copy(*piece) for piece in pieces])
         self._made(layer, result)
 
     def _enters(self, layer: layers.Layer, kernel: CompiledKernel) -> bool:
@@ -210,6 +212,12 @@ class Schedule:
             and all(source in self._placed for source in layer.inputs)
             and np.dtype(layer.output.coding.dtype).itemsize == self._placed[tensor].itemsize
         )
+
+
+def _is_copied(layer: layers.Layer) -> bool:
+    if isinstance(layer, layers.Gather):
+        return moves.repeats_of(layer) is not None
+    return isinstance(layer, layers.Concat)
 
 
 def _checked(loose: Values, tensor: Tensor) -> np.ndarray:

@@ -8,7 +8,7 @@ from engine.net.coding import Coding, FixedPoint, Linear, Logarithmic, PerChanne
 from engine.net.finish import DoubleRescale, Finish, FloatFinish, IntegerFinish, Rescale
 from engine.simulate.kernels.memory import Constants
 from engine.simulate.kernels.native import arguments, logarithms
-from engine.simulate.kernels.native.arguments import LANES, Decoding, Finishing, Scaling
+from engine.simulate.kernels.native.arguments import WIDEST_TILE, Decoding, Finishing, Scaling
 from engine.simulate.kernels.native.finish import SATURATION
 from engine.simulate.kernels.native.finish import finish as finish_routine
 
@@ -114,8 +114,8 @@ class Tables(Constants):
         self._channels = channels
 
     def _table(self, mode: int, rows: np.ndarray, dtype: type) -> Scaling:
-        # A row for the whole tensor must also serve a tensor that is flattened into LANES.
-        length = max(self._channels, LANES) if rows.shape[1] == 1 else self._channels
+        # A row for the whole tensor must also serve a tensor that is flattened into rows.
+        length = max(self._channels, WIDEST_TILE) if rows.shape[1] == 1 else self._channels
         address = self.add(np.broadcast_to(rows, (len(rows), length)), dtype)
         return Scaling(mode, address, length * np.dtype(dtype).itemsize)
 
@@ -187,6 +187,8 @@ class Tables(Constants):
         if isinstance(coding, FixedPoint):
             low, high = coding.code_range
         elif isinstance(coding, Logarithmic):
-            scale, zero, high = float(coding.steps), coding.offset, coding.largest
             thresholds = _logarithms(coding)[1].ctypes.data
+            form = form if finish.low < 0 or finish.high < 0 else arguments.POSITIVE_LOGARITHMIC
+            if coding.bits == 16:
+                scale, zero, high = float(coding.steps), coding.offset, coding.largest
         return Finishing(Scaling(), slope, *clamp, size, scale, zero, low, high, form, thresholds)

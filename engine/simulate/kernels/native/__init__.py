@@ -1,1 +1,1 @@
-"""The code that Numba compiles: loops in Python, around vector code emitted as LLVM IR."""
+"""The routines: vector code, emitted as LLVM IR and compiled once for each computer."""

@@ -23,7 +23,8 @@ SUMS_AT = 4096
 REST_AT = SUMS_AT + (PART + 1) * WIDEST_TILE * 8
 
 NONE, HIGH, HIGH_TIES, NARROW, WIDE, DOUBLE, SLOPE = range(7)  # modes of a Scaling
-PLAIN, FIXED_POINT, LOGARITHMIC = range(3)  # forms of codes; plain ones are linear or float32
+# Forms of codes. Plain ones are linear or float32. The last is for writing, when none is negative.
+PLAIN, FIXED_POINT, LOGARITHMIC, POSITIVE_LOGARITHMIC = range(4)
 
 
 class View(NamedTuple):
@@ -47,7 +48,7 @@ class Decoding(NamedTuple):
     zero: int
     scale: float
     form: int = PLAIN
-    levels: int = 0  # for logarithmic codes: the coding's table, and its largest k
+    levels: int = 0  # for logarithmic codes: their table, and the largest k
     largest: int = 0
 
 
@@ -70,8 +71,8 @@ class Finishing(NamedTuple):
     low: int  # the clamp of the codes, less their zero point
     high: int
     form: int = PLAIN
-    # For logarithmic codes: the coding's table. Then `scale` is its steps in an octave,
-    # `zero` its offset and `high` its largest k.
+    # For logarithmic codes: their table. With 16 bits, `scale` is then the steps in an octave,
+    # `zero` the offset and `high` the largest k.
     thresholds: int = 0
     routine: int = 0
 

@@ -46,14 +46,33 @@ def interleave(code: Code, at: Value, scratch: Value, *, size: int, planes: int)
         target.store(first.pick(by_pixel, second))
 
 
+def _side_by_side(vectors: list[Value]) -> Value:
+    if len(vectors) == 1:
+        return vectors[0]
+    left, right = (_side_by_side(vectors[i:][: len(vectors) // 2]) for i in (0, len(vectors) // 2))
+    return left.pick(range(2 * left.lanes), right)
+
+
 @Routine
-def transpose(code: Code, at: Value, scratch: Value, *, size: int, side: int) -> None:
-    """The source is dense along the inner axis, and the target along the innermost."""
-    call, half = at.record(CopyCall), side // 2
-    halves = np.add.outer(np.arange(side), [0, side]).reshape(2, side)
-    with _places(code, call, side, side) as (source, target):
-        rows = [(source + call.innermost.source * i).load(f"i{size}", side) for i in range(side)]
+def transpose(
+    code: Code, at: Value, scratch: Value, *, size: int, side: int, reads: int, writes: int
+) -> None:
+    """The source is dense along the inner axis, and the target along the innermost.
+
+    A register holds the rows of several squares: `reads` along one, or `writes` along the other.
+    """
+    call, half, squares = at.record(CopyCall), side // 2, reads * writes
+    halves = np.add.outer(np.arange(side), [0, side * squares]).reshape(2, 1, side)
+    halves = (halves + side * np.arange(squares)[:, None]).reshape(2, -1)
+    with _places(code, call, side * reads, side * writes) as (source, target):
+
+        def row(index: int) -> Value:
+            starts = (source + call.innermost.source * (index + side * i) for i in range(writes))
+            return _side_by_side([start.load(f"i{size}", side * reads) for start in starts])
+
+        rows = list(map(row, range(side)))
         for _ in range(half.bit_length()):
             rows = [rows[i].pick(lanes, rows[i + half]) for i in range(half) for lanes in halves]
-        for i, row in enumerate(rows):
-            (target + call.inner.target * i).store(row)
+        for index, i in np.ndindex(side, reads):
+            piece = rows[index].pick(np.arange(side * writes) + side * i)
+            (target + call.inner.target * (index + side * i)).store(piece)

@@ -148,22 +148,16 @@ def _byte_codes(code: Code, parts: list[Value], finishing: Any) -> Value:
     return ordered.at_most(finishing.high - finishing.low) + (finishing.low + finishing.zero)
 
 
-def _integer_codes(steps: Value, finishing: Any) -> Value:
-    clamped = steps.at_least(finishing.low).at_most(finishing.high)
-    return clamped.to(f"i{finishing.size}") + finishing.zero
-
-
-def _float_codes(code: Code, values: Value, finishing: Any, form: int) -> Value:
+def _encoded(code: Code, values: Value, finishing: Any, form: int) -> Value:
+    """Codes less their zero point, in 32 bits."""
     values = values.at_least(finishing.floor).at_most(finishing.ceiling)
-    if form == arguments.LOGARITHMIC:
-        return encode_logarithmic(code, values, finishing).to(f"i{finishing.size}")
+    if form in (arguments.LOGARITHMIC, arguments.POSITIVE_LOGARITHMIC):
+        return encode_logarithmic(code, values, finishing, form == arguments.LOGARITHMIC)
     if form == arguments.PLAIN and finishing.size == 4:
         return values
     steps = values / finishing.scale
     steps = steps.where(steps.equals(steps), 0).at_least(finishing.low).at_most(finishing.high)
-    if form == arguments.FIXED_POINT:
-        return steps.to(np.int32)
-    return _round_half_away(steps).to(f"i{finishing.size}") + finishing.zero
+    return steps.to(np.int32) if form == arguments.FIXED_POINT else _round_half_away(steps)
 
 
 @Routine
@@ -199,16 +193,19 @@ def finish(
             loaded = [(sums + pixel * pitch + s * itemsize).load(dtype, LANES) for s in starts]
             parts = [step(part) for step, part in zip(steps, loaded, strict=True)]
             if dtype is np.float32:
-                codes = _float_codes(code, parts[0], finishing, form)
-            elif left is None:
+                parts = [_encoded(code, part, finishing, form) for part in parts]
+            codes = parts[0]
+            if left is None:
                 codes = _byte_codes(code, parts, finishing)
-            else:
-                codes = _integer_codes(parts[0], finishing)
+            elif size < 4:
+                if dtype is not np.float32:
+                    codes = codes.at_least(finishing.low).at_most(finishing.high)
+                codes = codes.to(f"i{size}") + (finishing.zero if form == arguments.PLAIN else 0)
             write(code, targets.item(pixel) + (offset + first * size), left, codes)
 
     done = Variable(count.like(0))
     # Nearly all the work of an 8-bit network gets wider loops.
-    if dtype is np.int32 and size == 1 and rescale <= arguments.NARROW and PATH != "portable":
+    if itemsize == 4 and size == 1 and rescale <= arguments.NARROW and PATH != "portable":
         for lanes in range(WIDEST_TILE, REGISTER, -TILE_CHANNELS):
             with code.loop(done.value, count - (lanes - 1), lanes) as first:
                 column(first, lanes, None)

@@ -63,11 +63,12 @@ def _steps(code: Code, bits: Value, finishing: Any) -> Value:
     return (below + 1).where(bits.view(np.float32) >= table.gather(below + 2), below)
 
 
-def encode_logarithmic(code: Code, values: Value, finishing: Any) -> Value:
+def encode_logarithmic(code: Code, values: Value, finishing: Any, is_signed: bool) -> Value:
     """In int32."""
-    bits = values.view(np.int32) & (2**31 - 1)
-    sizes, negative, table = bits.view(np.float32), values < 0, finishing.thresholds
-    k = _steps(code, bits, finishing)
-    sign = k.like(1) << (finishing.size * 8 - 1)
-    least = sizes.like((table + 4).load(np.float32)).where(negative, table.load(np.float32))
+    table, sign = finishing.thresholds, 1 << (finishing.size * 8 - 1)
+    bits, least = values.view(np.int32) & (2**31 - 1), table.load(np.float32)
+    if not is_signed:
+        return _steps(code, bits, finishing).where(values >= least, sign)
+    k, sizes, negative = _steps(code, bits, finishing), bits.view(np.float32), values < 0
+    least = sizes.like((table + 4).load(np.float32)).where(negative, least)
     return (k.at_least(1) | sign).where(negative, k).where(sizes >= least, sign)

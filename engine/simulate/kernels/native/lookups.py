@@ -56,7 +56,7 @@ def _by_formula(code: Code, formula: Any, first: Value, second: Value) -> tuple[
         number.to(np.int32).repeated(REGISTER)
         for number in (formula.low_gains, formula.high_gains, formula.constant)
     )
-    sums = []
+    sums: list[Value] = []
     for both in unpacked(first ^ formula.first_flip, second ^ formula.second_flip):
         for pairs in unpacked(both, both.like(0)):
             high = add_pair_products(code, constant.like(0), pairs, high_gains) << LOW_BITS
@@ -65,7 +65,8 @@ def _by_formula(code: Code, formula: Any, first: Value, second: Value) -> tuple[
     whole = [total >> formula.shift for total in sums]
     words = (packed(code, "packssdw", *whole[i : i + 2]) for i in (0, 2))
     entries = packed(code, "packuswb", *words).view(np.uint8)
-    return entries.at_least(formula.lowest).at_most(formula.highest) ^ formula.flip, doubts.any()
+    entries = entries.at_least(formula.lowest).at_most(formula.highest) ^ formula.flip
+    return entries, doubts.bits() > 0
 
 
 def _gathered(code: Code, table: Value, indices: Value, size: int) -> Value:

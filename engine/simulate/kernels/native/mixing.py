@@ -10,6 +10,7 @@ from engine.simulate.kernels.native.arguments import (
     LANES,
     PART,
     SUMS_AT,
+    WIDEST_TILE,
     BlendCall,
     CombineCall,
     EncodeCall,
@@ -100,21 +101,23 @@ def combine(code: Code, at: Value, scratch: Value) -> None:
 
 @Routine
 def encode(code: Code, at: Value, scratch: Value) -> None:
-    """Floats are finished where they lie, but for the last few, which are short of a vector."""
+    """Floats are finished where they lie, as rows of a tile, but for the few that are left over."""
     call = at.record(EncodeCall)
     source, finishing, size = call.source_at.item(0), call.finishing, call.finishing.size
-    most, whole = code.constant(SUMS_AT // 8), call.stop - ((call.stop - call.first) & LANES - 1)
-    with code.loop(0, most) as vector:
-        (scratch + vector * 8).store(vector * LANES * size)
+    most, left = code.constant(SUMS_AT // 8), (call.stop - call.first) & WIDEST_TILE - 1
+    whole = call.stop - left
+    with code.loop(0, most) as row:
+        (scratch + row * 8).store(row * WIDEST_TILE * size)
 
-    def finish(floats: Value, first: Value, vectors: Any, lanes: Any) -> None:
+    def finish(floats: Value, first: Value, rows: Any, lanes: Any) -> None:
         place = scratch, call.target + first * size, 0, lanes
-        finishing.routine.run(finishing.at, floats, 4 * LANES, vectors, *place)
+        finishing.routine.run(finishing.at, floats, 4 * WIDEST_TILE, rows, *place)
 
-    with code.loop(call.first, whole, most * LANES) as first:
-        finish(source + first * 4, first, ((whole - first) / LANES).at_most(most), LANES)
-    code.copy(scratch + SUMS_AT, source + whole * 4, (call.stop - whole) * 4)
-    finish(scratch + SUMS_AT, whole, 1, call.stop - whole)
+    with code.loop(call.first, whole, most * WIDEST_TILE) as first:
+        rows = ((whole - first) / WIDEST_TILE).at_most(most)
+        finish(source + first * 4, first, rows, WIDEST_TILE)
+    code.copy(scratch + SUMS_AT, source + whole * 4, left * 4)
+    finish(scratch + SUMS_AT, whole, 1, left)
 
 
 @Routine

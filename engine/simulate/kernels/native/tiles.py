@@ -97,9 +97,8 @@ def _picked(pair: list[Value], order: np.ndarray) -> list[Value]:
     return [pair[0].pick(half, pair[1]) for half in order.reshape(2, -1)]
 
 
-@TileRoutine
-def weighted(
-    code: Code, work: Work, *, staged: type, dtype: type, registers: int, is_depthwise: bool
+def sum_weighted(
+    code: Code, work: Work, staged: type, dtype: type, registers: int, is_depthwise: bool
 ) -> None:
     """The sums of a convolution."""
     summing, block, origins, _, pixels, sums = work
@@ -153,3 +152,6 @@ def weighted(
         with code.loop(done.value, pixels - (height - 1), height) as pixel:
             sum_tile(pixel, height)
             done.value = pixel + height
+
+
+weighted = TileRoutine(sum_weighted)

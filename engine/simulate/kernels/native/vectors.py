@@ -121,10 +121,10 @@ class Value:
     def negated_where(self, condition: "Value") -> "Value":
         return (self.like(0) - self).where(condition, self)
 
-    def any(self) -> "Value":
-        """Whether this condition holds in any lane."""
-        bits = self.builder.bitcast(self.ir, ir.IntType(self.lanes))
-        return Value(self.builder, self.builder.icmp_unsigned("!=", bits, bits.type(0)), bool)
+    def bits(self) -> "Value":
+        """This condition as an unsigned number, with a bit for each lane."""
+        number = self.builder.bitcast(self.ir, ir.IntType(self.lanes))
+        return Value(self.builder, number, f"u{self.lanes // 8}")
 
     def load(self, dtype: DTypeLike, lanes: int | None = None) -> "Value":
         """What lies at this address."""

@@ -132,6 +132,25 @@ def test_depthwise_windows_that_share_columns(side, stride, dilation):
     assert len(np.unique(assert_exact(layer, random_inputs(layer)))) > 100
 
 
+@pytest.mark.parametrize(("inputs", "groups"), [(16, 1), (80, 1), (128, 2)])
+@pytest.mark.parametrize("zeros", [0.1, 0.3, 0.6, 1])
+def test_float_sums_with_any_share_of_zeros(inputs, groups, zeros):
+    rng = np.random.default_rng(0)
+    weights = rng.standard_normal((140, inputs // groups, 3, 3), np.float32)
+    source, output = (tensor((1, n, 7, 9), "float32") for n in (inputs, len(weights)))
+    layer = replace(
+        convolution(source, weights, tensor(output.shape), groups),
+        output=output,
+        weights=layers.Constant(weights, Real()),
+        bias=weights[:, 0, 0, 0] * (np.arange(len(weights)) % 2),
+        finish=FloatFinish(),
+    )
+    image = rng.standard_normal(source.shape, np.float32)
+    image[rng.random(image.shape) < zeros] = 0
+    image[0, 3, 0, 0], image[0, 5, -1, -1], image[0, 7, 3, 3] = np.nan, np.inf, -0.0
+    assert np.isfinite(assert_exact(layer, [image])).mean() > 0.8
+
+
 @pytest.mark.parametrize("shape", [(6, 16, 5), (7, 33, 112), (23, 17, 64), (9, 1500, 3)])
 def test_winograd_on_whole_outputs_and_on_odd_windows(shape):
     layer = plain_convolution(*shape)
@@ -203,10 +222,10 @@ def test_sums_of_bytes_by_formula_on_every_pair(monkeypatch):
 
 
 @pytest.mark.parametrize("dtype", ["int8", "int16", "float32"])
-@pytest.mark.parametrize("planes", [2, 3])
-def test_planes_become_pixels(dtype, planes):
-    source = np.random.default_rng(0).integers(0, 99, (2, planes, 37)).astype(dtype).swapaxes(1, 2)
-    memory = np.zeros((2, 38, planes), dtype)
+@pytest.mark.parametrize(("planes", "pixels"), [(2, 37), (3, 37), (19, 70), (70, 19)])
+def test_planes_become_pixels(dtype, planes, pixels):
+    source = np.random.default_rng(0).integers(0, 99, (2, planes, pixels)).astype(dtype).mT
+    memory = np.zeros((2, pixels + 1, planes), dtype)
     Tape([[copy(memory[:, :-1], source)]])()
     np.testing.assert_array_equal(memory, np.pad(source, [(0, 0), (0, 1), (0, 0)]))
 
@@ -294,6 +313,7 @@ def test_both_sides_of_every_logarithmic_threshold(bits, magnitude):
         assert hasattr(kernels.prepare(layer), "calls")
         codes = assert_exact(layer, [values])
         assert_exact(replace(layer, inputs=(output,), output=real), [codes])
+        assert_exact(replace(layer, finish=FloatFinish(low=0.0)), [values])
 
 
 class _Doubled(Linear, frozen=True):

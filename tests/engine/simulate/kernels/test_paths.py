@@ -17,6 +17,7 @@ HERE = Path(__file__).parent
 ROOT = HERE.parents[3]
 EQUALITY = [
     str(HERE / "test_equality.py"),
+    str(HERE.parent / "test_measuring.py"),
     "-q",
     "-x",
     "-p",
