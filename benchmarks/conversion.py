@@ -46,6 +46,14 @@ from onnxruntime.quantization import qdq_loss_debug
 PER_CHANNEL_OPSET = 13
 MANY = 10  # times as many pictures, to show that memory stays flat
 COMPARED_SHARE = 4  # a quarter as many are compared: 16 beside 64
+GOALS = {
+    "Time": "≤ 0.4",
+    "Memory": "≤ 0.3",
+    "Second chip": "≤ 0.3",
+    "Comparison, times faster": "≥ 4",
+    "Memory, 10× the pictures": "≤ 1.1",
+    "Comparison's memory, 4× the pictures": "≤ 1.1",
+}
 
 
 class Cost(NamedTuple):
@@ -150,23 +158,25 @@ def prepare(model: Path, folder: Path, source: Path, count: int) -> None:
     )
 
 
-def one_round(model: Path, folder: Path, count: int) -> list[Cost]:
+def one_round(model: Path, folder: Path, count: int, with_more: bool) -> list[Cost]:
     for entry in folder.glob("statistics/*"):
         entry.unlink()
     few = max(count // COMPARED_SHARE, 1)
     turns = [(convert, count), (peer_convert, count), (convert_for_another_chip, count)]
-    turns += [(compare, few), (peer_compare, few), (compare, count), (convert, count * MANY)]
+    turns += [(compare, few), (peer_compare, few)]
+    turns += [(convert, count * MANY), (compare, count)] if with_more else []
     return [cost_of(task, model, folder, pictures) for task, pictures in turns]
 
 
-def ratios(model: Path, source: Path, count: int, rounds: int, clock: str) -> list[float]:
+def ratios(model: Path, options: argparse.Namespace, clock: str) -> list[float]:
     with tempfile.TemporaryDirectory() as name:
-        prepare(model, Path(name), source, count)
-        costs = np.min([one_round(model, Path(name), count) for _ in range(rounds)], axis=0)
-    first, peer, second, compared, peer_compared, _, _ = costs[:, Cost._fields.index(clock)]
-    ours, theirs, _, few, _, more, many = costs[:, -1]
-    conversion = first / peer, ours / theirs, many / ours, second / first
-    return [*conversion, peer_compared / compared, more / few]
+        prepare(model, Path(name), options.pictures, options.count)
+        arguments = model, Path(name), options.count, not options.quick
+        costs = np.min([one_round(*arguments) for _ in range(options.rounds)], axis=0)
+    first, peer, second, compared, peer_compared, *_ = costs[:, Cost._fields.index(clock)]
+    ours, theirs, _, few, _, *more = costs[:, -1]
+    flatness = [more[0] / ours, more[1] / few] if more else []
+    return [first / peer, ours / theirs, second / first, peer_compared / compared, *flatness]
 
 
 def main() -> None:
@@ -176,15 +186,16 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=64, help="of calibration pictures")
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--cpu-time", action="store_true", help="for a busy computer")
+    parser.add_argument("--quick", action="store_true", help="without the runs on more pictures")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     clock = "cpu_seconds" if options.cpu_time else "seconds"
     print(f"{platform.machine()} {get_host_cpu_name()}, {THREADS} threads, in {clock}\n")
-    print("| Network | Time | Memory | Memory, 10× the pictures | Second chip ", end="")
-    print("| Comparison, times faster | Its memory, 4× the pictures |\n" + "|---" * 7 + "|")
-    print("| Goal | ≤ 0.4 | ≤ 0.3 | ≤ 1.1 | ≤ 0.3 | ≥ 4 | ≤ 1.1 |")
+    goals = dict(list(GOALS.items())[: -2 if options.quick else None])
+    print(f"| Network | {' | '.join(goals)} |\n" + "|---" * (1 + len(goals)) + "|")
+    print(f"| Goal | {' | '.join(goals.values())} |")
     for model in options.models:
-        found = ratios(model.resolve(), options.pictures, options.count, options.rounds, clock)
+        found = ratios(model.resolve(), options, clock)
         print(f"| {model.stem} | " + " | ".join(f"{r:.2f}" for r in found) + " |", flush=True)
 
 

@@ -63,17 +63,15 @@ class Comparison:
         self._accumulated: dict[Tensor, ErrorMeter] = defaultdict(ErrorMeter)
         self._alone: dict[Tensor, ErrorMeter] = defaultdict(ErrorMeter)
 
-    def add(
-        self, inputs: Mapping[str, np.ndarray], observe: Observer | None = None
-    ) -> tuple[Arrays, Arrays]:
+    def add(self, inputs: Mapping[str, np.ndarray]) -> tuple[Arrays, Arrays]:
         """Measure one sample, and return its float and its quantized outputs."""
-        (outputs,) = self.add_each([inputs], observe)
+        (outputs,) = self.add_each([inputs])
         return outputs
 
     def add_each(
         self, samples: Iterable[Mapping[str, np.ndarray]], observe: Observer | None = None
     ) -> Iterator[tuple[Arrays, Arrays]]:
-        """As `add` for each in turn, with several in work at once."""
+        """As `add` for each in turn, and much faster: layers are recorded once, for all."""
         assert self.model is not None
         idle: list[SampleErrors] = []
         work = partial(self._measured, self._pairing, idle, observe is not None)

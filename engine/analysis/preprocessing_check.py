@@ -13,8 +13,9 @@ import onnx_ir as ir
 
 from engine.errors import InputError
 from engine.graph.ancestry import sources_of
+from engine.graph.custom import UNKNOWN_DOMAIN
 from engine.graph.extract import extract
-from engine.graph.model import UNKNOWN_DOMAIN, Model
+from engine.graph.model import Model
 from engine.graph.runtime import Arrays, FloatSession
 from engine.graph.values import constant_input, name_of
 
