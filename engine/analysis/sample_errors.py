@@ -146,7 +146,7 @@ class SampleErrors:
         """Fetch its float values, encode them for their readers, and measure if it has a place."""
         pairing, recording = self._pairing, self._recording
         encoders = {
-            t: e for t, e in pairing.encoders[tensor.name].items() if t not in self._encoded
+            t: e for t, e in pairing.encoders.get(tensor.name, {}).items() if t not in self._encoded
         }
         as_given, laid_out = Slot(), Slot(is_fixed=True)
         if pairing.is_image(tensor):

@@ -22,12 +22,16 @@ _STREAMED_TENSORS = 8  # of the largest size, which a streamed sample is taken t
 def in_order(
     work: Callable[[Arrays], Outcome], samples: Iterable[Arrays], threads: int
 ) -> Iterator[Outcome]:
-    """The calling thread reads and decodes the next samples while the pool works."""
+    """The calling thread reads and decodes the next samples while the pool works, if it has any."""
+    # A generator may hand over one buffer again and again.
+    copies = ({name: array.copy() for name, array in sample.items()} for sample in samples)
+    if not threads:
+        yield from map(work, copies)
+        return
     pending = deque[Future[Outcome]]()
     with ThreadPoolExecutor(threads, "sample") as pool:
-        for sample in samples:
-            # A generator may hand over one buffer again and again.
-            pending.append(pool.submit(work, {name: a.copy() for name, a in sample.items()}))
+        for sample in copies:
+            pending.append(pool.submit(work, sample))
             if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
@@ -35,12 +39,13 @@ def in_order(
 
 
 def threads_for(model: Model, keeps_tensors: bool) -> int:
-    if has_custom_layers(model):  # their authors need not have thought of threads
-        return 1
+    """For the pool of `in_order`. It is 0 if there is room for only one sample's tensors."""
     values = (value for node in model.graph for value in node.outputs if is_static_float(value))
     sizes = [1, *(prod(shape_of(value)) for value in values)]
     held = sum(sizes) if keeps_tensors else _STREAMED_TENSORS * max(sizes)
-    return max(min(THREADS, _MOST_VALUES // held), 1)
+    # The authors of custom layers need not have thought of threads.
+    most = 1 if has_custom_layers(model) else THREADS
+    return max(min(most, _MOST_VALUES // held - 1), 0)
 
 
 def has_custom_layers(model: Model) -> bool:

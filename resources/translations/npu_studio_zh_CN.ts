@@ -299,7 +299,7 @@
     </message>
     <message>
         <source>Latency</source>
-        <translation>延迟</translation>
+        <translation>时延</translation>
     </message>
     <message>
         <source>Layers whose own error changed most</source>
@@ -461,7 +461,7 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     </message>
     <message>
         <source>Latency (logarithmic bars)</source>
-        <translation>延迟（对数坐标）</translation>
+        <translation>时延（对数坐标）</translation>
     </message>
     <message>
         <source>Where two ranges overlap, either chip may be the faster</source>
@@ -500,7 +500,7 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     </message>
     <message>
         <source>Compare converts the model for every chip, in 8 bits, and shows whether it fits, its latency, its memory and its error.</source>
-        <translation>对比会以 8 位为每款芯片转换模型，并给出是否适配、延迟、内存和误差。</translation>
+        <translation>对比会以 8 位为每款芯片转换模型，并给出是否适配、时延、内存和误差。</translation>
     </message>
     <message>
         <source>Which chip suits this model?</source>
@@ -3182,7 +3182,7 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     </message>
     <message>
         <source>C99 with one static arena, no malloc and no dependencies.</source>
-        <translation>C99 代码，使用一块静态内存区，没有 malloc，也没有依赖。</translation>
+        <translation>C99 代码，使用一块静态内存池，没有 malloc，也没有依赖。</translation>
     </message>
     <message>
         <source>OpenVX application</source>
@@ -3604,7 +3604,7 @@ Open it in your browser?</source>
     <name>Headline</name>
     <message>
         <source>Latency on {}</source>
-        <translation>{} 上的延迟</translation>
+        <translation>{} 上的时延</translation>
     </message>
     <message>
         <source>best guess {}</source>
@@ -3804,7 +3804,7 @@ Open it in your browser?</source>
     </message>
     <message>
         <source>What the layer adds to the best guess of the latency</source>
-        <translation>该层在延迟最佳估计中所占的时间</translation>
+        <translation>该层在时延最佳估计中所占的时间</translation>
     </message>
     <message>
         <source>Share</source>
@@ -4673,7 +4673,7 @@ Its compiled files run in this simulator, and not on a board.</source>
     <name>ProblemsPanel</name>
     <message>
         <source>Error</source>
-        <translation>误差</translation>
+        <translation>错误</translation>
     </message>
     <message>
         <source>Warning</source>
@@ -4948,7 +4948,7 @@ Its compiled files run in this simulator, and not on a board.</source>
     </message>
     <message>
         <source>Latency</source>
-        <translation>延迟</translation>
+        <translation>时延</translation>
     </message>
 </context>
 <context>
@@ -5425,7 +5425,7 @@ Its compiled files run in this simulator, and not on a board.</source>
     </message>
     <message>
         <source>Fits</source>
-        <translation>可直接使用</translation>
+        <translation>适配</translation>
     </message>
     <message>
         <source>Whether the vendor&apos;s toolchain takes the model as it is</source>
@@ -5461,7 +5461,7 @@ Its compiled files run in this simulator, and not on a board.</source>
     </message>
     <message>
         <source>Arena</source>
-        <translation>内存区</translation>
+        <translation>内存池</translation>
     </message>
     <message>
         <source>Constants</source>

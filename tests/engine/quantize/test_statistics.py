@@ -158,7 +158,7 @@ def test_reused_statistics_still_warn_of_blank_pictures(bench):
 def test_the_number_of_threads_changes_no_byte(bench, monkeypatch):
     monkeypatch.setenv(statistics_cache.FOLDER_VARIABLE, "off")
     files = set()
-    for threads in (1, 4):
+    for threads in (0, 1, 4):
         monkeypatch.setattr(parallel, "THREADS", threads)
         files.add(bench.convert())
     assert len(files) == 1

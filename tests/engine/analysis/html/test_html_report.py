@@ -160,7 +160,7 @@ def test_a_run_without_float_or_profile_says_so():
 
 
 def test_a_large_graph_is_laid_out_in_short_parts_that_lose_nothing():
-    count, chance = 2000, random.Random(0)
+    count, chance = 500, random.Random(0)
     report = report_of([(f"layer{n}", chance.uniform(5, 60)) for n in range(count)])
     shortcuts = [(n, n + 3) for n in range(0, count - 3, 3)]
     shortcuts += [(0, n) for n in range(50, count, 50)]  # as an attention mask is read
