@@ -1,4 +1,3 @@
-
 import pytest
 
 from engine.errors import InputError

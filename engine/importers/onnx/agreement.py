@@ -21,7 +21,7 @@ def require_declared_attributes(node: ir.Node, opset: int) -> None:
         return
     declared = onnx.defs.get_schema(node.op_type, opset).attributes
     for name, found in node.attributes.items():
-        needed = ir.AttributeType(declared[name].type if name in declared else found.type)
+        needed = ir.AttributeType(int(declared[name].type)) if name in declared else found.type
         if found.type != needed:
             raise InputError(f"its attribute '{name}' must be {needed.name}, not {found.type.name}")
 
