@@ -518,6 +518,10 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
 <context>
     <name>Choices</name>
     <message>
+        <source>{} of {}</source>
+        <translation>{} / {}</translation>
+    </message>
+    <message>
         <source>the job&apos;s</source>
         <translation>任务自身的设置</translation>
     </message>
@@ -894,8 +898,8 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>未与浮点比较</translation>
     </message>
     <message>
-        <source>No known fault costs this run accuracy. Accuracy has each layer&apos;s error.</source>
-        <translation>未发现影响本次运行精度的已知问题。各层误差见“精度”视图。</translation>
+        <source>No known fault costs this run accuracy. Accuracy has each layer&apos;s error, and Tune there tries to win some back.</source>
+        <translation>未发现影响本次运行精度的已知问题。“精度”视图列出各层误差，其中的“调优”可尝试挽回部分精度。</translation>
     </message>
     <message>
         <source>No findings</source>
@@ -1243,10 +1247,6 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Target</source>
         <translation>目标芯片</translation>
-    </message>
-    <message>
-        <source>A built-in target or a target file. The default is int8.</source>
-        <translation>内置目标或目标描述文件。默认为 int8。</translation>
     </message>
     <message>
         <source>Quantization</source>
@@ -2131,6 +2131,10 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
     <message>
         <source>Stack each 2x2 block of pixels as channels, for a YOLO whose first step was cut off.</source>
         <translation>把每个 2x2 像素块堆叠为通道，用于第一步已被切掉的 YOLO。</translation>
+    </message>
+    <message>
+        <source>A built-in target or a target file. The default is the usual chip of the config or the model, else int8.</source>
+        <translation>内置目标或目标文件。默认为该配置或模型常用的芯片，否则为 int8。</translation>
     </message>
     <message>
         <source>TIDL&apos;s meta-architecture prototxt. It cuts the model at its heads, and fills in the detector&apos;s settings.</source>
@@ -3317,16 +3321,16 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>通道均衡</translation>
     </message>
     <message>
+        <source>tighter ranges</source>
+        <translation>收紧范围</translation>
+    </message>
+    <message>
         <source>Measuring sensitivity</source>
         <translation>正在测量敏感度</translation>
     </message>
     <message>
         <source>Trying 16-bit layers</source>
         <translation>正在尝试 16 位层</translation>
-    </message>
-    <message>
-        <source>Compiling kernels</source>
-        <translation>正在编译内核</translation>
     </message>
 </context>
 <context>
@@ -4800,6 +4804,14 @@ Its compiled files run in this simulator, and not on a board.</source>
 <context>
     <name>ResultsPanel</name>
     <message>
+        <source>Diagnosis</source>
+        <translation>诊断</translation>
+    </message>
+    <message>
+        <source>See the causes that were found, and their fixes</source>
+        <translation>查看找到的原因及其修复方法</translation>
+    </message>
+    <message>
         <source>Output</source>
         <translation>输出</translation>
     </message>
@@ -4914,6 +4926,13 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>Noisiest layer alone</source>
         <translation>单层噪声最大的层</translation>
+    </message>
+</context>
+<context>
+    <name>RunBar</name>
+    <message>
+        <source>Mode</source>
+        <translation>模式</translation>
     </message>
 </context>
 <context>
@@ -5396,6 +5415,10 @@ Its compiled files run in this simulator, and not on a board.</source>
         <translation>{}，{} 个样本：{} 个百分点，95% 置信区间为 {} 至 {}。</translation>
     </message>
     <message>
+        <source>The vendor&apos;s toolchain would refuse it. Choose {} to see why.</source>
+        <translation>厂商工具链会拒绝此模型。选择 {} 可查看原因。</translation>
+    </message>
+    <message>
         <source>Failed</source>
         <translation>失败</translation>
     </message>
@@ -5466,6 +5489,32 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>Constants</source>
         <translation>常量</translation>
+    </message>
+</context>
+<context>
+    <name>Table</name>
+    <message>
+        <source>Copy the selected rows</source>
+        <translation>复制所选行</translation>
+    </message>
+    <message>
+        <source>Copy the table</source>
+        <translation>复制表格</translation>
+    </message>
+</context>
+<context>
+    <name>TargetChooser</name>
+    <message>
+        <source>The default chip</source>
+        <translation>默认芯片</translation>
+    </message>
+    <message>
+        <source>Chip</source>
+        <translation>芯片</translation>
+    </message>
+    <message>
+        <source>The chip that this job is checked and converted for</source>
+        <translation>此任务检查和转换所针对的芯片</translation>
     </message>
 </context>
 <context>
