@@ -5,6 +5,7 @@ The mistake would otherwise show only at the first run, after the checker has tr
 
 import math
 from collections.abc import Callable
+from typing import cast
 
 import onnx
 import onnx_ir as ir
@@ -21,7 +22,9 @@ def require_declared_attributes(node: ir.Node, opset: int) -> None:
         return
     declared = onnx.defs.get_schema(node.op_type, opset).attributes
     for name, found in node.attributes.items():
-        needed = ir.AttributeType(int(declared[name].type)) if name in declared else found.type
+        needed = (
+            ir.AttributeType(cast(int, declared[name].type)) if name in declared else found.type
+        )
         if found.type != needed:
             raise InputError(f"its attribute '{name}' must be {needed.name}, not {found.type.name}")
 
