@@ -45,7 +45,7 @@ class PoolKernel(CompiledKernel):
 
         decoding = tables.decoding(layer.inputs[0].coding, layer.finish)
         in_bytes = operation == "max" and decoding.size == 1
-        staged = np.float32 if is_float else np.uint8 if in_bytes else np.int16
+        staged: type = np.float32 if is_float else np.uint8 if in_bytes else np.int16
         staging, lanes = Staging.of(decoding, staged), pools.channels_at_once(staged)
         offsets = cell_offsets(down, across, channels, staging.dtype).ravel()
         added = 1 if operation == "max" else len(offsets)

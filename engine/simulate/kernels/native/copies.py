@@ -62,8 +62,8 @@ def transpose(
     A register holds the rows of several squares: `reads` along one, or `writes` along the other.
     """
     call, half, squares = at.record(CopyCall), side // 2, reads * writes
-    halves = np.add.outer(np.arange(side), [0, side * squares]).reshape(2, 1, side)
-    halves = (halves + side * np.arange(squares)[:, None]).reshape(2, -1)
+    by_turns = np.add.outer(np.arange(side), [0, side * squares]).reshape(2, 1, side)
+    halves = (by_turns + side * np.arange(squares)[:, None]).reshape(2, -1)
     with _places(code, call, side * reads, side * writes) as (source, target):
 
         def row(index: int) -> Value:

@@ -51,7 +51,7 @@ def _high_rescaler(scaling: Any, channel: Value, has_ties: bool) -> Step:
     def half(first: int) -> Step:
         widened = _odd_lanes if first else _even_lanes
         factor = widened(multiplier)
-        usual, if_negative = in_64_bits(*halves[:2], first), in_64_bits(*halves[2:], first)
+        usual, if_negative = (in_64_bits(halves[i], halves[i + 1], first) for i in (0, 2))
 
         def rounded(sums: Value) -> Value:
             product = widened(sums) * factor

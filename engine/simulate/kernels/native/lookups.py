@@ -1,5 +1,6 @@
 """Tables, indexed by the bits of one code or of two."""
 
+import operator
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -61,7 +62,7 @@ def _by_formula(code: Code, formula: Any, first: Value, second: Value) -> tuple[
         for pairs in unpacked(both, both.like(0)):
             high = add_pair_products(code, constant.like(0), pairs, high_gains) << LOW_BITS
             sums.append(add_pair_products(code, high + constant, pairs, low_gains))
-    doubts = reduce(Value.__or__, [(total & formula.certain).equals(0) for total in sums])
+    doubts = reduce(operator.or_, [(total & formula.certain).equals(0) for total in sums])
     whole = [total >> formula.shift for total in sums]
     words = (packed(code, "packssdw", *whole[i : i + 2]) for i in (0, 2))
     entries = packed(code, "packuswb", *words).view(np.uint8)
