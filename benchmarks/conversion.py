@@ -1,10 +1,11 @@
 """Time and memory of a fast conversion, and of the per-layer comparison, beside ONNX Runtime's.
 
-    python benchmarks/conversion.py PICTURES resnet18.onnx [more.onnx ...]
+    python benchmarks/conversion.py PICTURES resnet18.onnx MobileNetV2 ...
 
-PICTURES is a folder or a list, and is repeated if it has too few. Each measurement has a process
-of its own, and ours take turns with the peer's. Both sides read the same picture files through
-the same decoder. The clock starts after the imports, and the least of each figure counts.
+PICTURES is a folder or a list, and is repeated if it has too few. A model is a float ONNX file, or
+a name in `architectures.py`, which gets random weights. Each measurement has a process of its own,
+and ours take turns with the peer's. Both sides read the same picture files through the same
+decoder. The clock starts after the imports, and the least of each figure counts.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from typing import NamedTuple
 
 import numpy as np
 import onnx
+from architectures import ARCHITECTURES, rebuild
 from llvmlite.binding import get_host_cpu_name
 from processes import peak_of
 
@@ -168,8 +170,17 @@ def one_round(model: Path, folder: Path, count: int, with_more: bool) -> list[Co
     return [cost_of(task, model, folder, pictures) for task, pictures in turns]
 
 
-def ratios(model: Path, options: argparse.Namespace, clock: str) -> list[float]:
+def file_of(model: str, folder: Path) -> Path:
+    if model not in ARCHITECTURES:
+        return Path(model).resolve()
+    builder, outputs = rebuild(model, 224)
+    onnx.save(builder.model(outputs), folder / "rebuilt.onnx")
+    return folder / "rebuilt.onnx"
+
+
+def ratios(named: str, options: argparse.Namespace, clock: str) -> list[float]:
     with tempfile.TemporaryDirectory() as name:
+        model = file_of(named, Path(name))
         prepare(model, Path(name), options.pictures, options.count)
         arguments = model, Path(name), options.count, not options.quick
         costs = np.min([one_round(*arguments) for _ in range(options.rounds)], axis=0)
@@ -182,7 +193,7 @@ def ratios(model: Path, options: argparse.Namespace, clock: str) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("pictures", type=Path)
-    parser.add_argument("models", type=Path, nargs="+")
+    parser.add_argument("models", nargs="+")
     parser.add_argument("--count", type=int, default=64, help="of calibration pictures")
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--cpu-time", action="store_true", help="for a busy computer")
@@ -195,8 +206,8 @@ def main() -> None:
     print(f"| Network | {' | '.join(goals)} |\n" + "|---" * (1 + len(goals)) + "|")
     print(f"| Goal | {' | '.join(goals.values())} |")
     for model in options.models:
-        found = ratios(model.resolve(), options, clock)
-        print(f"| {model.stem} | " + " | ".join(f"{r:.2f}" for r in found) + " |", flush=True)
+        found = ratios(model, options, clock)
+        print(f"| {Path(model).stem} |", *(f"{ratio:.2f} |" for ratio in found), flush=True)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ from engine.net.coding import Coding
 
 SQNR_LIMIT_DB = 200.0
 _LARGEST = np.float32(1e30)
-_FEW = 4096  # values, which are not worth a kernel
 
 
 class ErrorMeter:
@@ -51,11 +50,14 @@ def bounded(values: np.ndarray) -> np.ndarray:
 
 
 def sums_of_codes(reference: np.ndarray, codes: np.ndarray, coding: Coding) -> Sequence[float]:
-    """What `ErrorMeter.gather` takes, for two arrays of one shape."""
+    """What `ErrorMeter.gather` takes, for two arrays of one shape.
+
+    Even a few values go through the kernel, so that both modes add in one order.
+    """
     from engine.simulate.kernels.measuring import error_sums_now
     from engine.simulate.kernels.tables import NoKernel
 
-    if reference.dtype == np.float32 and codes.size >= _FEW:
+    if reference.dtype == np.float32:
         with suppress(NoKernel):
             return error_sums_now(reference, codes, coding).tolist()
     return _sums_of(reference, coding.decode(codes))

@@ -117,10 +117,7 @@ def test_every_error_is_that_of_whole_tensors_and_the_specification(branched, ta
     chip = ChipSimulator(compile_network(network, find_target(target).hardware))
     for other in (Comparison(branched, simulator), Comparison(branched, simulator, 3, chip)):
         list(other.add_each(samples))
-        for ours, theirs in zip(other.layers(), comparison.layers(), strict=True):
-            if ours.accumulated:
-                assert ours.accumulated.sqnr_db == pytest.approx(theirs.accumulated.sqnr_db)
-        assert other.outputs().keys() == comparison.outputs().keys()
+        assert (other.layers(), other.outputs()) == (comparison.layers(), comparison.outputs())
 
 
 def test_the_five_best_classes_have_their_labels():
