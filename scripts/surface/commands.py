@@ -21,8 +21,10 @@ def contexts(context: click.Context | None = None) -> Iterator[click.Context]:
 
 def promises() -> Iterator[str]:
     for context in contexts():
-        name, params = f"command {context.command_path}", context.command.get_params(context)
+        name, params = f"command {context.command_path}", context.command.params
         yield name
+        # Not from get_params: Click keeps the help option of a command's first context.
+        yield from (f"{name} {flag} gives help" for flag in context.help_option_names)
         for place, argument in enumerate(p for p in params if isinstance(p, click.Argument)):
             yield f"{name}: argument {place}{' repeats' * (argument.nargs < 0)}"
         for option in (p for p in params if isinstance(p, click.Option)):

@@ -196,7 +196,8 @@ def test_the_stub_command_replaces_no_file(tmp_path, capsys):
         assert "class Skip" in read_text(tmp_path / name)
 
 
-def test_the_example_needs_the_flag_and_equals_its_plain_twin(tmp_path, capsys):
+def test_the_example_needs_the_flag_and_equals_its_plain_twin(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # a compiled file's outputs go to ./build
     folder = shutil.copytree(EXAMPLES_FOLDER / "fashion_plugin", tmp_path / "example")
     status, printed = command(capsys, "run", folder)
     assert status == 1 and "--trust-plugins" in printed.err
