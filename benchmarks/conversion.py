@@ -31,10 +31,10 @@ from processes import peak_of
 from engine.analysis.comparison import Comparison
 from engine.config.job import Job
 from engine.config.settings import build_job
+from engine.graph.parallel import THREADS
 from engine.net.compiled_file import read_compiled
 from engine.pipeline import convert_job, load_model
 from engine.pipeline.feeding import calibration_samples, preprocessing_of
-from engine.pipeline.simulating import THREADS
 from engine.quantize.statistics_cache import FOLDER_VARIABLE
 from engine.simulate import kernels
 from engine.simulate.functional import Simulator

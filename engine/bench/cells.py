@@ -10,16 +10,11 @@ from engine.bench.row import Row
 from engine.config.job import Job, VendorFiles
 from engine.config.settings import checked
 from engine.errors import InputError
-from engine.pipeline.loading import target_of
+from engine.pipeline.loading import FOR_ANY_TARGET, target_of
 from engine.pipeline.opening import jobs_of
 from engine.pipeline.stored import runs_compiled_file
 from engine.project import Project
 from engine.targets.target import builtin_targets, find_target
-
-# What a job says of these is about its own chip, and may mean nothing to another.
-_FOR_OWN_TARGET = (
-    "toolchain", "scheme", "weight_bits", "alignment", "wide_inputs", "wide_outputs", "wide_weights"
-)  # fmt: skip
 
 
 class Cell(NamedTuple):
@@ -87,5 +82,5 @@ def _cell(job: Job | Row, target: str | None, precision: str | None, kept: Colle
             replace(row, status="skipped", reason=f"the target has no {precision}-bit mode")
         )
     if chip.name != own.name:
-        changes |= {k: Job.model_fields[k].default for k in _FOR_OWN_TARGET if k not in kept}
+        changes |= {key: value for key, value in FOR_ANY_TARGET.items() if key not in kept}
     return Cell(row, job.model_copy(update=changes | {"target": target or job.target}))

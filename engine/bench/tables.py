@@ -1,17 +1,13 @@
 """A sweep's rows as CSV, JSON and HTML."""
 
-import base64
 import csv
-import hashlib
 import io
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
-import jinja2
 import msgspec
 
-from engine.analysis.html.formats import FILTERS
+from engine.analysis.html.filling import filled
 from engine.bench.row import STEM, Row, Sweep
 from engine.evaluation import wording
 from engine.files import write_atomically
@@ -29,7 +25,8 @@ CSV_COLUMNS = (
 
 def write_tables(rows: Sequence[Row], folder: Path) -> None:
     write_atomically(folder / f"{STEM}.csv", _csv(rows))
-    write_atomically(folder / f"{STEM}.html", _html(rows))
+    page = filled("sweep.html", rows=rows, wording=wording, figures=figures)
+    write_atomically(folder / f"{STEM}.html", page)
     content = msgspec.json.encode(Sweep(rows=list(rows)))
     write_atomically(folder / f"{STEM}.json", msgspec.json.format(content))
 
@@ -58,29 +55,3 @@ def _flat(row: Row) -> dict[str, object]:
     for keys, values in pairs.items():
         cells.update(zip(keys, values or (None, None), strict=True))
     return cells
-
-
-def _html(rows: Sequence[Row]) -> bytes:
-    return _page().render(rows=rows).encode(errors="replace")
-
-
-@cache
-def _page() -> jinja2.Template:
-    """In the look of a run's report. Jinja escapes every value, so users' names stay text."""
-    folders = Path(__file__).parent, Path(__file__).parents[1] / "analysis" / "html" / "templates"
-    style, script = ((folders[1] / n).read_text("utf-8") for n in ("report.css", "sorting.js"))
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(folders),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= FILTERS
-    environment.filters["digest"] = _digest
-    values = {"style": style, "script": script, "wording": wording, "figures": figures}
-    return environment.get_template("table.html", globals=values)
-
-
-def _digest(text: str) -> str:
-    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -9,6 +9,7 @@ from engine.analysis.dumps.folder import find_dumps
 from engine.analysis.dumps.sites import Simulated
 from engine.config.job import Job
 from engine.events import log
+from engine.graph.parallel import THREADS
 from engine.net.compiled_file import Compiled, read_compiled
 from engine.pipeline.converting import compile_model
 from engine.pipeline.destinations import without_dumps
@@ -20,7 +21,6 @@ from engine.pipeline.feeding import (
     shapes_of,
 )
 from engine.pipeline.loading import load_model
-from engine.pipeline.simulating import THREADS
 from engine.pipeline.stored import open_stored, runs_compiled_file
 from engine.simulate.functional import Simulator
 

@@ -24,6 +24,12 @@ from engine.targets.marks import (
 )
 from engine.targets.target import Target
 
+# What a job says of these is about its own chip, and may mean nothing to another.
+_FOR_OWN_TARGET = (
+    "toolchain", "scheme", "weight_bits", "alignment", "wide_inputs", "wide_outputs", "wide_weights"
+)  # fmt: skip
+FOR_ANY_TARGET = {key: Job.model_fields[key].default for key in _FOR_OWN_TARGET}
+
 
 def load_model(job: Job, run_plugin: bool = True) -> Model:
     """Without `run_plugin`, the model can be drawn, but custom layers give no shapes."""

@@ -28,7 +28,7 @@ from engine.pipeline.feeding import (
     preprocessing_of,
 )
 from engine.pipeline.journal import journal
-from engine.pipeline.loading import load_model
+from engine.pipeline.loading import FOR_ANY_TARGET, load_model
 from engine.pipeline.stored import open_stored, runs_compiled_file
 from engine.profile.disassembly import disassemble
 from engine.profile.estimation import estimate, estimate_in_detail
@@ -82,9 +82,7 @@ def compare_targets(job: Job) -> list[TargetRow]:
 
 
 def _on_target(job: Job, target: Target) -> Job:
-    particular = ("precision", "toolchain", "scheme", "weight_bits", "alignment")
-    mixed = ("wide_inputs", "wide_outputs", "wide_weights")
-    usual = {key: Job.model_fields[key].default for key in (*particular, *mixed)}
+    usual = FOR_ANY_TARGET | {"precision": Job.model_fields["precision"].default}
     return without_dumps(job).model_copy(update=usual | {"target": target.name})
 
 
@@ -145,8 +143,9 @@ def _worst_sqnr(job: Job, model: Model, network: Network) -> float | None:
         return None
     few = job.model_copy(update={"sample_count": min(job.sample_count, SAMPLES_COMPARED)})
     simulator, meters = Simulator(network), {name: ErrorMeter() for name in model.outputs}
+    session = model.session(threads=1)  # the last bits depend on the number of threads
     for sample in evaluation_samples(few, model.inputs, preprocessing_of(job, model.inputs)):
-        reference, actual = model.run(sample.inputs), simulator.run(sample.inputs)
+        reference, actual = session.run(model.checked(sample.inputs)), simulator.run(sample.inputs)
         for name, meter in meters.items():
             meter.add(reference[name], actual[name])
     errors = [error for meter in meters.values() if (error := meter.result())]

@@ -19,6 +19,7 @@ from engine.config.job import Job
 from engine.errors import InputError
 from engine.events import collecting_warnings, counted, log, track
 from engine.graph.model import Model
+from engine.graph.parallel import THREADS
 from engine.graph.runtime import Arrays
 from engine.history import record_run
 from engine.net.compiled_file import Compiled
@@ -40,7 +41,7 @@ from engine.pipeline.feeding import (
 )
 from engine.pipeline.journal import journal
 from engine.pipeline.loading import load_model
-from engine.pipeline.simulating import THREADS, chip_for, pictures_folder, samples_for, simulate
+from engine.pipeline.simulating import chip_for, pictures_folder, samples_for, simulate
 from engine.pipeline.stored import open_stored, runs_compiled_file
 from engine.pipeline.traces import write_traces
 from engine.profile.estimation import estimate_in_detail

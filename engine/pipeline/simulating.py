@@ -1,7 +1,6 @@
 """Running a compiled network on samples, with no need of its source model."""
 
 import io
-import os
 import zipfile
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from engine.compiler import program_of
 from engine.config.job import Job
 from engine.events import log, track
 from engine.files import write_atomically
+from engine.graph.parallel import THREADS
 from engine.net.compiled_file import Compiled
 from engine.pipeline.answering import Answering, guesses
 from engine.pipeline.checking import check_model
@@ -33,8 +33,6 @@ from engine.simulate import kernels
 from engine.simulate.chip import ChipSimulator
 from engine.simulate.functional import Simulator
 from engine.vision import Samples
-
-THREADS = min(os.cpu_count() or 1, 8)
 
 
 def simulate_job(job: Job, folder: Path) -> Simulation:
