@@ -45,11 +45,18 @@ class TrustedPlugin:
             yield folder / self._place if self._place else None
 
 
+class Reference(NamedTuple):
+    """The float model."""
+
+    onnx: bytes
+    rounds: bool  # as `Model.rounds`
+
+
 @dataclass(frozen=True)
 class Subject:
     """At least one of `reference` and `quantized` is there."""
 
-    reference: bytes | None  # the float model in ONNX
+    reference: Reference | None
     quantized: Network | Program | None  # a Program runs in chip mode
     target: str | None
     inputs: dict[str, tuple[Shape, Any]]  # with their NumPy types
@@ -105,7 +112,8 @@ class Examiner:
     def _in_float(self, sample: Sample) -> list[Any]:
         if self._subject.reference is None:
             return []
-        self._float = self._float or FloatSession(self._subject.reference, threads=1)
+        content, rounds = self._subject.reference
+        self._float = self._float or FloatSession(content, threads=1, optimize=not rounds)
         inputs = checked_inputs(sample.inputs, self._subject.inputs)
         return self._answers(self._float.run(inputs), sample)
 

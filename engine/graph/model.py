@@ -64,6 +64,13 @@ class Model:
         return {name_of(value): shape_of(value) for value in self.graph.inputs}
 
     @property
+    def typed_inputs(self) -> dict[str, tuple[Shape, np.dtype]]:
+        return {
+            name_of(value): (shape_of(value), (value.dtype or ir.DataType.FLOAT).numpy())
+            for value in self.graph.inputs
+        }
+
+    @property
     def outputs(self) -> dict[str, Shape]:
         """Shapes by name, in the source's order and layout. A size that the data decides is -1."""
         return {
@@ -81,11 +88,7 @@ class Model:
         return self._session.run(self.checked(inputs))
 
     def checked(self, inputs: Mapping[str, np.ndarray]) -> Arrays:
-        expected = {
-            name_of(value): (shape_of(value), (value.dtype or ir.DataType.FLOAT).numpy())
-            for value in self.graph.inputs
-        }
-        return checked_inputs(inputs, expected)
+        return checked_inputs(inputs, self.typed_inputs)
 
     def copy(self) -> "Model":
         """A model whose graph can be rewritten. The weights' memory is shared."""
@@ -124,6 +127,10 @@ class Model:
 
     def session(self, tensors: Iterable[str] = (), threads: int = 0) -> FloatSession:
         """A float session that gives these inner tensors too. 0 threads means all."""
+        return FloatSession(self.serialized(tensors), threads, not self.rounds, self.path)
+
+    def serialized(self, tensors: Iterable[str] = ()) -> bytes:
+        """As ONNX, with these inner tensors as further outputs."""
         self.require_runnable()
         weights = (value.const_value for value in self.graph.initializers.values())
         if sum(tensor.nbytes for tensor in weights if tensor is not None) > MAX_FILE_BYTES:
@@ -133,9 +140,7 @@ class Model:
         listed = {output.name for output in proto.graph.output}
         extra = [name for name in dict.fromkeys(tensors) if name not in listed]
         proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in extra)
-        content = proto.SerializeToString()
-        del proto  # one copy of the weights less while ONNX Runtime makes its own
-        return FloatSession(content, threads, optimize=not self.rounds, file=self.path)
+        return bytes(proto.SerializeToString())
 
     def _layers_in(self, domain: str) -> str:
         """Such as "Warp ('left', 'right'), Swirl ('last')"."""

@@ -3,7 +3,6 @@
 import sys
 
 import numpy as np
-import onnx_ir as ir
 from msgspec.structs import replace
 
 from engine.cluster import InProcess, Workers
@@ -13,10 +12,9 @@ from engine.errors import InputError
 from engine.evaluation.float_answers import FloatAnswers
 from engine.evaluation.result import Evaluation
 from engine.evaluation.running import run_evaluation
-from engine.evaluation.subject import Subject, TrustedPlugin
+from engine.evaluation.subject import Reference, Subject, TrustedPlugin
 from engine.events import collecting_warnings
 from engine.graph.model import Model
-from engine.graph.values import name_of, shape_of
 from engine.net.compiled_file import Compiled
 from engine.net.network import Network
 from engine.net.program import Program
@@ -80,12 +78,7 @@ def subject_of(job: Job, model: Model | None, compiled: Compiled | None) -> Subj
     labels = () if job.labels is None else tuple(read_labels(job.labels))
     reference, inputs = None, {}
     if model is not None:
-        model.require_runnable()
-        reference = ir.to_proto(model.onnx_model).SerializeToString()
-        inputs = {
-            name_of(value): (shape_of(value), (value.dtype or ir.DataType.FLOAT).numpy())
-            for value in model.graph.inputs
-        }
+        reference, inputs = Reference(model.serialized(), model.rounds), model.typed_inputs
     if compiled is None:
         assert model is not None
         steps = preprocessing_of(job, model.inputs)
