@@ -11,6 +11,7 @@ import onnx
 import onnx_ir as ir
 
 from engine.errors import InputError
+from engine.events import counted
 from engine.graph.values import Shape, attribute, constant_input, has_static_shape, shape_of
 
 _GATES = {"LSTM": 4, "GRU": 3, "RNN": 1}
@@ -22,9 +23,9 @@ def require_declared_attributes(node: ir.Node, opset: int) -> None:
         return
     declared = onnx.defs.get_schema(node.op_type, opset).attributes
     for name, found in node.attributes.items():
-        needed = (
-            ir.AttributeType(cast(int, declared[name].type)) if name in declared else found.type
-        )
+        if name not in declared:
+            continue
+        needed = ir.AttributeType(cast(int, declared[name].type))
         if found.type != needed:
             raise InputError(f"its attribute '{name}' must be {needed.name}, not {found.type.name}")
 
@@ -125,6 +126,14 @@ def _single_numbers(node: ir.Node, first: int, last: int) -> None:
             raise InputError(f"its input {index} must be one number, not of shape {list(shape)}")
 
 
+def _coding(node: ir.Node) -> None:
+    scales, zero_points = (math.prod(_operand(node, index) or ()) for index in (1, 2))
+    if zero_points not in (1, scales):
+        raise InputError(
+            f"it has {counted(zero_points, 'zero point')} for {counted(scales, 'scale')}"
+        )
+
+
 def _recurrent(node: ir.Node) -> None:
     *steps_and_batch, features = shape_of(node.inputs[0])
     ways = 2 if attribute(node, "direction") == "bidirectional" else 1
@@ -143,6 +152,7 @@ _CHECKS: dict[str, Callable[[ir.Node], None]] = {
     **dict.fromkeys(("AveragePool", "LpPool", "MaxPool"), _window),
     **dict.fromkeys(("BatchNormalization", "InstanceNormalization"), _channel_norm),
     **dict.fromkeys(("DepthToSpace", "SpaceToDepth"), _blocks),
+    **dict.fromkeys(("DequantizeLinear", "QuantizeLinear"), _coding),
     **dict.fromkeys(_GATES, _recurrent),
     "Clip": lambda node: _single_numbers(node, 1, 2),
     "Gather": _gather,

@@ -14,6 +14,8 @@ WEIGHTS = {
     "dense": random_array(144, 2),
     "gates": random_array(1, 8, 2),
     "size": np.int64([1, 100]),
+    "step": np.float32(0.1),
+    "zeros": np.zeros(4, np.int8),
     "rows": np.int64([6, 4, 6]),
 }
 
@@ -34,6 +36,7 @@ WEIGHTS = {
         ("y = Transpose<perm=[1,0]>(x)", "no order"),
         ("y = MaxPool<kernel_shape=2.0>(x)", "must be INTS, not FLOAT"),
         ("y = Clip(x, three)", "one number"),
+        ("y = QuantizeLinear(x, step, zeros)", "4 zero points for 1 scale"),
         ("y = SpaceToDepth<blocksize=4>(x)", "blocks of 4"),
         ("s = Reshape(x, rows) y = LSTM<hidden_size=2>(s, gates, gates)", r"\[1, 8, 6\]"),
     ],
