@@ -13,28 +13,33 @@ from engine.files import read_text
 MAX_MESSAGE_BYTES = 16 * 2**20
 
 
-def text_message_class(messages: Mapping[str, str], enums: Mapping[str, str]) -> Any:
-    """The class of the first message. Fields are "name type", and * marks a repeated one."""
+def message_classes(messages: Mapping[str, str], enums: Mapping[str, str] = {}) -> list[Any]:
+    """A class for each message. Fields are "name type", and * marks a repeated one.
+
+    A field of a binary format starts with its number. Any other is numbered by its place.
+    """
     kinds = descriptor_pb2.FieldDescriptorProto
-    file = descriptor_pb2.FileDescriptorProto(name="text.proto")
+    file = descriptor_pb2.FileDescriptorProto(name="messages.proto")
     for name, values in enums.items():
         enum = file.enum_type.add(name=name)
         for number, value in enumerate(values.split()):
             enum.value.add(name=value, number=number)
     for message_name, fields in messages.items():
         message = file.message_type.add(name=message_name)
-        for number, (name, stated) in enumerate(map(str.split, fields.split(",")), 1):
+        for place, (*given, name, stated) in enumerate(map(str.split, fields.split(",")), 1):
             kind = stated.removesuffix("*")
             label = kinds.LABEL_OPTIONAL if kind == stated else kinds.LABEL_REPEATED
+            number = int(given[0]) if given else place
             field = message.field.add(name=name, number=number, label=label)
             if kind in messages or kind in enums:
                 field.type = kinds.TYPE_ENUM if kind in enums else kinds.TYPE_MESSAGE
                 field.type_name = f".{kind}"
             else:
                 field.type = getattr(kinds, f"TYPE_{kind.upper()}")
+                field.options.packed = stated in ("int64*", "float*", "double*")
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName(next(iter(messages))))
+    return [message_factory.GetMessageClass(pool.FindMessageTypeByName(name)) for name in messages]
 
 
 def read_text_message(path: Path, message_class: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from engine.config.messages import read_text_message, text_message_class
+from engine.config.messages import message_classes, read_text_message
 from engine.config.task import Task
 from engine.errors import InputError
 
@@ -44,7 +44,7 @@ _ENUMS = {
 
 @cache
 def message_class() -> Any:
-    return text_message_class(_MESSAGES, _ENUMS)
+    return message_classes(_MESSAGES, _ENUMS)[0]
 
 
 def read_meta_architecture(path: Path) -> dict[str, Any]:

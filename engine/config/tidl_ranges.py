@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from engine.config.messages import read_text_message, text_message_class
+from engine.config.messages import message_classes, read_text_message
 from engine.errors import InputError
 
 _MESSAGES = {
@@ -21,7 +21,7 @@ _INNER_SIDE = "_netFormat"  # of the layer that converts an input or an output
 
 @cache
 def message_class() -> Any:
-    return text_message_class(_MESSAGES, _ENUMS)
+    return message_classes(_MESSAGES, _ENUMS)[0]
 
 
 def read_ranges(path: Path) -> tuple[str, ...]:

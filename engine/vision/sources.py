@@ -18,7 +18,7 @@ from engine.graph.values import Shape
 from engine.net.preprocessing import Preprocessing
 from engine.vision.arrays import Array, open_npy, open_npz, open_raw
 from engine.vision.lists import sample_files
-from engine.vision.pictures import TOO_LARGE, is_too_large, read_picture
+from engine.vision.pictures import MAX_PICTURE_BYTES, TOO_LARGE, is_too_large, read_picture
 from engine.vision.placement import Placement
 from engine.vision.preprocess import (
     in_words,
@@ -254,7 +254,7 @@ class Source:
         number, place = self._locate(index)
         path = self._files[number].path
         if _container(path, self.input) == "picture":
-            return read_bytes(path)
+            return read_bytes(path, MAX_PICTURE_BYTES)
         stored = self._stored(number, place)
         values = np.asarray(stored)
         return f"{type(stored).__name__} {values.dtype} {values.shape}".encode() + values.tobytes()

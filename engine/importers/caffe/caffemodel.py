@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
+from engine.config.messages import message_classes
 from engine.errors import InputError
 from engine.files import read_bytes
 from engine.graph.blame import blamed_on
 from engine.graph.limits import MAX_LAYERS, require_layer_count
 
-# Number, name and type of each field; * marks a repeated one.
 _FIELDS = {
     "BlobShape": "1 dim int64*",
     "BlobProto": "1 num int32, 2 channels int32, 3 height int32, 4 width int32, 5 data float*, "
@@ -26,28 +25,7 @@ _FIELDS = {
 _RAW_TYPES = {0: "<f8", 1: "<f4", 2: "<f2"}
 _MOST_BLOBS = 3 * MAX_LAYERS
 
-
-def _message_classes() -> list[Any]:
-    kinds = descriptor_pb2.FieldDescriptorProto
-    file = descriptor_pb2.FileDescriptorProto(name="caffe.proto", package="caffe")
-    for message_name, fields in _FIELDS.items():
-        message = file.message_type.add(name=message_name)
-        for number, name, stated in map(str.split, fields.split(",")):
-            kind = stated.removesuffix("*")
-            label = kinds.LABEL_OPTIONAL if kind == stated else kinds.LABEL_REPEATED
-            field = message.field.add(name=name, number=int(number), label=label)
-            if kind in _FIELDS:
-                field.type, field.type_name = kinds.TYPE_MESSAGE, f".caffe.{kind}"
-            else:
-                field.type = getattr(kinds, f"TYPE_{kind.upper()}")
-                field.options.packed = stated in ("int64*", "float*", "double*")
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(file)
-    descriptors = (pool.FindMessageTypeByName(f"caffe.{name}") for name in _FIELDS)
-    return [message_factory.GetMessageClass(descriptor) for descriptor in descriptors]
-
-
-BlobShape, BlobProto, LayerParameter, V1LayerParameter, NetParameter = _message_classes()
+BlobShape, BlobProto, LayerParameter, V1LayerParameter, NetParameter = message_classes(_FIELDS)
 
 
 def read_caffemodel(path: Path) -> list[tuple[str, list[np.ndarray]]]:

@@ -4,9 +4,9 @@ import pytest
 
 from engine.config.fields import JOB_FIELDS, format_value, parse_value
 from engine.config.job import Job
-from engine.config.reference import PAGES, with_current_tables
 from engine.config.setting import GROUPS
 from engine.errors import InputError
+from scripts.key_tables import DOCS, PAGES, with_current_tables
 
 
 def test_the_table_covers_the_job_in_group_order():
@@ -21,7 +21,7 @@ def test_the_table_covers_the_job_in_group_order():
 
 @pytest.mark.parametrize("name", PAGES)
 def test_the_manual_has_the_current_tables(name):
-    page = (Path(__file__).parents[3] / "docs" / name).read_text(encoding="utf-8")
+    page = (DOCS / name).read_text(encoding="utf-8")
     assert with_current_tables(page) == page
     stale = page.replace("| required |", "| |")
     assert stale != page == with_current_tables(stale)

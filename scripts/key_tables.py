@@ -1,13 +1,13 @@
-"""Writes the tables of keys into the manual: python -m engine.config.reference docs"""
+"""Writes the tables of keys into the manual: python -m scripts.key_tables"""
 
 import re
-import sys
 from pathlib import Path
 
 from engine.config.fields import CONFIG_FIELDS, JOB_FIELDS, FieldSpec, format_value
 from engine.config.vendor import DIALECTS, Key
 from engine.files import read_text, write_atomically
 
+DOCS = Path(__file__).parents[1] / "docs"
 PAGES = ("projects.md", "nnie-config.md", "tidl-config.md")
 _TABLES = {"job": (*JOB_FIELDS, *CONFIG_FIELDS)} | {n: d.fields for n, d in DIALECTS.items()}
 
@@ -30,5 +30,5 @@ def with_current_tables(page: str) -> str:
 
 
 if __name__ == "__main__":
-    for path in (Path(sys.argv[1], name) for name in PAGES):
+    for path in (DOCS / name for name in PAGES):
         write_atomically(path, with_current_tables(read_text(path)).encode())
