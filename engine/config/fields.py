@@ -155,13 +155,8 @@ def field_spec(key: str) -> FieldSpec:
     return _SPECS[name]
 
 
-def parse_value(key: str, text: str) -> Any:
-    """The checked value of a setting typed in a form or after --set. Empty text gives None."""
-    return check_value(key, text)
-
-
 def check_value(key: str, value: Any) -> Any:
-    """The value as the Job holds it, from text or from data. None stands for "not set"."""
+    """The value as the Job holds it, from text or from data. Empty text gives None: "not set"."""
     spec = field_spec(key)
     if isinstance(value, str):
         value = value.strip() or None
@@ -229,7 +224,7 @@ def typed_number(value: Any) -> Any:
 
 
 def format_value(key: str, value: Any) -> str:
-    """Text that `parse_value` reads back as the same value."""
+    """Text that `check_value` reads back as the same value."""
     if value is None:
         return ""
     if isinstance(value, list | tuple):

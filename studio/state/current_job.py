@@ -11,9 +11,9 @@ from engine.config.fields import (
     CONFIG_FIELDS,
     JOB_FIELDS,
     FieldSpec,
+    check_value,
     field_spec,
     format_value,
-    parse_value,
 )
 from engine.config.job import Job
 from engine.errors import InputError
@@ -93,7 +93,7 @@ class CurrentJob(QObject):
 
     def set_text(self, key: str, text: str) -> None:
         try:
-            self.set_value(key, parse_value(key, text))
+            self.set_value(key, check_value(key, text))
         except InputError as error:
             self.edits.refused[key] = text, error.message
             self.edits.commit(translated(field_spec(key).title), key)
@@ -119,7 +119,7 @@ class CurrentJob(QObject):
         if key in self.edits.refused:
             return self.edits.refused[key][1]
         try:
-            parse_value(key, self.text(key))
+            check_value(key, self.text(key))
         except InputError as error:
             return error.message
         return path_problem(field_spec(key), self.folder, self.text(key))

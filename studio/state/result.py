@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from engine.analysis.report import Report
-from engine.config.fields import parse_value
+from engine.config.fields import check_value
 from engine.config.job import Job
 from engine.config.settings import anchored, build_job
 from engine.errors import InputError
@@ -74,6 +74,6 @@ def _job_as_run(record: RunRecord, job: Job) -> Job:
     if not staleness(replace(record, files=()), job):
         return job
     home = home_of(job)
-    values = {k: anchored(k, parse_value(k, text), home) for k, text in record.settings.items()}
+    values = {k: anchored(k, check_value(k, text), home) for k, text in record.settings.items()}
     unrecorded = {key: getattr(job, key) for key in ("name", "output", "log_level", "vendor")}
     return build_job(values, home).model_copy(update=unrecorded)

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QDialog, QPushButton, QStackedWidget, QWidget
 
-from engine.config.fields import format_value, parse_value, split_key
+from engine.config.fields import check_value, format_value, split_key
 from engine.config.presets import PRESETS, Preset
 from engine.errors import InputError
 from engine.project import Project
@@ -194,7 +194,7 @@ class NewProjectDialog(QDialog):
         if not draft.is_valid(PICTURE_KEYS) or draft.text("mean_image").strip():
             return False
         return all(
-            (parse_value(key, draft.text(key)) or draft.specs[key].default) == value
+            (check_value(key, draft.text(key)) or draft.specs[key].default) == value
             for key, value in preset.settings.items()
         )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication
 
-from engine.config.fields import CONFIG, PATH_KINDS, FieldSpec, field_spec, parse_value, split_key
+from engine.config.fields import CONFIG, PATH_KINDS, FieldSpec, check_value, field_spec, split_key
 from engine.config.settings import model_settings
 from engine.config.vendor import is_config
 from engine.errors import InputError
@@ -118,7 +118,7 @@ class Draft:
             return None  # the folder is made if need be
         try:
             if key != FOLDER:
-                parse_value(key, self.text(key))
+                check_value(key, self.text(key))
         except InputError as error:
             return error.message
         return path_problem(self.spec(key), self.folder, self.text(key))

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.config.fields import JOB_FIELDS, format_value, parse_value
+from engine.config.fields import JOB_FIELDS, check_value, format_value
 from engine.config.job import Job
 from engine.config.setting import GROUPS
 from engine.errors import InputError
@@ -44,8 +44,8 @@ def test_the_manual_has_the_current_tables(name):
     ],
 )
 def test_typed_values_parse_and_format_back(key, text, value):
-    assert parse_value(key, text) == value
-    assert parse_value(key, format_value(key, value)) == value
+    assert check_value(key, text) == value
+    assert check_value(key, format_value(key, value)) == value
 
 
 def test_a_scale_is_shown_as_people_write_it():
@@ -71,4 +71,4 @@ def test_a_scale_is_shown_as_people_write_it():
 )
 def test_bad_values_are_explained(key, text, message):
     with pytest.raises(InputError, match=message):
-        parse_value(key, text)
+        check_value(key, text)
