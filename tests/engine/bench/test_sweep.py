@@ -157,7 +157,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_table_of_a_local_run(tmp_p
         victim, _ = (dask("worker", address, *own) for _ in range(2))
 
         cleanup.enter_context(trusting_all())
-        with open_workers(2) as workers:
+        with open_workers(1) as workers:
             expected = sweep(plan, tmp_path / "local", workers)
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
