@@ -16,6 +16,7 @@ from engine.net.layers import as_image
 from engine.net.nvdla.windows import RECIPROCAL_BITS, Pdp
 
 _DILATED_AVERAGE_OPSET = 19
+_LARGEST_BIAS = 2**31 - 1
 _SMALLEST_SCALE = 1e-37
 _SAME_SCALE = 1e-7
 _TIE_BREAK = 1 + 2.0**-21  # a plain shift leaves results halfway, which must not round to even
@@ -81,9 +82,10 @@ def _scales_and_bias(
         scales = scales * _TIE_BREAK
     scales = np.maximum(scales, _SMALLEST_SCALE)
     bias = layer.bias + np.rint(ending.offset / np.where(ending.gain, ending.gain, 1))
-    if np.abs(bias).max() >= 2**31:
-        return scales, net.constant(bias * scales * source.scale)
-    return scales, net.decoded_constant(bias.astype(np.int32), scales * source.scale)
+    # A bias past 32 bits gets coarser steps. Left in float, ONNX Runtime would make it overflow.
+    coarseness = np.maximum(np.ceil(np.abs(bias) / _LARGEST_BIAS), 1)
+    codes = np.rint(bias / coarseness).astype(np.int32)
+    return scales, net.decoded_constant(codes, scales * source.scale * coarseness)
 
 
 def pool(net: Assembly, layer: layers.Pool) -> None:

@@ -63,6 +63,17 @@ def test_16_bits(target, tmp_path):
     assert checked(net, inputs, tmp_path / "qdq.onnx").opset_import[0].version == 21
 
 
+@pytest.mark.parametrize("target", ["int8", "am68a"])
+def test_a_16_bit_layer_whose_bias_passes_32_bits(target, tmp_path):
+    weights = {"w": random_array(2, 3, 1, 1) / 1000, "b": np.float32([4, -3])}
+    graph = "(float[1,3,4,5] x) => (y) { y = Conv(x, w, b) }"
+    model = engine.load(write_onnx(tmp_path / "net.onnx", graph, weights=weights))
+    net, inputs = converted(model, target, precision="16")
+    _, convolution, _ = net._compiled.network.layers()
+    assert np.abs(convolution.bias).max() > 2**31
+    checked(net, inputs, tmp_path / "qdq.onnx")
+
+
 def test_it_opens_again_with_its_scales_and_needs_no_samples(tmp_path):
     net, inputs = converted(small_model(tmp_path, BODIES["residual"]))
     assert checked(net, inputs, tmp_path / "qdq.onnx").opset_import[0].version == 13
