@@ -22,12 +22,12 @@ from tests.differential.checks import Mismatch, check_import, check_on_target, s
 PROGRESS_EVERY = 100
 
 
-def check_seed(folder, seed, targets, counts):
+def check_seed(folder, seed, targets, counts, effort=None):
     with stage("import"):
         subject = subject_of(folder, seed)
     check_import(subject)
     for name in target_names(seed, targets):
-        setting = setting_of(subject.model, seed, name)
+        setting = setting_of(subject.model, seed, name, effort)
         recipe = setting.recipe
         traits = {
             name: True,
@@ -39,7 +39,7 @@ def check_seed(folder, seed, targets, counts):
         }
         counts.update(trait for trait, holds in traits.items() if holds)
         try:
-            check_on_target(subject, setting, folder)
+            check_on_target(subject, setting, folder, counts)
         except Mismatch as mismatch:
             mismatch.add_note(f"{name} {setting.target.toolchain or ''} ({recipe.in_words()})")
             raise
@@ -50,6 +50,7 @@ def main():
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--targets", type=int, default=1, help="how many for each network")
+    parser.add_argument("--effort", choices=["fast", "best"], help="in place of the seed's own")
     options = parser.parse_args()
     faulthandler.enable()
     os.environ[FOLDER_VARIABLE] = "off"
@@ -58,7 +59,7 @@ def main():
         for done, seed in enumerate(range(options.seed, options.seed + options.count), 1):
             counts[format_of(seed)] += 1
             try:
-                check_seed(Path(folder), seed, options.targets, counts)
+                check_seed(Path(folder), seed, options.targets, counts, options.effort)
             except Mismatch as mismatch:
                 failed.append(seed)
                 print(f"Seed {seed}:", *getattr(mismatch, "__notes__", ()), mismatch, flush=True)

@@ -1,5 +1,6 @@
 """What a seed stands for: a network with its oracle's outputs, a target and the settings."""
 
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -82,7 +83,7 @@ def target_names(seed, count):
 _target = cache(find_target)
 
 
-def setting_of(model, seed, name):
+def setting_of(model, seed, name, effort=None):
     rng = np.random.default_rng([seed, 2, *name.encode()])
 
     def pick(*choices):
@@ -105,4 +106,5 @@ def setting_of(model, seed, name):
         chooses_widths=widths == "auto",
     )
     hardware = tiny_hardware(int(rng.integers(1000))) if rng.random() < 0.35 else target.hardware
+    recipe = replace(recipe, effort=effort or recipe.effort)
     return Setting(target, recipe, hardware, pick(1, 1, 1, 2), pick(True, False))

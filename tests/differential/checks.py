@@ -43,7 +43,8 @@ def check_import(subject):
         _assert_close(actual, subject.expected)
 
 
-def check_on_target(subject, setting, folder):
+def check_on_target(subject, setting, folder, counts):
+    """`counts` learns what was compared, and which checks did not apply."""
     model, samples, sample = subject.model, subject.samples, subject.samples[0]
     target, recipe, hardware = setting.target, setting.recipe, setting.hardware
     with stage("checker"):
@@ -52,10 +53,15 @@ def check_on_target(subject, setting, folder):
     with stage("rewrites against float"):
         drafted = draft(model, target, recipe, hardware)
         _assert_close(drafted.simplified.session(threads=1).run(sample), subject.expected)
+        counts["rewritten to fit"] += any(
+            "~fit" in str(node.name) for node in drafted.simplified.graph
+        )
     with stage("checker against placement"):
         if hardware == target.hardware and not recipe.wide_inputs:
             on_cpu = (layer for layer in drafted.plan.layers() if isinstance(layer, CpuLayer))
             assert {name for layer in on_cpu for name in layer.sources} == set(verdicts.cpu_reasons)
+        else:
+            counts["placement not checked"] += 1
     with stage("planned layers against float"):
         _assert_close(_in_float(drafted.plan, sample), subject.expected)
     with stage("conversion"):
@@ -65,7 +71,9 @@ def check_on_target(subject, setting, folder):
     with stage("kernels against the specification"):
         functional = Simulator(network)
         codes = functional.trace(sample)
-        _assert_specified(network, codes)
+        compared = _assert_specified(network, codes)
+        counts["NPU layers compared"] += compared
+        counts["wholly on the CPU"] += not compared
         outputs = {tensor.name: codes[tensor] for tensor in network.outputs}
         np.testing.assert_equal(functional.run(sample, setting.threads), outputs)
     with stage("chip against functional"):
@@ -83,6 +91,8 @@ def check_on_target(subject, setting, folder):
         clips_by_design = recipe.calibrator == "kl"
         if not clips_by_design and _counted_pads(network) <= _counted_pads(drafted.plan):
             _assert_not_grossly_off(subject, drafted.plan, functional, outputs, setting)
+        else:
+            counts["accuracy not checked"] += 1
 
 
 def _assert_close(actual, expected):
@@ -93,10 +103,12 @@ def _assert_close(actual, expected):
 
 
 def _assert_specified(network, codes):
-    for segment in network.segments:
-        for layer in () if isinstance(segment, CpuSegment) else segment.layers:
-            wanted = specification.compute(layer, [codes[tensor] for tensor in layer.inputs])
-            assert np.array_equal(codes[layer.output], wanted), f"{layer.kind} {layer.output.name}"
+    """Gives the number of layers."""
+    on_npu = [layer for layer in network.layers() if not isinstance(layer, CpuLayer)]
+    for layer in on_npu:
+        wanted = specification.compute(layer, [codes[tensor] for tensor in layer.inputs])
+        assert np.array_equal(codes[layer.output], wanted), f"{layer.kind} {layer.output.name}"
+    return len(on_npu)
 
 
 def _in_float(plan, sample, disturbed=lambda values, kind=None: values):
