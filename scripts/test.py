@@ -33,7 +33,10 @@ def main(arguments: list[str]) -> int:
     environment.set_up(environment.TEST_LOCK)
     sys.stdout.flush()
     pytest = [*prefix, str(environment.program("python")), "-m", "pytest", *PARALLEL, *arguments]
-    return subprocess.run(pytest, cwd=environment.ROOT, env=os.environ | settings).returncode
+    variables = os.environ | settings
+    # Tests start many processes, and without bytecode each spends seconds compiling its imports.
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
+    return subprocess.run(pytest, cwd=environment.ROOT, env=variables).returncode
 
 
 if __name__ == "__main__":

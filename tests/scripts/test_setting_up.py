@@ -99,6 +99,12 @@ def test_tests_run_under_xvfb_with_their_arguments_and_status(machine):
     assert machine.env["QT_QPA_PLATFORM"] == "xcb"
 
 
+def test_tests_may_write_bytecode(machine, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    assert main("test.py", []) == 0
+    assert "PYTHONDONTWRITEBYTECODE" not in machine.env
+
+
 def test_without_xvfb_tests_run_offscreen_and_say_so(machine, capsys):
     machine.lacks.add("xvfb-run")
     assert main("test.py", []) == 0
