@@ -1,6 +1,7 @@
 """The `npu-studio` command."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,6 +12,12 @@ from engine.errors import InputError
 
 OpenWindow = Callable[[Path | None], int]
 INTERRUPTED = 130  # as shells report Ctrl+C
+_FIRST_STEPS = """A SOURCE is a project folder, an NNIE or TIDL config, or a model file. To try one:
+
+\b
+  npu-studio new . --example fashion_caffe
+  npu-studio run fashion_caffe --target tda4vm
+"""
 
 
 def _commands() -> list[click.Command]:
@@ -79,6 +86,7 @@ def _open(context: click.Context, project: Path) -> None:
 
 @click.group(
     cls=_Program,
+    epilog=_FIRST_STEPS,
     invoke_without_command=True,
     subcommand_metavar="[PROJECT | COMMAND ...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -96,7 +104,7 @@ def main(open_window: OpenWindow, arguments: Sequence[str] | None = None) -> Non
     try:
         program.main(arguments, "npu-studio", obj=open_window)
     except InputError as error:
-        _fail(str(error))
+        _fail(f"{error}{_how_to_set(error.message)}")
     except MemoryError:
         _fail("this computer has too little free memory for the job")
     except OSError as error:
@@ -104,6 +112,14 @@ def main(open_window: OpenWindow, arguments: Sequence[str] | None = None) -> Non
         if error.filename is None:
             raise
         _fail(f"{error.filename}: {error.strerror}")
+
+
+def _how_to_set(message: str) -> str:
+    """The engine's advice names a setting, whichever front end shows it."""
+    from engine.config.fields import SETTING_KEYS
+
+    keys = [word for word in re.findall(r"(?:: |or )set (\w+)", message) if word in SETTING_KEYS]
+    return f"\nOn the command line, that is --set {keys[0]}=VALUE" if keys else ""
 
 
 def _fail(message: str) -> None:

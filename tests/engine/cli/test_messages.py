@@ -29,6 +29,11 @@ def test_like_problems_share_a_line_and_json_keeps_each(npu_studio, curves):
     assert len(json.loads(npu_studio("check", *curves, "--json").out)["problems"]) == 6
 
 
+def test_advice_to_set_something_gives_the_option(npu_studio, curves):
+    assert npu_studio("convert", *curves).err.endswith("--set calibration=VALUE\n")
+    assert "--set" not in npu_studio("convert", "absent.onnx").err
+
+
 def test_the_log_tells_of_each_list_once(npu_studio, example):
     log = npu_studio("run", example("fashion_nnie"), "--log-level", 1).err
     lines = [line for line in log.splitlines() if line.startswith("Paths in")]
