@@ -181,4 +181,4 @@ def test_reading_the_history_loads_nothing_heavy(project):
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code, project], text=True).split()
-    assert not {"onnx", "onnx_ir", "onnxruntime", "numba", "jinja2"} & set(loaded)
+    assert not {"onnx", "onnx_ir", "onnxruntime", "llvmlite", "jinja2"} & set(loaded)
