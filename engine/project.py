@@ -15,6 +15,7 @@ from engine.config.fields import (
     check_value,
     did_you_mean,
     field_spec,
+    one_of,
     split_key,
 )
 from engine.config.job import Job
@@ -33,11 +34,13 @@ from engine.config.toml_reading import check_version
 from engine.config.vendor import Dialect, VendorConfig, is_config, is_config_list, listed_configs
 from engine.errors import InputError
 from engine.files import Text
+from engine.importers import MODEL_SUFFIXES
 from engine.paths import relative
 
 PROJECT_FILE = "project.toml"
 VERSION = 1
 MAX_JOBS = 1000
+_FILES_SHOWN = 5
 _TOP_KEYS = ("version", "title", "description", "job")
 
 
@@ -55,7 +58,7 @@ class Project:
         path = Path(os.path.realpath(folder_or_toml))  # Path.resolve raises on a loop of links
         if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises where access is denied)
             if not os.path.lexists(path / PROJECT_FILE):
-                raise InputError(f"this folder is not a project: it has no {PROJECT_FILE}", path)
+                raise _not_a_project(path)
             path /= PROJECT_FILE
         return cls(TomlFile.read(path))
 
@@ -263,6 +266,14 @@ def open_job(
 
 def is_project(source: Path) -> bool:
     return os.path.isdir(source) or source.suffix.lower() == ".toml"  # noqa: PTH112
+
+
+def _not_a_project(folder: Path) -> InputError:
+    message = f"this folder is not a project: it has no {PROJECT_FILE}"
+    files = [file for file in folder.glob("*") if file.suffix.lower() in (".cfg", *MODEL_SUFFIXES)]
+    if names := sorted(file.name for file in files)[:_FILES_SHOWN]:
+        message += f". A config or model opens by itself, such as {one_of(names)}"
+    return InputError(message, folder)
 
 
 def _listed_jobs(

@@ -175,7 +175,8 @@ def test_a_bare_model_takes_weights_only_without_doubt(tmp_path, monkeypatch):
     assert open_job(Path("net.prototxt")).weights == tmp_path / "net.caffemodel"
     with pytest.raises(InputError, match="no such file"):
         open_job(Path("gone.onnx"))
-    with pytest.raises(InputError, match="not a project"):
+    Path("board.CFG").touch()
+    with pytest.raises(InputError, match=r"not a project.* such as board\.CFG or net\.prototxt$"):
         open_job(tmp_path)
 
 
