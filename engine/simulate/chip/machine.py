@@ -3,11 +3,12 @@
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from engine.compiler.storage import CAN_OVERWRITE
 from engine.graph.runtime import Arrays
@@ -18,7 +19,7 @@ from engine.net.layers import Tensor
 from engine.net.network import CpuLayer, CpuSegment
 from engine.net.packing import expand, zero_code
 from engine.simulate import kernels
-from engine.simulate.chip import tiles
+from engine.simulate.chip import shortcuts, tiles
 from engine.simulate.chip.memory import ChipFault, Ledger, Memories
 from engine.simulate.functional import fed, real_outputs
 from engine.simulate.kernels.placing import Buffers
@@ -28,10 +29,10 @@ from engine.simulate.kernels.tape import Action, joined
 from engine.simulate.steps import Part, Step, cpu_part, cpu_step, npu_part
 
 
-def _widest_windows(program: isa.Program) -> dict[int, int]:
+def _widest_windows(instructions: Iterable[isa.AnyInstruction]) -> dict[int, int]:
     """By layer: the most channels that no window starts within, or 0 if all start at the first."""
     widths: dict[int, int] = defaultdict(int)
-    for instruction in program.instructions:
+    for instruction in instructions:
         if isinstance(instruction, isa.Compute):
             widths[instruction.layer] = math.gcd(widths[instruction.layer], instruction.channel)
     return widths
@@ -77,7 +78,8 @@ class ChipSimulator:
         self._traced_step = cache(self._trace_segment)
         self._lock = threading.Lock()
         self._spare = Buffers()
-        self._widest = _widest_windows(program)
+        self._widened = shortcuts.with_wider_tiles(program.instructions)
+        self._widest = _widest_windows(self._widened.values())
         self._parts: list[Part] = []
         self._moved = 0
         for position, instruction in enumerate(program.instructions):
@@ -107,8 +109,21 @@ class ChipSimulator:
 
     @cached_property
     def _schedule(self) -> Schedule:
-        network = self.network
-        return Schedule(tabulated(self._parts, network), network.inputs, network.outputs, 1)
+        network, parts = self.network, list(map(self._quickest, self._widened))
+        return Schedule(tabulated(parts, network), network.inputs, network.outputs, 1)
+
+    def _quickest(self, position: int) -> Part:
+        step, before = self._widened[position], self._widened.get(position - 1)
+        if step is not self.program.instructions[position]:
+            return self._bind(step)
+        if isinstance(step, isa.Compute) and isinstance(before, isa.Compute):
+            first, second = self._npu_layer(before.layer), self._npu_layer(step.layer)
+            if table := shortcuts.as_one_table(
+                before, first, step, second, self._kernel(step.layer)
+            ):
+                alone = replace(step, sources=before.sources)
+                return self._compute(alone, table, kernels.prepare(table))
+        return self._parts[position]
 
     def _run_alone(self, position: int) -> None:
         part = self._parts[position]
@@ -189,11 +204,13 @@ class ChipSimulator:
             case isa.Copy():
                 return _on_chip(tiles.transfer(writes[0], reads[0]))
             case isa.Compute():
-                layer, kernel = self._npu_layer(number), self._kernel(number)
-                return _on_chip(tiles.bind(instruction, layer, kernel, self._memories, self._spare))
+                return self._compute(instruction, self._npu_layer(number), self._kernel(number))
             case isa.Send() | isa.Receive():
                 return _transfer(instruction, *reads, *writes)
         return self._call(number)
+
+    def _compute(self, step: isa.Compute, layer: layers.Layer, kernel: kernels.Kernel) -> Part:
+        return _on_chip(tiles.bind(step, layer, kernel, self._memories, self._spare))
 
     def _call(self, number: int) -> Part:
         layer = self._layers[number]

@@ -12,10 +12,12 @@ from engine.net.finish import FloatFinish
 from engine.net.layers import Convolution, Dense, Window, as_image
 from engine.simulate.kernels import packing, tables
 from engine.simulate.kernels.base import CompiledKernel, Corner, shares
-from engine.simulate.kernels.native import depthwise, sparse, tiles, winograd
+from engine.simulate.kernels.native import depthwise, fused, sparse, tiles, winograd
 from engine.simulate.kernels.native.arguments import (
     HAS_MASKS,
     HAS_VNNI,
+    NARROW,
+    NONE,
     REGISTER,
     TILE_CHANNELS,
     WIDEST_TILE,
@@ -47,6 +49,7 @@ class Phase(NamedTuple):
 class TileChoice(NamedTuple):
     channels: int
     routine: int
+    fused: int = 0
 
 
 def phases(axis: Axis, spread: int, inputs: int) -> Iterator[Phase]:
@@ -77,6 +80,9 @@ def _operands(layer: Convolution | Dense) -> np.ndarray:
 
 
 class ConvolutionKernel(CompiledKernel):
+    weights_at = 0
+    upcoming = 0  # the next such layer's `weights_at`, as a hint for the cache
+
     def __init__(self, layer: Convolution | Dense, widest: int = WIDEST_TILE) -> None:
         """`widest` spares work where windows have few channels."""
         super().__init__(layer)
@@ -164,7 +170,8 @@ class ConvolutionKernel(CompiledKernel):
             steps = packing.matrix_steps(weights, groups, offsets, itemsize)
             biases = bias.reshape(groups, -1)
             strides = weights.shape[1] * itemsize, biases.shape[1]
-            return self._summing(steps, biases, self._tiles(biases.shape[1]), *strides)
+            chosen = [self._with_fused(tile) for tile in self._tiles(biases.shape[1])]
+            return self._summing(steps, biases, chosen, *strides)
         if self._staging.dtype is np.uint8:
             steps = packing.column_steps(weights, offsets)
             return self._summing(steps, bias[None], self._column_tiles(axes[1]))
@@ -185,6 +192,18 @@ class ConvolutionKernel(CompiledKernel):
         return tiles.weighted(
             **numbers, registers=width // REGISTER, is_depthwise=self._is_depthwise
         )
+
+    def _with_fused(self, tile: TileChoice) -> TileChoice:
+        """Only AVX-512 has registers to spare for finishing."""
+        finishing, registers = self._finishing, tile.channels // REGISTER
+        mode, is_plain = finishing.rescale.mode, finishing.negative.mode == NONE
+        is_quick = self._sums is np.int32 and finishing.size == 1 and is_plain and mode <= NARROW
+        if not (HAS_MASKS and is_quick and registers > 1):
+            return tile
+        routine = fused.sum_and_finish(
+            staged=self._staging.dtype, registers=registers, rescale=mode
+        )
+        return tile._replace(fused=routine)
 
     def _column_tiles(self, across: Axis) -> list[TileChoice]:
         side = across.cells
@@ -215,19 +234,21 @@ class ConvolutionKernel(CompiledKernel):
         weights, pieces = steps.weights, np.array([(0, steps.weights.shape[2], 0)])
         if self._sums is np.int64:
             weights, pieces = packing.split_for_64_bits(weights)
-        widths = [width for width, _ in chosen]
+        widths = [tile.channels for tile in chosen]
         packed = self._tables.zeros(sum(widths) * groups * weights[0, 0].size, staged)
         packing.pack(weights, widths, packed)
+        self.weights_at = self.weights_at or packed.ctypes.data
 
         blocks, first, weights_at, bias_at = [], 0, packed.ctypes.data, add(biases, self._sums)
         size = np.dtype(self._sums).itemsize
-        for width, routine in chosen:
+        for width, routine, fused_routine in chosen:
             for group in range(groups):
                 start = first + group * output_step
                 source = first * packed.itemsize if self._is_depthwise else group * input_step
                 bias = bias_at + (group * outputs + first) * size
                 stop = start + min(width, outputs - first)
-                blocks.append(Block(start, stop, routine, width * size, source, weights_at, bias))
+                places = source, weights_at, bias
+                blocks.append(Block(start, stop, routine, width * size, *places, fused_routine))
                 weights_at += 4 * width * weights.shape[2]
             first += width
         table, offsets = add(np.array(blocks), np.int64), add(steps.offsets, np.int32)
@@ -249,5 +270,5 @@ class ConvolutionKernel(CompiledKernel):
             part = target[:, skipped :: down.period, across.first :: across.period]
             if part.size:
                 first = Corner((corner.row + skipped) // down.period, *corner[1:])
-                calls.append(slide.call(sources[0], part, first, self))
+                calls.append(slide.call(sources[0], part, first, self, upcoming=self.upcoming))
         return calls

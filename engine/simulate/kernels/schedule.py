@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from engine.net.layers import Tensor
 from engine.simulate import specification
 from engine.simulate.kernels import moves
 from engine.simulate.kernels.base import WORK_TO_SHARE, CompiledKernel, Corner, shares
+from engine.simulate.kernels.convolution import ConvolutionKernel
 from engine.simulate.kernels.copying import copy
 from engine.simulate.kernels.memory import has_adjacent_channels
 from engine.simulate.kernels.native.arguments import LANES
@@ -51,6 +53,9 @@ class Schedule:
         self._loose_orders: dict[Tensor, Order] = {t: range(len(t.shape)) for t in inputs}
         self._readers = Counter([*outputs, *(t for part in parts for t in part.step.inputs)])
         self._actions: list[Action] = []
+        weighted = [part.kernel for part in parts if isinstance(part.kernel, ConvolutionKernel)]
+        for kernel, following in pairwise(weighted):
+            kernel.upcoming = following.weights_at
         self._waiting = deque(parts)
         while self._waiting:
             self._add(self._waiting.popleft())

@@ -134,6 +134,7 @@ class Slide:
         corner: Corner,
         owner: object,
         divisors: int = 0,
+        upcoming: int = 0,
     ) -> Call:
         row, channel, source_row, source_channel = corner
         check_window(row, target.shape[1], self._down.outputs)
@@ -143,5 +144,6 @@ class Slide:
         check_window(0, len(target), len(source))
         top = self._down.before - row * self._down.stride + source_row
         views = view(source, self._sizes[0]), view(target, self._sizes[1])
-        record = SlideCall._make((*views, top, source_channel, channel, divisors, *self._fixed))
+        places = top, source_channel, channel, divisors, upcoming
+        record = SlideCall._make((*views, *places, *self._fixed))
         return recorded(self._routine, record, (owner, source, target), self._scratch)

@@ -29,6 +29,7 @@ POINTWISE = {
     *("Sigmoid", "Tanh"),
 }
 ENTRIES = 256
+BYTES = ("int8", "uint8")
 
 
 class Table(NamedTuple):
@@ -51,6 +52,20 @@ def tabulated(parts: Sequence[Part], network: Network) -> list[Part]:
         result.append(waiting.pop())
         waiting += [part for tensor in result[-1].step.outputs for part in followers[tensor]]
     return result
+
+
+def every_code(dtype: str) -> np.ndarray:
+    return np.sort(np.arange(ENTRIES).astype(dtype))
+
+
+def entries_from(
+    kernel: CompiledKernel, operands: Sequence[np.ndarray], output: Tensor
+) -> np.ndarray:
+    """A flat kernel's results for the entries of its operands."""
+    target = np.empty((1, 1, 1, ENTRIES), output.coding.dtype)
+    sources = [entries.reshape(target.shape) for entries in operands]
+    Tape([[kernel.calls(sources, target, Corner())]])()
+    return target.ravel()
 
 
 def _looked_up(tensor: Tensor, table: Table) -> Part:
@@ -84,19 +99,17 @@ class _Finder:
         tables = list(filter(None, operands))
         if len(tables) < len(operands) or not self._can_follow(output, {t.source for t in tables}):
             return part
-        target = np.empty((1, 1, 1, ENTRIES), output.coding.dtype)
-        sources = [table.entries.reshape(target.shape) for table in tables]
-        Tape([[part.kernel.calls(sources, target, Corner())]])()
-        self.tables[output] = Table(tables[0].source, target.ravel())
+        entries = entries_from(part.kernel, [table.entries for table in tables], output)
+        self.tables[output] = Table(tables[0].source, entries)
         return None
 
     def _table_of(self, tensor: Tensor) -> Table | None:
         """Bytes that several steps read are made anyway, so they start new tables."""
-        is_bytes = tensor.coding.dtype in ("int8", "uint8")
+        is_bytes = tensor.coding.dtype in BYTES
         if tensor in self.tables and not (is_bytes and self._readers[tensor] > 1):
             return self.tables[tensor]
         if is_bytes and tensor in self._steady:
-            return Table(tensor, np.sort(np.arange(ENTRIES).astype(tensor.coding.dtype)))
+            return Table(tensor, every_code(tensor.coding.dtype))
         return None
 
     def _can_follow(self, tensor: Tensor, sources: set[Tensor]) -> bool:

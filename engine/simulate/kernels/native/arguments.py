@@ -104,6 +104,7 @@ class Block(NamedTuple):
     input_offset: int
     weights: int
     bias: int
+    fused: int = 0  # a routine that also finishes, if the block has one
 
 
 class Summing(NamedTuple):
@@ -136,6 +137,7 @@ class SlideCall(NamedTuple):
     first_input: int
     first_output: int
     divisors: int  # for an average: an int64 for each pixel of the target
+    upcoming: int  # weights to fetch into the cache for a later call, or 0
     decoding: Decoding
     sliding: Sliding
     summing: Summing

@@ -134,7 +134,7 @@ def _activation(finishing: Any, channel: Value, rescale: int, negative: int) -> 
     return lambda sums: below_zero(sums).where(sums < 0, usual(sums))
 
 
-def _byte_codes(code: Code, parts: list[Value], finishing: Any) -> Value:
+def byte_codes(code: Code, parts: list[Value], finishing: Any) -> Value:
     """Of two or four registers, which are packed early so that less work is left."""
     registers = [p.pick(range(i, i + REGISTER)) for p in parts for i in range(0, LANES, REGISTER)]
     pairs = [packed(code, "packssdw", *registers[i : i + 2]) for i in range(0, len(registers), 2)]
@@ -196,7 +196,7 @@ def finish(
                 parts = [_encoded(code, part, finishing, form) for part in parts]
             codes = parts[0]
             if left is None:
-                codes = _byte_codes(code, parts, finishing)
+                codes = byte_codes(code, parts, finishing)
             elif size < 4:
                 if dtype is not np.float32:
                     codes = codes.at_least(finishing.low).at_most(finishing.high)

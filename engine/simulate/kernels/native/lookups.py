@@ -1,6 +1,5 @@
 """Tables, indexed by the bits of one code or of two."""
 
-import operator
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -25,7 +24,7 @@ from engine.simulate.kernels.native.instructions import (
     unpacked,
 )
 from engine.simulate.kernels.native.routines import Routine
-from engine.simulate.kernels.native.vectors import Code, Value
+from engine.simulate.kernels.native.vectors import Code, Value, Variable
 
 LOW_BITS = 15  # of a formula's gain
 
@@ -51,8 +50,8 @@ def _in_registers(code: Code, table: Value) -> Callable[[Value], Value]:
     return lambda codes: chosen(codes, rows, 7)
 
 
-def _by_formula(code: Code, formula: Any, first: Value, second: Value) -> tuple[Value, Value]:
-    """The entries, and whether any of them is in doubt."""
+def _by_formula(code: Code, formula: Any, first: Value, second: Value) -> tuple[Value, list[Value]]:
+    """The entries, and four registers whose lanes are zero for those in doubt."""
     low_gains, high_gains, constant = (
         number.to(np.int32).repeated(REGISTER)
         for number in (formula.low_gains, formula.high_gains, formula.constant)
@@ -62,12 +61,25 @@ def _by_formula(code: Code, formula: Any, first: Value, second: Value) -> tuple[
         for pairs in unpacked(both, both.like(0)):
             high = add_pair_products(code, constant.like(0), pairs, high_gains) << LOW_BITS
             sums.append(add_pair_products(code, high + constant, pairs, low_gains))
-    doubts = reduce(operator.or_, [(total & formula.certain).equals(0) for total in sums])
-    whole = [total >> formula.shift for total in sums]
-    words = (packed(code, "packssdw", *whole[i : i + 2]) for i in (0, 2))
-    entries = packed(code, "packuswb", *words).view(np.uint8)
+    entries = _as_bytes(code, [total >> formula.shift for total in sums])
     entries = entries.at_least(formula.lowest).at_most(formula.highest) ^ formula.flip
-    return entries, doubts.bits() > 0
+    return entries, [total & formula.certain for total in sums]
+
+
+def _as_bytes(code: Code, registers: list[Value]) -> Value:
+    words = (packed(code, "packssdw", *registers[i : i + 2]) for i in (0, 2))
+    return packed(code, "packuswb", *words).view(np.uint8)
+
+
+def _mended(code: Code, table: Value, codes: list[Value], entries: Value, doubts: Value) -> Value:
+    """The entries, with those in doubt read from the table."""
+    first, second, results = places = [code.stack_bytes(BYTES) for _ in range(3)]
+    for place, values in zip(places, [*codes, entries], strict=True):
+        place.store(values)
+    for lane in code.set_bits(doubts.bits()):
+        low, high = ((place + lane).load(np.uint8).to(np.int64) for place in (first, second))
+        (results + lane).store((table + low + (high << 8)).load(np.uint8))
+    return results.load(np.uint8, BYTES)
 
 
 def _gathered(code: Code, table: Value, indices: Value, size: int) -> Value:
@@ -108,12 +120,12 @@ def look_up(
         if entries_for:
             write(code, results, count, entries_for(*codes))
             return
-        entries, is_in_doubt = _by_formula(code, call.formula, *codes)
-        with code.either(is_in_doubt, likely=False) as (in_doubt, certain):
-            with in_doubt:
-                from_memory(sources, results, code.constant(BYTES) if count is None else count)
-            with certain:
-                write(code, results, count, entries)
+        entries, margins = _by_formula(code, call.formula, *codes)
+        result = Variable(entries)
+        with code.when(reduce(Value.at_most, margins).equals(0).bits() > 0, likely=False):
+            doubts = _as_bytes(code, margins).equals(0)
+            result.value = _mended(code, call.table, codes, entries, doubts)
+        write(code, results, count, result.value)
 
     with (
         code.loop(0, target.batch) as image,

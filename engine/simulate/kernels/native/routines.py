@@ -20,7 +20,13 @@ from llvmlite import binding, ir
 from engine.errors import InputError
 from engine.events import log
 from engine.files import write_atomically
-from engine.simulate.kernels.native.arguments import FEATURES, INSTRUCTIONS, PATH
+from engine.simulate.kernels.native.arguments import (
+    CACHE_LINE,
+    FEATURES,
+    HAS_VNNI,
+    INSTRUCTIONS,
+    PATH,
+)
 from engine.simulate.kernels.native.vectors import WORD, Code, Value
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -51,7 +57,8 @@ def _target_machine() -> Any:
     binding.initialize_native_asmprinter()
     target = binding.Target.from_triple(binding.get_process_triple())
     reloc = "static" if target.name.startswith("x86") else "default"
-    features = ",".join(f"+{feature}" for feature in FEATURES)
+    tuning = ["fast-dpwssd"] if HAS_VNNI else []  # or LLVM splits that instruction in two
+    features = ",".join(f"+{feature}" for feature in (*FEATURES, *tuning))
     return target.create_target_machine(INSTRUCTIONS.cpu, features, reloc=reloc, jit=True)
 
 
@@ -124,6 +131,7 @@ class Routine:
         kind = ir.FunctionType(ir.VoidType(), [WORD] * self._arity(variant))
         function = ir.Function(ir.Module(), kind, name)
         function.attributes.add("nounwind")
+        function.attributes.alignstack = CACHE_LINE  # or spilled registers would straddle two
         builder, body = ir.IRBuilder(function.append_basic_block()), function.append_basic_block()
         builder.branch(body)
         builder.position_at_end(body)

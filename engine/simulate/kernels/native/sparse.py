@@ -11,7 +11,7 @@ from engine.simulate.kernels.native import tiles
 from engine.simulate.kernels.native.arguments import REGISTER, WIDEST_TILE
 from engine.simulate.kernels.native.instructions import BYTES
 from engine.simulate.kernels.native.tiles import TileRoutine, Work, offset_of
-from engine.simulate.kernels.native.vectors import Code, Value, Variable, call_intrinsic
+from engine.simulate.kernels.native.vectors import Code, Value, Variable
 
 REGISTERS = WIDEST_TILE // REGISTER
 RUN = 64  # steps whose weights stay in the L1 cache while every pixel takes them
@@ -26,12 +26,6 @@ def _present(work: Work, pixel: Value, first: Value) -> Value:
         operands = (origin + offset_of(work.summing, first + step)).load(np.uint32, REGISTER)
         bits |= (operands > 0).bits().to(np.int64) << step
     return bits & first.like(-1).shift_in_zeros((first + RUN - left).at_least(0))
-
-
-def _count(name: str, bits: Value, *options: Value) -> Value:
-    operands = (value.ir for value in (bits, *options))
-    counted = call_intrinsic(bits.builder, f"llvm.{name}.i64", bits.ir.type, *operands)
-    return Value(bits.builder, counted, np.int64)
 
 
 def _sum_present(code: Code, work: Work) -> None:
@@ -50,10 +44,7 @@ def _sum_present(code: Code, work: Work) -> None:
             ahead.value += share
             origin, row = origins.item(pixel) + block.input_offset, sums + pixel * pitch
             totals = [Variable((row + column).load(np.float32, REGISTER)) for column in columns]
-            left = Variable(_present(work, pixel, first).to(np.uint64))
-            with code.repeat_while(lambda: left.value > 0):
-                step = _count("cttz", left.value, code.constant(1, bool))
-                left.value &= left.value - 1
+            for step in code.set_bits(_present(work, pixel, first)):
                 operand = (origin + (offsets + step * 4).load(np.int32)).load(np.float32)
                 for total, column in zip(totals, columns, strict=True):
                     weight = (weights + step * pitch + column).load(np.float32, REGISTER)
@@ -72,7 +63,8 @@ def sparse_or_dense(code: Code, work: Work) -> None:
     steps = work.summing.pieces.item(1)
     middle = (steps >> 1) & -RUN
     samples = ((work.pixels * (2 * i + 1)) / (2 * SAMPLED_PIXELS) for i in range(SAMPLED_PIXELS))
-    counts = [_count("ctpop", _present(work, pixel, middle)) for pixel in samples]
+    present = [_present(work, pixel, middle) for pixel in samples]
+    counts = [code.call("llvm.ctpop.i64", np.int64, None, bits) for bits in present]
     most = (steps - middle).at_most(RUN).to(np.float32) * (SAMPLED_PIXELS * MOST_PRESENT)
     with code.either(most > sum(counts[1:], counts[0])) as (sparse, dense):
         with sparse:

@@ -4,6 +4,7 @@ The staged image's dtype selects the multiplication: uint8 goes by fours (VNNI),
 and float32 one term at a time. With int64 sums, each piece is summed in 32 bits and then added.
 """
 
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,7 +74,7 @@ def offset_of(summing: Any, index: Any) -> Value:
     return (summing.offsets + index * 4).load(np.int32)
 
 
-def _matrix_step(tile: Tile, summing: Any, step: Value) -> None:
+def matrix_step(tile: Tile, summing: Any, step: Value) -> None:
     """32 bits of neighbouring operands, which go to all the channels."""
     weights, offset = tile.next_weights(), offset_of(summing, step)
     for pixel, origin in enumerate(tile.origins):
@@ -97,17 +98,37 @@ def _picked(pair: list[Value], order: np.ndarray) -> list[Value]:
     return [pair[0].pick(half, pair[1]) for half in order.reshape(2, -1)]
 
 
+def tiles_of(code: Code, stops: dict[int, Value]) -> Iterator[list[Value]]:
+    """Emits its body for each height, with a tile's pixels. No tile passes its height's stop."""
+    done = Variable(code.constant(0))
+    for height, stop in stops.items():
+        with code.loop(done.value, stop - (height - 1), height) as first:
+            yield [first + pixel for pixel in range(height)]
+            done.value = first + height
+
+
+def prefetcher(start: Value, size: Value, pixels: Value, registers: int) -> Callable[[], None]:
+    """To be emitted in each step. Between them, the tiles fetch `size` bytes for every step."""
+    ahead = Variable(start)
+    rate = (size * INSTRUCTIONS.tiles[registers] / pixels + 1).at_most(CACHE_LINE)
+
+    def fetch_ahead() -> None:
+        ahead.value.prefetch()
+        ahead.value += rate
+
+    return fetch_ahead
+
+
 def sum_weighted(
     code: Code, work: Work, staged: type, dtype: type, registers: int, is_depthwise: bool
 ) -> None:
     """The sums of a convolution."""
     summing, block, origins, _, pixels, sums = work
-    step_bytes, tallest = 4 * REGISTER * registers, INSTRUCTIONS.tiles[registers]
     columns = [REGISTER * np.dtype(dtype).itemsize * i for i in range(registers + 1)]
     pitch = columns.pop()
-    # Between them, the tiles fetch the next block's weights while they use this one's.
-    ahead = Variable(block.weights + summing.pieces.item(1) * step_bytes)
-    rate = (pixels.like(step_bytes * tallest) / pixels).at_most(CACHE_LINE)
+    step_bytes = pixels.like(4 * REGISTER * registers)
+    next_weights = block.weights + summing.pieces.item(1) * step_bytes
+    fetch_ahead = prefetcher(next_weights, step_bytes, pixels, registers)
     is_interleaved = is_depthwise and staged is np.int16
 
     def biases() -> list[Value]:
@@ -122,9 +143,8 @@ def sum_weighted(
         tile = Tile(code, np.dtype(staged), starts, totals, weights)
         with code.loop(piece.item(0), piece.item(1)) as index:
             if not is_depthwise:
-                ahead.value.prefetch()
-                ahead.value += rate
-            (_depthwise_step if is_depthwise else _matrix_step)(tile, summing, index)
+                fetch_ahead()
+            (_depthwise_step if is_depthwise else matrix_step)(tile, summing, index)
         rows = [[total.value for total in row] for row in totals]
         return [_picked(r, np.argsort(INTERLEAVED)) for r in rows] if is_interleaved else rows
 
@@ -147,11 +167,8 @@ def sum_weighted(
                 so_far = (block.bias.where(index.equals(0), row) + columns[i]).load(dtype, REGISTER)
                 (row + columns[i]).store(so_far + (totals[p][i].to(dtype) << shift))
 
-    done = Variable(pixels.like(0))
-    for height in sorted({tallest, 2, 1}, reverse=True):
-        with code.loop(done.value, pixels - (height - 1), height) as pixel:
-            sum_tile(pixel, height)
-            done.value = pixel + height
+    for tile_pixels in tiles_of(code, dict.fromkeys((INSTRUCTIONS.tiles[registers], 2, 1), pixels)):
+        sum_tile(tile_pixels[0], len(tile_pixels))
 
 
 weighted = TileRoutine(sum_weighted)

@@ -234,6 +234,14 @@ class Code:
         with self.when(whole < count):
             yield whole, count - whole
 
+    def set_bits(self, bits: Value) -> Iterator[Value]:
+        """Emits a loop over the numbers of the bits that are set, from the lowest."""
+        left = Variable(bits.to(np.uint64))
+        with self.repeat_while(lambda: left.value > 0):
+            number = self.call("llvm.cttz.i64", np.int64, None, left.value, self.constant(1, bool))
+            left.value &= left.value - 1
+            yield number
+
     def when(self, condition: Value, likely: bool | None = None) -> Any:
         return self.builder.if_then(condition.ir, likely)
 
@@ -241,7 +249,7 @@ class Code:
         """Gives two contexts: for when the condition holds, and for when it does not."""
         return self.builder.if_else(condition.ir, likely)
 
-    def call(self, name: str, dtype: DTypeLike, lanes: int, *operands: Value) -> Value:
+    def call(self, name: str, dtype: DTypeLike, lanes: int | None, *operands: Value) -> Value:
         values = [operand.ir for operand in operands]
         result = call_intrinsic(self.builder, name, llvm_type(dtype, lanes), *values)
         return Value(self.builder, result, dtype)

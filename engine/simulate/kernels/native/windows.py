@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,14 @@ from engine.simulate.kernels.native.vectors import Code, Value
 
 BLOCK_BYTES = 8 * len(Block._fields)
 LISTED = 4  # addresses that are worked out at once
+
+
+class Band(NamedTuple):
+    image: Value
+    first: Value  # of the output's rows
+    rows: Value
+    target: Value  # their address
+    unread: Value  # the source's first row past those staged
 
 
 @Routine
@@ -60,14 +68,14 @@ def stage(
 
 
 @contextmanager
-def staged_bands(code: Code, call: Any, staged: Value) -> Iterator[tuple[Value, Value, Value]]:
-    """Gives a band's first output row, its number of rows, and its address in the target."""
+def staged_bands(code: Code, call: Any, staged: Value) -> Iterator[Band]:
     target, sliding = call.target, call.sliding
     with code.loop(0, target.batch) as image, code.loop(0, target.height, sliding.band) as first:
         rows = sliding.band.at_most(target.height - first)
         needed = (rows - 1) * sliding.stride_down + sliding.reach
-        sliding.stage.run(call.at, staged, image, first * sliding.stride_down - call.top, needed)
-        yield first, rows, address_in(target, image, first, 0)
+        top = first * sliding.stride_down - call.top
+        sliding.stage.run(call.at, staged, image, top, needed)
+        yield Band(image, first, rows, address_in(target, image, first, 0), top + needed)
 
 
 @contextmanager
@@ -104,25 +112,42 @@ def _list_pixels(
             (table + (x - skipped) * 8).store(neighbours + (start + y * down + x * across))
 
 
+def _needed_next(
+    call: Any, block: Any, band: Band, chunk: Value, pixels: Value
+) -> tuple[Value, Value]:
+    """The address and size of the next block's weights, the next rows, or the next layer's."""
+    source, size = call.source, call.summing.pieces.item(1) * block.pitch
+    is_last = block.stop.equals(call.first_output + call.target.channels)
+    weights = call.upcoming.where(is_last & (call.upcoming > 0), block.weights + size)
+    share = source.row_step * call.sliding.stride_down / call.target.width
+    rows = address_in(source, band.image, band.unread, 0) + chunk * share
+    wants_rows = is_last & (band.unread < source.height - 1)
+    return rows.where(wants_rows, weights), (pixels * share).where(wants_rows, size)
+
+
 @Routine
 def slide(code: Code, at: Value, scratch: Value) -> None:
     call = at.record(SlideCall)
     target, sliding = call.target, call.sliding
     origins, targets = scratch, scratch + SUMS_AT // 2
     sums, staged = scratch + SUMS_AT, scratch + call.squares.staged_at
-    with staged_bands(code, call, staged) as (first_row, rows, band):
-        total = rows * target.width
+    with staged_bands(code, call, staged) as band:
+        total, steps = band.rows * target.width, (target.row_step, target.pixel_step)
         with code.loop(0, total, CHUNK) as chunk:
             pixels = (total - chunk).at_most(CHUNK)
             _list_pixels(
                 code, origins, chunk, pixels, target.width, staged, sliding.down, sliding.across
             )
-            _list_pixels(
-                code, targets, chunk, pixels, target.width, band, target.row_step, target.pixel_step
-            )
-            divisors = call.divisors + (first_row * target.width + chunk) * 8
-            with wanted_blocks(code, call) as block, code.loop(0, pixels, PART) as part:
-                count, entry = (pixels - part).at_most(PART), part * 8
-                places = origins + entry, divisors + entry
-                block.routine.run(call.summing.at, block.at, *places, count, sums)
-                finish_block(call, block, sums, count, targets + entry)
+            _list_pixels(code, targets, chunk, pixels, target.width, band.target, *steps)
+            divisors = call.divisors + (band.first * target.width + chunk) * 8
+            with wanted_blocks(code, call) as block:
+                is_whole = ((block.stop - block.start) * sliding.sum_size).equals(block.pitch)
+                with code.either(is_whole & (block.fused > 0)) as (fused, apart):
+                    with fused:
+                        ahead = _needed_next(call, block, band, chunk, pixels)
+                        block.fused.run(at, block.at, origins, targets, pixels, *ahead)
+                    with apart, code.loop(0, pixels, PART) as part:
+                        count, entry = (pixels - part).at_most(PART), part * 8
+                        places = origins + entry, divisors + entry
+                        block.routine.run(call.summing.at, block.at, *places, count, sums)
+                        finish_block(call, block, sums, count, targets + entry)

@@ -91,7 +91,7 @@ def slide_by_squares(code: Code, at: Value, scratch: Value) -> None:
     call = at.record(SlideCall)
     target, sliding, squares = call.target, call.sliding, call.squares
     staged, spare = scratch + squares.staged_at, scratch + squares.spare_at
-    with staged_bands(code, call, staged) as (_, rows, band):
+    with staged_bands(code, call, staged) as (_, _, rows, band, _):
         y, x = Variable(rows.like(0)), Variable(rows.like(0))
         total = ((rows + 1) >> 1) * ((target.width + 1) >> 1)
         with code.loop(0, total, squares.at_once) as first:

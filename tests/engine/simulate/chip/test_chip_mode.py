@@ -7,7 +7,7 @@ from engine.net.hardware import Hardware
 from engine.net.program import Compute, Copy
 from engine.quantize.conversion import convert_model
 from engine.quantize.recipe import Recipe
-from engine.simulate.chip import ChipFault, ChipSimulator
+from engine.simulate.chip import ChipFault, ChipSimulator, shortcuts
 from engine.simulate.functional import Simulator
 from engine.targets.target import find_target
 from tests.onnx_files import random_array
@@ -46,6 +46,24 @@ def test_chip_mode_equals_functional_mode_with_tiny_buffers(tmp_path, seed):
         outputs = {tensor.name: expected[tensor] for tensor in network.outputs}
         np.testing.assert_equal(functional.run(sample), outputs)
         np.testing.assert_equal(chip.run(sample), outputs)
+
+
+@pytest.mark.parametrize("name", ["tda4vm", "hi3559a"])
+def test_shortcuts_leave_the_very_bytes_that_the_instructions_do(tmp_path, monkeypatch, name):
+    graph = """(float[1,4,6,5] x) => (y) {
+        a = Conv(x, w)  s = Sigmoid(a)  m = Mul(s, a)  t = Tanh(m)  y = Mul(t, s) }"""
+    model = load_graph(tmp_path, graph, {"w": random_array(40, 4, 1, 1)})
+    first, second = samples = noise(model, 2)
+    hardware = replace(tiny_hardware(0), local_bytes=320, shared_bytes=0)
+    program = compile_network(network_of(model, samples, name), hardware)
+    tables, find = [], shortcuts.as_one_table
+    monkeypatch.setattr(shortcuts, "as_one_table", lambda *a: tables.append(find(*a)) or tables[-1])
+    quick, literal = ChipSimulator(program), ChipSimulator(program)
+    quick.run(first)
+    np.testing.assert_equal(quick.run(second), literal.run(second))
+    np.testing.assert_equal(quick._memories._bytes, literal._memories._bytes)
+    assert [table.output.name for table in tables if table] == ["m"]
+    assert len(shortcuts.with_wider_tiles(program.instructions)) < len(program.instructions)
 
 
 @pytest.fixture

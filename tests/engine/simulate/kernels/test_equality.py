@@ -121,6 +121,25 @@ def test_many_bands_on_many_threads(shape):
     assert_exact(layer, random_inputs(layer), threads=3)
 
 
+@pytest.mark.parametrize(
+    ("rescale", "low"),
+    [
+        (Rescale.of(1, 0), -128),
+        (Rescale.of(2**30 + 1, 31, 4), 3),
+        (Rescale.of(2**30, 31, 4), -120),
+        (Rescale.of(2**30 + 1, 1, 35), -120),
+    ],
+)
+def test_tiles_that_finish_in_registers_for_any_number_of_pixels(rescale, low):
+    weights = np.random.default_rng(0).integers(-2, 3, (64 + 32 + 5, 6, 1, 1), np.int8)
+    for pixels in (*range(1, 15), 25, 37, 49, 257):
+        source, output = (tensor((1, n, 1, pixels), zero_point=3) for n in (6, len(weights)))
+        finish = IntegerFinish(rescale, low, 100)
+        layer = replace(convolution(source, weights, output), finish=finish)
+        result = assert_exact(layer, random_inputs(layer))
+    assert len(np.unique(result)) > 20
+
+
 @pytest.mark.parametrize("side", [3, 5])
 @pytest.mark.parametrize(("stride", "dilation"), [(1, 1), (2, 1), (4, 1), (1, 2)])
 def test_depthwise_windows_that_share_columns(side, stride, dilation):
