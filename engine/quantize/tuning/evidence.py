@@ -6,10 +6,11 @@ from itertools import islice
 from math import prod
 
 import numpy as np
+import onnx_ir as ir
 
 from engine.events import log, track
-from engine.graph.ancestry import sources_of
 from engine.graph.runtime import Arrays
+from engine.graph.values import name_of
 from engine.net import layers
 from engine.net.network import with_gain
 from engine.quantize.calibration import Samples, float_values, vetted, warn_of
@@ -18,7 +19,9 @@ from engine.quantize.histogram import Histogram
 from engine.quantize.ranges import measured_tensors
 from engine.quantize.tuning.judge import Judge
 from engine.quantize.tuning.patches import outputs_at, positions
+from engine.targets.kinds import RECTIFIERS
 
+_SUMMING = ("Conv", "ConvTranspose", "Gemm")
 _HELD_EVERY = 4
 _MOST_SAMPLES = 256
 _MOST_VALUES = 2**28  # of the largest tensor over all samples, which are held at once
@@ -38,7 +41,7 @@ class Evidence:
         self.judge = Judge(draft.demands)
         self.histograms = {name: Histogram() for name in self._tensors}
         self.held_histograms = {name: Histogram() for name in self._tensors}
-        # By weighted layer, for each sample: its sums at some positions, before the activation.
+        # By weighted layer's output, for each sample: sums at some places, before the activation.
         self.sums: dict[str, list[np.ndarray]] = defaultdict(list)
         self._gather(_sums_of(draft) if with_sums else {})
 
@@ -57,7 +60,7 @@ class Evidence:
                 self.judge.expect(values)
             for name, layer in summed.items():
                 where = positions(layer, index, self.positions_each)
-                self.sums[layer.name].append(outputs_at(values[name], where))
+                self.sums[layer.output.name].append(outputs_at(values[name], where))
         warn_of(self.histograms)
 
     def with_gains(self, gains: Mapping[str, np.ndarray]) -> list[dict[str, Histogram]]:
@@ -86,17 +89,21 @@ def _kept(draft: Draft, samples: Samples) -> list[Arrays]:
 
 def _sums_of(draft: Draft) -> dict[str, layers.Weighted]:
     """Weighted layers, by the float graph's value that holds their sums."""
-    values = {
-        (node.inputs[0].name, sources_of(node)[0]): node.outputs[0]
-        for node in draft.simplified.graph
-        if node.inputs and node.inputs[0] and node.op_type in ("Conv", "ConvTranspose", "Gemm")
-    }
+    writers = {value.name: node for node in draft.simplified.graph for value in node.outputs}
+
+    def sums(name: str | None) -> ir.Value | None:
+        """Names of layers would not do: a rewrite can make several of one."""
+        node = writers.get(name)
+        if node and node.op_type in RECTIFIERS:
+            return sums(name_of(node.inputs[0]))
+        return node.outputs[0] if node and node.op_type in _SUMMING else None
+
     weighted = [layer for layer in draft.demands.layers if isinstance(layer, layers.Weighted)]
     shared = _shared_weights(weighted)
     return {
         str(value.name): layer
         for layer in weighted
-        if (value := values.get((layer.inputs[0].name, layer.sources[0]))) is not None
+        if (value := sums(layer.output.name)) is not None
         and tuple(value.shape or ()) == layer.output.shape
         and id(layer) not in shared
         and not (draft.demands.recipe.sparsity and isinstance(layer, layers.Dense))

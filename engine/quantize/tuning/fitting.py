@@ -37,7 +37,7 @@ class Fitter(Refiner):
 
     def lower(self, layer: layers.Weighted, lower: Lower) -> layers.Weighted:
         nearest, evidence = self._fallback.lower(layer, lower), self._evidence
-        sums = evidence.sums.get(layer.name)
+        sums = evidence.sums.get(layer.output.name)
         if sums is None or isinstance(nearest.weights.coding, Real):
             return nearest
         patches = [

@@ -13,6 +13,8 @@ from engine.fitting.checker import examine
 from engine.graph.affine import affine_of
 from engine.graph.ancestry import sources_of
 from engine.graph.stated import Stated
+from engine.quantize.conversion import convert_model
+from engine.quantize.recipe import Recipe
 from engine.rewrites import rewrite
 from engine.simulate.functional import Simulator
 from engine.targets.partition import partition
@@ -348,3 +350,18 @@ def test_the_checker_judges_the_file_as_it_is_and_places_the_fitted_model(tmp_pa
 
     uncured = load(tmp_path, "y = LRN<size=3>(x)")
     assert "Export" not in examine(uncured, find_target(TIDL)).problems[0].fix
+
+
+@pytest.mark.parametrize(
+    ("target", "body"),
+    [
+        (f"{NVDLA}/tengine", "c = Conv(x, w_4_6_1_1) y = PRelu(c, s_2)"),
+        (TIDL, "y = Conv<group=6,pads=[4,4,4,4]>(x, w_6_1_9_9, w_6)"),
+    ],
+)
+def test_each_weighted_part_of_a_layer_is_tuned_to_its_own_sums(tmp_path, target, body):
+    samples = [{"x": random_array(1, 6, 12, 20, seed=seed)} for seed in range(4)]
+    chip = target_of(tmp_path, target)
+    network = convert_model(load(tmp_path, body), chip, samples, Recipe(effort="best"))
+    (trial,) = (each for each in network.tuning.trials if each.step == "error-aware rounding")
+    assert trial.after_db > trial.before_db - 1
