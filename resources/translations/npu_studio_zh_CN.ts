@@ -906,6 +906,18 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>未发现问题</translation>
     </message>
     <message>
+        <source>Output SQNR</source>
+        <translation>输出 SQNR</translation>
+    </message>
+    <message>
+        <source>Top-1</source>
+        <translation>Top-1</translation>
+    </message>
+    <message>
+        <source>The fix is applied. Save keeps it, and Undo takes it back.</source>
+        <translation>已应用修复。保存即可保留，撤销即可还原。</translation>
+    </message>
+    <message>
         <source>This result is out of date. Press F5 to run again.</source>
         <translation>此结果已过期。按 F5 重新运行。</translation>
     </message>
@@ -4363,8 +4375,8 @@ Its compiled files run in this simulator, and not on a board.</source>
         <translation>选择样本后，可在此预览和检查。</translation>
     </message>
     <message>
-        <source>There are no samples yet. A run needs some, to calibrate.</source>
-        <translation>尚无样本。运行时需要样本来校准。</translation>
+        <source>There are no samples yet. Without them a float model cannot be calibrated, and no model can be simulated.</source>
+        <translation>尚无样本。没有样本，浮点模型无法校准，任何模型都无法仿真。</translation>
     </message>
     <message>
         <source>Checking mean and scale…</source>
@@ -4613,8 +4625,8 @@ Its compiled files run in this simulator, and not on a board.</source>
         <translation>网络看到的图像</translation>
     </message>
     <message>
-        <source>Input, {}</source>
-        <translation>输入，{}</translation>
+        <source>Input</source>
+        <translation>输入</translation>
     </message>
     <message>
         <source>{} {:.3g} to {:.3g}</source>
@@ -4722,6 +4734,10 @@ Its compiled files run in this simulator, and not on a board.</source>
     <message>
         <source>{}, line {}</source>
         <translation>{}，第 {} 行</translation>
+    </message>
+    <message>
+        <source>The model is checked once the errors below are mended.</source>
+        <translation>修正下列错误后才会检查模型。</translation>
     </message>
     <message>
         <source>Not checked. {}</source>

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from engine.analysis.diagnosis.finding import Finding, Fix, Gain, fixes_of
 from engine.analysis.diagnosis.fixing import fixed_values
+from engine.history.difference import Headline, headline
 from studio import text, theme
 from studio.state.document import Document, Place
 from studio.state.runner import Runner
@@ -52,7 +53,8 @@ class FindingCard(QFrame):
                 line = label(words, look, wrap=True)
                 line.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
                 layout.addWidget(line)
-        layout.addLayout(row(label(self.tr("Show in the graph:"), "hint"), *self.links, None))
+        if self.links:
+            layout.addLayout(row(label(self.tr("Show in the graph:"), "hint"), *self.links, None))
         self.setLayout(layout)
         self.fix.setVisible(fix is not None)
 
@@ -82,9 +84,17 @@ class DiagnosisPanel(QWidget):
         page = frame(column(self.stale, self._list, None, margins=(12, 12, 12, 12)), "canvas")
         content = frame(column(bar(self._count, None, self.fix_all), scrolling(page), gap=0))
         self.pages = Pages("diagnosis", content)
-        self.setLayout(column(self.pages))
+        self.outcome = label(wrap=True)
+        self._outcome_bar = frame(row(self.outcome, margins=(12, 8, 12, 8)), "bar")
+        self._before_fix: Headline | None = None  # while the run that a fix started goes on
+        layout = column(self._outcome_bar, self.pages, gap=0)
+        layout.setStretchFactor(self.pages, 1)
+        self.setLayout(layout)
         self.fix_all.clicked.connect(lambda: self._apply(fixes_of(self._findings)))
         document.result_changed.connect(self._refresh)
+        document.edited.connect(self._outcome_bar.hide)
+        for signal in (document.job_changed, runner.running_changed):
+            signal.connect(self._forget_fix)
         for signal in (document.edited, document.staleness_changed, runner.running_changed):
             signal.connect(self._follow_state)
         self._refresh()
@@ -102,6 +112,9 @@ class DiagnosisPanel(QWidget):
         self.fix_all.setVisible(len(fixes_of(self._findings)) > 1)
         self._follow_state()
         report = self._document.report
+        self._outcome_bar.hide()
+        if report and self._before_fix:
+            self._tell_outcome(self._before_fix, headline(report))
         if self.cards:
             self.pages.show_content()
         elif report is None:
@@ -116,6 +129,22 @@ class DiagnosisPanel(QWidget):
                 "Tune there tries to win some back."
             )
             self.pages.show_advice(self.tr("No findings"), advice)
+
+    def _tell_outcome(self, before: Headline, after: Headline) -> None:
+        changes = [
+            f"{title} {written(old)} → {written(new)}"
+            for title, old, new, written in (
+                (self.tr("Output SQNR"), before.sqnr_db, after.sqnr_db, text.decibels),
+                (self.tr("Top-1"), before.top1, after.top1, text.percent),
+            )
+            if old is not None and new is not None
+        ]
+        applied = self.tr("The fix is applied. Save keeps it, and Undo takes it back.")
+        self.outcome.setText(f"{applied}\n{text.dotted(*changes)}".strip())
+        self._outcome_bar.show()
+
+    def _forget_fix(self) -> None:
+        self._before_fix = None
 
     def _card(self, finding: Finding) -> FindingCard:
         card = FindingCard(finding)
@@ -141,3 +170,5 @@ class DiagnosisPanel(QWidget):
         with document.reporting():
             document.set_values(fixed_values(document.job(), fixes), self.tr("a fix"))
             self._run.trigger()
+            if self._runner.running and document.report:
+                self._before_fix = headline(document.report)

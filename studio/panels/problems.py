@@ -121,7 +121,9 @@ class ProblemsPanel(QWidget):
             verdict.setVisible(survey is not None)
             verdict.setEnabled(not document.obstacle)
         if survey is None:
-            self.partition.setText(self.tr("Not checked. {}").format(document.source_advice))
+            waiting = self.tr("The model is checked once the errors below are mended.")
+            unchecked = self.tr("Not checked. {}").format(document.source_advice)
+            self.partition.setText(waiting if document.obstacle else unchecked)
             return
         found = survey.verdicts
         simulates = self.tr("✓ Simulates here"), self.tr("✕ Cannot be simulated here")

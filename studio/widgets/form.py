@@ -237,6 +237,7 @@ class FormPage(QScrollArea):
         self.form = None
         if old := self.takeWidget():
             old.setParent(self)  # it may be amid an event of its own
+            old.hide()
             old.deleteLater()
 
     def show_form(self, form: Form) -> None:
@@ -249,9 +250,13 @@ class FormPage(QScrollArea):
         if self.form:
             self.form.load()
 
-    def reveal(self, key: str) -> None:
+    def unfold(self, key: str) -> None:
         if self.form and (field := self.form.fields.get(key)):
             self.form.groups[field.spec.group].keep_in_view(lambda other: other is field)
+
+    def reveal(self, key: str) -> None:
+        if self.form and (field := self.form.fields.get(key)):
+            self.unfold(key)
             QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
             self.ensureWidgetVisible(field)
             field.editor.setFocus()

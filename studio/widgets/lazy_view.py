@@ -1,6 +1,7 @@
 """A place in the window whose panel is imported and built only when it is needed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Generic
 
 from PySide6.QtCore import Signal
@@ -20,6 +21,7 @@ class LazyView(QWidget, Generic[AnyWidget]):
         self.setObjectName(name)
         self._build = build
         self._panel: AnyWidget | None = None
+        self._is_held_back = False
         self._layout = column()
         self.setLayout(self._layout)
 
@@ -46,7 +48,17 @@ class LazyView(QWidget, Generic[AnyWidget]):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.build()
+        if not self._is_held_back:
+            self.build()
+
+    @contextmanager
+    def holding_back(self) -> Iterator[None]:
+        """The panel is built only if it is still in view at the end."""
+        self._is_held_back = True
+        yield
+        self._is_held_back = False
+        if self.isVisible():
+            self.build()
 
 
 def built_of(*views: LazyView[Any]) -> list[Any]:

@@ -11,7 +11,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QTableView
 
 from engine.profile.exports import as_text
-from studio.widgets.basics import LEFT, RIGHT
+from studio.widgets.basics import LEFT, RIGHT, styled
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -82,6 +82,7 @@ class Table(QTableView):
         """With `sorted_by` a click on a heading sorts. -1 keeps the rows' order until then."""
         super().__init__()
         self._model = model
+        styled(self, "inset")
         self.setModel(model)
         self.setShowGrid(False)
         self.setWordWrap(False)

@@ -227,11 +227,11 @@ class MainWindow(QMainWindow):
         for bar in (self._tool_bar, workspace.modes, self.command_bar):
             bar.setVisible(document.project is not None)
         self.command_bar.show_action(self.run_action)
-        self.pages.setCurrentWidget(workspace if document.project else self.welcome)
         panel: QWidget = workspace.tabs.results if document.result else workspace.tabs.graph
         if document.vendor and document.vendor.missing:
             panel = workspace.tabs.settings
         workspace.show_panel(panel)
+        self.pages.setCurrentWidget(workspace if document.project else self.welcome)
         (panel if document.project else self.welcome).setFocus()
 
     def _new(self, model: Path | None = None) -> bool:

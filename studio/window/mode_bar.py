@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QFontMetrics, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QFontMetrics, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QToolBar, QWidget
 
 from studio import theme
@@ -12,7 +12,8 @@ from studio.window.views import Views
 
 NUMBER_KEYS = 9
 LABEL_PIXELS, LEAST_WIDTH = 11, 60
-ICON_PIXELS = 18  # so that every view has its button on a screen of 768 rows
+ICON_PIXELS = 18
+TALLEST, LOWEST_WITH_TITLE, LOWEST = 46, 39, 24  # pixels of a button
 
 
 class ModeBar(QToolBar):
@@ -22,7 +23,6 @@ class ModeBar(QToolBar):
         self.setObjectName("modes")
         self.setMovable(False)
         self.setIconSize(QSize(ICON_PIXELS, ICON_PIXELS))
-        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         group, metrics = QActionGroup(self), QFontMetrics(theme.font(LABEL_PIXELS))
         widest = max(metrics.horizontalAdvance(view.title) for view in views.all)
         for index, view in enumerate(views.all):
@@ -37,6 +37,22 @@ class ModeBar(QToolBar):
             self.widgetForAction(action).setFixedWidth(max(widest + 10, LEAST_WIDTH))
         views.currentChanged.connect(self._follow_view)
         self._follow_view()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Every view keeps its button on a low screen, at last without its title."""
+        layout = self.layout()
+        assert layout
+        edges, gap = layout.contentsMargins(), layout.spacing()
+        room = event.size().height() - edges.top() - edges.bottom()
+        height = room // len(self.actions()) - gap
+        styles = Qt.ToolButtonStyle
+        has_titles = height >= LOWEST_WITH_TITLE
+        self.setToolButtonStyle(
+            styles.ToolButtonTextUnderIcon if has_titles else styles.ToolButtonIconOnly
+        )
+        for action in self.actions():
+            self.widgetForAction(action).setFixedHeight(max(LOWEST, min(TALLEST, height)))
+        super().resizeEvent(event)
 
     def action_for(self, page: QWidget) -> QAction:
         return self.actions()[self._views.indexOf(page)]

@@ -27,7 +27,10 @@ def prepare(workspace: Workspace) -> None:
 
 
 def _steps(workspace: Workspace) -> Iterator[None]:
-    for view in (workspace.tabs.graph, workspace.tabs.results):
+    tabs = workspace.tabs
+    for view, module in ((tabs.graph, "graph.panel"), (tabs.results, "results.summary")):
+        importlib.import_module(f"studio.panels.{module}")
+        yield
         view.build()
         yield
     # PySide makes a class on its first use, and pyqtgraph uses them all at once. They are made
@@ -41,6 +44,8 @@ def _steps(workspace: Workspace) -> Iterator[None]:
     loading.start()
     while loading.is_alive():
         yield
+    importlib.import_module("studio.panels.tensors.panel")
+    yield
     views = workspace.tensors.views
     yield
     views.heat_maps.build()

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 Area = Qt.DockWidgetArea
 PROBLEMS, LOG = range(2)
+TENSORS_WIDTH, TENSORS_LEAST_WIDTH = 410, 370
 
 
 class Workspace(QMainWindow):
@@ -57,6 +58,7 @@ class Workspace(QMainWindow):
             self._dock(self.tensors_view, self.tr("Tensor"), Area.RightDockWidgetArea),
             self._dock(self._messages, self.tr("Problems and log"), Area.BottomDockWidgetArea),
         )
+        self.docks[1].setMinimumWidth(TENSORS_LEAST_WIDTH)
         self.docks[-1].setTitleBarWidget(bar(self.message_choice, None, self.log.tools))
         for dock, keys in zip(self.docks, ("Alt+1", "Alt+2", "Alt+3"), strict=True):
             dock.toggleViewAction().setShortcut(keys)
@@ -117,7 +119,7 @@ class Workspace(QMainWindow):
             self.addDockWidget(Area(dock.property("home")), dock)
             dock.show()
         tree, tensors, log = self.docks
-        self.resizeDocks([tree, tensors], [194, 410], Qt.Orientation.Horizontal)
+        self.resizeDocks([tree, tensors], [194, TENSORS_WIDTH], Qt.Orientation.Horizontal)
         self.resizeDocks([log], [150], Qt.Orientation.Vertical)
         self._make_room()
 
@@ -129,11 +131,10 @@ class Workspace(QMainWindow):
         super().showEvent(event)
         if not self._arranged:  # sizes given before there is room for them are lost
             self._arranged = True
-            self.tensors_view.hide()  # or its dock's moment in view would build it
-            self.reset_layout()
-            self.restoreState(self._preferences.state("docks"))
-            self._make_room()
-            self.tensors_view.show()
+            with self.tensors_view.holding_back():  # or its dock's moment in view would build it
+                self.reset_layout()
+                self.restoreState(self._preferences.state("docks"))
+                self._make_room()
 
     def show_panel(self, panel: QWidget) -> None:
         self.tabs.setCurrentWidget(panel)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from studio.worker import supervisor, tasks
 
+FORGET_THE_RUN = f"import {tasks.__name__} as tasks; tasks._last_run = None"
 _PER_TEST = ("NPU_STUDIO_HOME", "PYTEST_CURRENT_TEST")
 _Child = supervisor._Child
 
@@ -36,8 +37,7 @@ class Child(_Child):
         if self.is_mortal or self.is_working or self.process.poll() is not None:
             self.process.kill()
             return super().end()
-        forget = f"import {tasks.__name__} as tasks; tasks._last_run = None"
-        list(self.call(supervisor.Request(exec, (forget, {}), print, print)))
+        list(self.call(supervisor.Request(exec, (FORGET_THE_RUN, {}), print, print)))
         self._killed = False
         self.spares.children.append(self)
         return ""

@@ -37,6 +37,7 @@ def test_from_two_runs_to_a_report(user, panel, tmp_path, monkeypatch):
     export, selection = user.window.exports.report, user.document.selection
     user.show(panel)
     assert panel.pages.heading.text() == "No runs yet" and not export.isEnabled()
+    user.document.set_text("sample_count", "2")
     user.run()
     user.show(panel)
     first = user.document.report

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QMessageBox
 from engine.examples import examples, projects_home
 from engine.pipeline import run_job
 from engine.project import Project
+from tests.studio.spare_workers import FORGET_THE_RUN
 
 
 @pytest.mark.parametrize("example", ["fashion_caffe", "fashion_onnx"])
@@ -115,9 +116,8 @@ def test_cancel_ends_the_run_at_once_and_the_next_one_works(user, spares):
 
 
 def test_a_killed_worker_costs_one_run(user):
-    user.runner.warm_up()
     user.open_example()
-    user.settle()
+    user.document.set_text("sample_count", "2")
     simulator, killed = user.runner.simulator, []
 
     def kill_once(_request, _message):
@@ -133,8 +133,8 @@ def test_a_killed_worker_costs_one_run(user):
     assert user.document.report and not user.notice
 
     user.settle()
-    os.kill(simulator.process_id, signal.SIGTERM)
-    user.wait(lambda: not simulator._child.alive)
+    # As in a process that has taken the place of one that died while it was idle.
+    simulator.submit(exec, FORGET_THE_RUN, {}, done=id, failed=pytest.fail)
     user.document.selection.select_sample(1)
     user.settle()
     assert user.document.inspection.codes.size  # from the compiled file

@@ -13,12 +13,16 @@ from PySide6.QtWidgets import (
     QAbstractItemView,
     QApplication,
     QLabel,
+    QMessageBox,
     QTreeWidgetItemIterator,
     QWidget,
 )
 
 from engine.examples import copy_example
+from studio.dialogs.export.dialog import ExportDialog
+from studio.dialogs.new_project.dialog import NewProjectDialog
 from studio.panels.graph.menu import LayerMenu
+from studio.widgets.basics import ask
 from studio.widgets.tables import Table
 
 NAME = "=CMD()<b>&x<script>"
@@ -51,7 +55,7 @@ def tooltips(window):
                 yield model.index(row, column).data(Qt.ItemDataRole.ToolTipRole) or ""
 
 
-def test_names_stay_text_in_every_view_and_copy(user, tmp_path):
+def test_names_stay_text_in_every_view_dialog_and_copy(user, tmp_path):
     window, document = user.window, user.document
     window.open_project(hostile_project())
     document.set_values({"target": "nvdla-small", "sample_count": 2, "scale": 1}, NAME)
@@ -61,6 +65,19 @@ def test_names_stay_text_in_every_view_and_copy(user, tmp_path):
         user.show(view)
         user.settle()
     LayerMenu(document, f"{NAME}0", window)
+    document.set_values({"name": NAME}, NAME)
+    export = ExportDialog(window, document, user.runner)
+    wizard = NewProjectDialog(window, document.job().model)
+    user.wait(lambda: NAME in wizard.facts.text())
+    for dialog in (export, wizard):
+        dialog.reject()
+    assert NAME in export.heading.text()
+
+    def is_plain(box):
+        assert NAME in box.text() and box.textFormat() == Qt.TextFormat.PlainText
+
+    with user.in_dialog(is_plain):
+        ask(window, NAME, QMessageBox.StandardButton.Close)
 
     labels = [label for label in window.findChildren(QLabel) if SIGN in label.text()]
     assert len(labels) > 3 and {x.textFormat() for x in labels} == {Qt.TextFormat.PlainText}

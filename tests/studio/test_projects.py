@@ -244,4 +244,7 @@ def test_every_view_is_in_the_menu_and_the_window_fits_a_small_screen(user):
             assert tabs.currentIndex() == index
             assert user.panels.modes.button_for(tabs.widget(index)).isVisible()
     least = user.window.minimumSizeHint()
-    assert least.width() <= 1366 and least.height() <= 768
+    assert least.width() <= 1366 and least.height() <= 700  # a laptop, less its bars
+    user.window.resize(1366, least.height())
+    user.wait(lambda: user.panels.modes.height() < 600)
+    user.qtbot.waitUntil(user.panels.modes.button_for(tabs.settings).isVisible)

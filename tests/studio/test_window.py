@@ -6,9 +6,11 @@ import sys
 import sysconfig
 
 import pytest
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QMessageBox
 
+from engine.analysis.report import SampleName
 from engine.examples import copy_example
 from engine.project import Project
 from studio.state.result import Advice, Result
@@ -102,7 +104,7 @@ def test_the_window_loads_no_heavy_library(tmp_path, monkeypatch):
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert "studio.window.main_window" in loaded.stdout.split()
-    heavy = {"onnx", "onnx_ir", "onnxruntime", "numba", "pygraphviz", "pyqtgraph", "rich"}
+    heavy = {"onnx", "onnx_ir", "onnxruntime", "llvmlite", "pygraphviz", "pyqtgraph", "rich"}
     assert not heavy & {*loaded.stdout.split()}
 
 
@@ -121,6 +123,26 @@ def test_a_panel_is_built_when_it_is_first_shown_and_catches_up(user):
     assert user.panels.tensors.name.text() == "b"
     user.show(user.panels.tabs.results)
     assert "y is far from float: 4.0 dB" in user.panels.results.warnings.message.text()
+
+
+def test_a_run_without_samples_does_not_show_those_of_the_run_before(user):
+    user.open_example()
+    user.show(user.panels.results)
+    report = replace(report_of([("a", 30)]), samples=(SampleName("cat", None),))
+    for samples in (report.samples, ()):
+        result = Result(user.document.job(), 0, replace(report, samples=samples), Advice(""))
+        user.document.set_result(0, result)
+        assert user.panels.results.samples.verdict.isVisible() == bool(samples)
+
+
+def test_the_inspector_keeps_its_width_in_the_next_window(user):
+    user.open_example()
+    user.document.set_result(0, Result(user.document.job(), 0, report_of([("a", 30)]), Advice("")))
+    user.panels.resizeDocks([user.panels.docks[1]], [500], Qt.Orientation.Horizontal)
+    user.wait(lambda: user.panels.docks[1].width() == 500)
+    user.window.rebuild()
+    inspector = user.window.latest.workspace.docks[1]
+    user.qtbot.waitUntil(lambda: inspector.isVisible() and inspector.width() == 500)
 
 
 def test_a_chosen_language_is_installed_and_removed_again(user, application, tmp_path, monkeypatch):

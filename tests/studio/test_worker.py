@@ -1,4 +1,5 @@
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -49,6 +50,13 @@ def test_only_unexpected_errors_carry_a_traceback(call):
 def test_a_crash_reports_its_status_and_the_next_task_runs(call):
     assert "Exit status 7" in call(os._exit, 7).details
     assert call(abs, -1) == 1
+
+
+def test_a_process_that_died_while_idle_is_replaced_without_a_failure(worker, call, qtbot):
+    first = call(os.getpid)
+    os.kill(first, signal.SIGTERM)
+    qtbot.waitUntil(lambda: not worker._child.alive)
+    assert call(os.getpid) == worker.process_id != first
 
 
 def test_cancel_interrupts_a_task_that_never_yields(worker, call):

@@ -307,7 +307,11 @@ class NewProjectDialog(QDialog):
             self.doubt.tell(self.tr("An input has no samples yet. A run needs some for each."))
         elif self._draft.lacks_samples:
             self.preview.show_nothing(self.tr("Choose samples to see one here and check it."))
-            self.doubt.tell(self.tr("There are no samples yet. A run needs some, to calibrate."))
+            advice = self.tr(
+                "There are no samples yet. Without them a float model cannot be calibrated, and "
+                "no model can be simulated."
+            )
+            self.doubt.tell(advice)
         else:
             self.preview.show_unjudged(self.tr("Checking mean and scale…"))
             self._ask_for_preview()

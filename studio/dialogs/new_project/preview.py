@@ -47,9 +47,8 @@ class PreviewCard(QWidget):
         }
         for preset, button in self.offers.items():
             button.clicked.connect(lambda _=False, preset=preset: self.preset_chosen.emit(preset))
-        self._pictures = frame(
-            row(column(self.original, self._name, gap=3), column(self.prepared, self._shape, gap=3))
-        )
+        self._source = frame(column(self.original, self._name, gap=3))
+        self._pictures = frame(row(self._source, column(self.prepared, self._shape, gap=3), None))
         parts = column(
             row(label(self.tr("What the network sees"), "heading"), None, self.next_sample),
             self._pictures,
@@ -80,8 +79,10 @@ class PreviewCard(QWidget):
             height, width, _ = pixels.shape
             image = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
             _show_picture(self.prepared, image.copy())
+        self._source.setVisible(not original.isNull())  # an item of an array has no file to show
         self._name.setText(found.name)
-        self._shape.setText(self.tr("Input, {}").format(text.shape(found.shape)))
+        title = found.name if original.isNull() else self.tr("Input")
+        self._shape.setText(text.dotted(title, text.shape(found.shape)))
         spans = [
             self.tr("{} {:.3g} to {:.3g}").format(letter, low, high).strip()
             for letter, low, high in found.ranges

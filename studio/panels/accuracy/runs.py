@@ -12,6 +12,7 @@ from studio.widgets.basics import RIGHT, Line, bar, column, label, row
 from studio.widgets.tables import Column, Role, Table, TableModel
 
 _TIME_COLUMN, _TARGET_COLUMN = 1, 2
+_GAP = 6  # before each figure
 
 
 class RunList(QWidget):
@@ -56,7 +57,11 @@ class RunList(QWidget):
         view, header = self.table, self.table.horizontalHeader()
         view.showColumn(_TIME_COLUMN)
         view.resizeColumnsToContents()
-        room = self.width() - view.verticalScrollBar().sizeHint().width()
+        for place in range(_TARGET_COLUMN + 1, header.count()):
+            view.setColumnWidth(place, view.columnWidth(place) + _GAP)
+        edges = view.contentsMargins()
+        room = self.width() - edges.left() - edges.right()
+        room -= view.verticalScrollBar().sizeHint().width()
         view.setColumnHidden(_TIME_COLUMN, header.length() > room)
         spare = max(room - header.length(), 0)
         view.setColumnWidth(_TARGET_COLUMN, view.columnWidth(_TARGET_COLUMN) + spare)

@@ -8,7 +8,6 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from studio import theme
-from studio.widgets.basics import styled
 from studio.widgets.tables import Index, TableModel
 
 Extent = tuple[float, float]  # the bar's two ends, each from 0 to 1
@@ -45,7 +44,6 @@ class BarDelegate(QStyledItemDelegate):
 def lay_out_columns(view: QTableView, widths: tuple[int | None, ...]) -> None:
     """A column without a width takes the room that is left."""
     header = view.horizontalHeader()
-    styled(view, "inset")
     for place, width in enumerate(widths):
         if width is None:
             header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from engine.analysis.report import LayerReport
@@ -12,7 +12,8 @@ from studio.state.document import Document
 from studio.widgets.basics import CENTER, Pages, column, frame, label, row
 from studio.widgets.tables import Column, Index, Role, Table, TableModel
 
-NAME_COLUMN, FIRST_FIGURE = 1, 3
+NAME_COLUMN, KIND_COLUMN, FIRST_FIGURE = 1, 2, 3
+WIDTH_WITH_KINDS = 660  # in less, the names need the room, and their tooltips have the kind
 FIGURE_WIDTHS = 62, 62, 72  # of the three columns of each measure
 
 
@@ -29,7 +30,7 @@ class LayersPanel(QWidget):
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         header = self.table.horizontalHeader()
-        for place, width in enumerate((38, 0, 94, *FIGURE_WIDTHS, *FIGURE_WIDTHS)):
+        for place, width in enumerate((34, 0, 88, *FIGURE_WIDTHS, *FIGURE_WIDTHS)):
             header.resizeSection(place, width)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSectionResizeMode(NAME_COLUMN, QHeaderView.ResizeMode.Stretch)
@@ -44,6 +45,10 @@ class LayersPanel(QWidget):
         document.result_changed.connect(self._refresh)
         self._refresh()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.table.setColumnHidden(KIND_COLUMN, self.width() < WIDTH_WITH_KINDS)
+
     def _group_titles(self) -> QWidget:
         titles = label(self.tr("Accumulated"), "strong"), label(self.tr("Layer alone"), "strong")
         titles[0].setToolTip(self.tr("With the error of all layers before it"))
@@ -51,7 +56,7 @@ class LayersPanel(QWidget):
         for title in titles:
             title.setFixedWidth(sum(FIGURE_WIDTHS))
             title.setAlignment(CENTER)
-        return frame(row(None, *titles, gap=0, margins=(0, 8, 11, 0)))
+        return frame(row(None, *titles, gap=0, margins=(0, 8, 15, 0)))
 
     def _columns(self) -> list[Column]:
         def kind(layer: LayerReport) -> str:

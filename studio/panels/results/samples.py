@@ -107,7 +107,8 @@ class Samples(QWidget):
             self._card, label(self.tr("Test samples: click one to see it above"), "hint")
         )
         layout.addWidget(self.grid, 1)
-        self.setLayout(layout)
+        self._content = frame(layout)
+        self.setLayout(column(self._content))
 
         self.grid.selectionModel().currentChanged.connect(self._pick)
         self.scenes.threshold_changed.connect(self._count_boxes)
@@ -206,6 +207,7 @@ class Samples(QWidget):
     def _refresh(self) -> None:
         report, answers = self._document.report, self._answers
         is_drawn = answers is not None and answers.task != "embedding"
+        self._content.setVisible(bool(report and report.samples))
         self.scenes.setVisible(is_drawn)
         self._layout.setStretchFactor(self._card, 4 * is_drawn)
         has_scores = answers and answers.task == "detection"

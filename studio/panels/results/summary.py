@@ -98,7 +98,7 @@ class ResultsPanel(QWidget):
 
     def _poor_output(self, report: Report) -> list[str]:
         worst = min(((error.sqnr_db, name) for name, error in report.outputs.items()), default=None)
-        if worst is None or worst[0] >= theme.POOR_DB:
+        if report.findings or worst is None or worst[0] >= theme.POOR_DB:  # a finding says more
             return []
         message = self.tr(
             "The output {} is far from float: {}. Check mean, scale and the calibration samples, "

@@ -13,8 +13,8 @@ from studio.widgets.basics import bar, column, frame, label, row
 from studio.widgets.form import Form, FormPage
 
 USUAL = (
-    "model", "weights", "calibration", "samples", "labels", "color", "resize", "mean", "scale",
-    "target", "precision",
+    "model", "calibration", "samples", "labels", "color", "resize", "mean", "scale", "target",
+    "precision",
 )  # fmt: skip
 SIDE_WIDTH, SIDE_TITLE_WIDTH = 410, 84
 
@@ -58,6 +58,8 @@ class SettingsPanel(QWidget):
             self._make_form(document.fields)
         self.config.setVisible(document.vendor is not None)
         self.page.load()
+        if document.prototxt_path and not document.vendor:
+            self.page.unfold("weights")
 
     def _make_form(self, specs: tuple[FieldSpec, ...]) -> None:
         self._keys = {spec.key for spec in specs}

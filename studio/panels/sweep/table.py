@@ -9,7 +9,7 @@ from engine.bench.row import Row
 from engine.evaluation import wording
 from engine.profile import figures
 from studio import text, theme
-from studio.widgets.basics import column, label, styled
+from studio.widgets.basics import column, label
 from studio.widgets.tables import Column, Role, Table, TableModel
 
 WIDE_COLUMNS = {0: 190, 1: 110, 7: 130}  # the job, the chip and the latency
@@ -26,7 +26,6 @@ class SweepTable(QWidget):
         for place, width in WIDE_COLUMNS.items():
             header.setSectionResizeMode(place, QHeaderView.ResizeMode.Interactive)
             header.resizeSection(place, width)
-        styled(self.table, "inset")
         self.details = label(look="muted", wrap=True)
         self.details.setContentsMargins(12, 8, 12, 8)
         layout = column(self.table, self.details, gap=0)

@@ -69,7 +69,6 @@ class Views(QWidget):
     def _add_tabs(self) -> None:
         self._pictures.addWidget(self.heat_maps)
         self._pictures.addWidget(self.curves)
-        self.table.setStyleSheet("QTableView { margin-left: 8px; }")
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         dimmed = f"QTabBar::tab:disabled {{ color: {theme.colors.faint}; }}"
         self.tabs.tabBar().setStyleSheet(NARROW_TABS + dimmed)
