@@ -22,6 +22,7 @@ from engine.net.finish import FloatFinish
 from engine.net.layers import Recode, Tensor
 from engine.simulate import kernels
 from engine.simulate.functional import Simulator, fed, real_outputs
+from engine.simulate.kernels.copying import copy
 from engine.simulate.kernels.measuring import error_sums, in_channels_last
 from engine.simulate.kernels.memory import has_image
 from engine.simulate.kernels.replay import Recording, Slot
@@ -87,7 +88,7 @@ class SampleErrors:
         self.sums = np.full((2, len(pairing.places), 4), np.nan)
         self.reference: Arrays = {}
         self._pairing, self._recording = pairing, Recording()
-        self._scratch = np.empty(pairing.largest, np.float32)
+        self._staging, self._scratch = np.empty((2, pairing.largest), np.float32)
         self._codes = {tensor: Slot() for tensor in pairing.network.inputs}
         self._alone: dict[Tensor, Slot] = {}
         self._encoded: dict[Tensor, Slot] = {}
@@ -149,13 +150,16 @@ class SampleErrors:
             t: e for t, e in pairing.encoders.get(tensor.name, {}).items() if t not in self._encoded
         }
         as_given, laid_out = Slot(), Slot(is_fixed=True)
-        if pairing.is_image(tensor):
-            laid_out.array = in_channels_last(self._scratch, tensor.shape)
-        is_image = laid_out.array is not None
+        is_image = pairing.is_image(tensor)
         is_held = not is_image or not all(encoder.kernel for encoder in encoders.values())
+        # A plain copy to a fixed place, and then the kernels' transposition, beat NumPy's.
+        staged = self._staging[: prod(tensor.shape)].reshape(tensor.shape) if is_image else None
         self._uses[tensor.name] += 1
-        fetch = partial(self._fetch, tensor.name, laid_out.array, as_given if is_held else None)
+        fetch = partial(self._fetch, tensor.name, staged, as_given if is_held else None)
         recording.actions.append(fetch)
+        if staged is not None:
+            laid_out.array = in_channels_last(self._scratch, tensor.shape)
+            recording.actions.append([copy(laid_out.array, staged)])
         for coded, encoder in encoders.items():
             source = laid_out if is_image and encoder.kernel else as_given
             (self._encoded[coded],) = recording.add(encoder, [source])
@@ -164,10 +168,10 @@ class SampleErrors:
                 exact = laid_out if is_image else as_given
                 recording.actions.append(_measuring(exact, side[tensor], tensor.coding, sums))
 
-    def _fetch(self, name: str, laid_out: np.ndarray | None, as_given: Slot | None) -> None:
+    def _fetch(self, name: str, staged: np.ndarray | None, as_given: Slot | None) -> None:
         values = self._await(name)
-        if laid_out is not None:
-            laid_out[...] = values
+        if staged is not None:
+            staged[...] = values
         if as_given:
             as_given.array = values
         self._awaited[name] -= 1
