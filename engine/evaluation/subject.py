@@ -70,6 +70,10 @@ class Subject:
         return {name: shape for name, (shape, _) in self.inputs.items()}
 
 
+def wake() -> None:
+    """A worker that is sent this imports what it will need, while the model is still converted."""
+
+
 class Examined(NamedTuple):
     outcomes: list[Any]  # one for each item
     key: bytes | None  # the chunk's. Only with one are float's answers given too

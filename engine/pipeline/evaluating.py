@@ -12,7 +12,7 @@ from engine.errors import InputError
 from engine.evaluation.float_answers import FloatAnswers
 from engine.evaluation.result import Evaluation
 from engine.evaluation.running import run_evaluation
-from engine.evaluation.subject import Reference, Subject, TrustedPlugin
+from engine.evaluation.subject import Reference, Subject, TrustedPlugin, wake
 from engine.events import collecting_warnings
 from engine.graph.model import Model
 from engine.net.compiled_file import Compiled
@@ -42,6 +42,9 @@ def evaluate_job(
 
     Without workers, it all happens in this process.
     """
+    workers = workers or InProcess()
+    for _ in range(workers.count):
+        workers.submit(wake)
     with collecting_warnings() as warnings, journal(job):
         model = None
         if compiled is None and runs_compiled_file(job):
