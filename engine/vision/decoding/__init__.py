@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from engine.errors import InputError
 from engine.net.decoding import Decoding
 from engine.vision.answers import Answer, Classes, Embedding
 from engine.vision.decoding.boxes import detections
@@ -50,6 +51,11 @@ def decode(
         return picture(decoding, values)
     if decoding.task == "embedding":
         return Embedding(values.ravel() / (np.linalg.norm(values.ravel()) or 1))
+    if decoding.label_offset >= values.size:
+        raise InputError(
+            f"label_offset is {decoding.label_offset}, which leaves none of the {values.size} "
+            f"classes of '{decoding.outputs[0]}'"
+        )
     return Classes(values.ravel()[decoding.label_offset :])
 
 

@@ -193,3 +193,10 @@ def test_the_task_is_taken_only_where_shapes_leave_no_doubt(shapes, labels, task
 def test_settings_that_do_not_fit_are_refused(shape, settings, message):
     with pytest.raises(InputError, match=message):
         resolved({"y": shape}, **settings)
+
+
+def test_a_label_offset_must_leave_a_class():
+    scores = {"y": np.float32([[1, 2, 3]])}
+    assert decode(resolved({"y": (1, 3)}, label_offset=2), scores).scores.tolist() == [3]
+    with pytest.raises(InputError, match="label_offset is 3, which leaves none of the 3 classes"):
+        decode(resolved({"y": (1, 3)}, label_offset=3), scores)
