@@ -101,10 +101,12 @@ def main() -> None:
     options = parser.parse_args()
     logging.disable(logging.WARNING)
 
+    zoo = list(cards(options.folder / "zoo", options.models))
+    if not zoo:
+        parser.error(f"no model was found in {options.folder / 'zoo'}")
     targets = options.target or list(builtin_targets())
     picture = options.folder / "data" / "samples" / "dog.jpg"
     print(f"| Model | Oracle | {' | '.join(targets)} |\n|---{'|--:' * (len(targets) + 1)}|")
-    zoo = list(cards(options.folder / "zoo", options.models))
     passed = sum(not report(card, picture, targets) for card in zoo)
     print(f"\n{passed} of {len(zoo)} models pass")
     sys.exit(passed < len(zoo))
