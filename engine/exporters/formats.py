@@ -1,11 +1,11 @@
 """The formats, and what each suits and needs. Light, so that a window can import it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from engine.config.fields import did_you_mean
 from engine.errors import InputError
-from engine.exporters.names import safe_name
 from engine.targets.target import Target
 
 
@@ -130,4 +130,5 @@ def format_of_file(path: Path) -> str | None:
 
 
 def bundle_name(job: str, format: Format) -> str:
-    return f"{safe_name(job)}-{format.name}"
+    """With no sign that a file system or a Makefile would trip on."""
+    return re.sub(r"[^\w-]", "_", f"{job}-{format.name}")

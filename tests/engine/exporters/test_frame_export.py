@@ -7,7 +7,7 @@ import pytest
 
 import engine
 from engine.errors import InputError
-from engine.exporters.formats import formats_for
+from engine.exporters.formats import FORMATS, bundle_name, formats_for
 from engine.exporters.names import safe_names
 from engine.exporters.writing import MANIFEST, write_folder
 from engine.targets.target import find_target
@@ -40,6 +40,11 @@ def test_names_are_safe_and_apart():
 def test_a_chip_is_offered_its_own_route_first_and_no_others(target, toolchain, own):
     names = [each.name for each in formats_for(find_target(target, toolchain))]
     assert names[0] == own and set(names[1:]) <= {"onnx", "c", "openvx", "caffe"}
+
+
+def test_a_bundle_is_named_after_its_job():
+    names = [bundle_name(job, FORMATS["c"]) for job in ("main", "my-net", "模型", "../a: b")]
+    assert names == ["main-c", "my-net-c", "模型-c", "___a__b-c"]
 
 
 def test_a_second_export_replaces_ours_and_keeps_what_the_user_added(tmp_path):
