@@ -12,9 +12,7 @@ import numpy as np
 import pytest
 
 from engine.exporters.names import safe_names
-from engine.net.network import CpuSegment
-from engine.simulate import specification
-from engine.simulate.functional import cpu_step
+from tests.exported import specified_tensors
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -88,18 +86,8 @@ def write_files(folder, files):
 
 def write_specified_sample(folder, network, inputs, outputs):
     """Test data as a bundle has it, but from the specification, which needs no compiling."""
-    values = {tensor: inputs[tensor.name] for tensor in network.inputs}
-    for segment in network.segments:
-        if isinstance(segment, CpuSegment):
-            results = cpu_step(segment).compute([values[t] for t in segment.inputs], 1)
-            values.update(zip(segment.outputs, results, strict=True))
-        else:
-            for layer in segment.layers:
-                values[layer.output] = specification.compute(
-                    layer, [values[t] for t in layer.inputs]
-                )
     reals = {}
-    for tensor, codes in values.items():
+    for tensor, codes in specified_tensors(network, inputs).items():
         reals.setdefault(tensor.name, tensor.coding.decode(codes))
     for side, names in (("inputs", [t.name for t in network.inputs]), ("expected", outputs)):
         (folder / side).mkdir(parents=True, exist_ok=True)

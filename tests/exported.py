@@ -117,6 +117,11 @@ def converted(model, target="int8", **settings):
 def specified(net, inputs):
     """What the network gives, with no kernel to compile."""
     network = net._compiled.network
+    values = specified_tensors(network, inputs)
+    return {tensor.name: values[tensor] for tensor in network.outputs}
+
+
+def specified_tensors(network, inputs):
     values = {tensor: inputs[tensor.name] for tensor in network.inputs}
     for segment in network.segments:
         if isinstance(segment, CpuSegment):
@@ -125,7 +130,7 @@ def specified(net, inputs):
             continue
         for layer in segment.layers:
             values[layer.output] = specification.compute(layer, [values[t] for t in layer.inputs])
-    return {tensor.name: values[tensor] for tensor in network.outputs}
+    return values
 
 
 def run_tflite(path, inputs, channels_first=True):

@@ -79,8 +79,7 @@ def _axes(operation: Operation) -> tuple[int, ...]:
             sizes = zip(_before(operation), _after(operation), strict=True)
             return tuple(axis for axis, (old, new) in enumerate(sizes) if old != new)
         case kind if kind in _REDUCTIONS:
-            listed = constant_input(node, 1)
-            return tuple(range(rank) if listed is None else (listed % rank).tolist())
+            return reduced_axes(node)
     return ()
 
 

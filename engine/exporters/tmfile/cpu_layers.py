@@ -22,6 +22,7 @@ from engine.net.coding import round_half_away
 from engine.net.layers import Window
 from engine.net.network import CpuLayer
 from engine.quantize.arithmetics.nvdla_registers import LARGEST_POOL, weight_scales
+from engine.quantize.planning.windows import window_of
 
 _LARGEST_KERNEL, _LARGEST_STRIDE = 32, 8  # of the NPU's convolution
 _LINK = 7  # the kernel of a pool in a chain
@@ -169,15 +170,9 @@ def _repeats_cells(resize: ir.Node) -> bool:
     return np.array_equal(resized[0, 0], repeated)
 
 
-def _window(node: ir.Node) -> Window:
-    geometry = geometry_of(node)
-    bottom, right = np.maximum(geometry.pads_used_after, 0).tolist()
-    pads = (*geometry.pads_before, bottom, right)
-    return Window(geometry.kernel, geometry.stride, geometry.dilation, pads)
-
-
 def _convolution(net: Assembly, layer: CpuLayer, node: ir.Node) -> None:
-    source, output, window = _source(net, node), name_of(node.outputs[0]), _window(node)
+    source, output = _source(net, node), name_of(node.outputs[0])
+    window = window_of(geometry_of(node))
     if max(window.kernel) > _LARGEST_KERNEL or max(window.stride) > _LARGEST_STRIDE:
         raise Unfit(_OFFLOADED)
     weights, bias = constant_input(node, 1), constant_input(node, 2)
@@ -192,7 +187,8 @@ def _convolution(net: Assembly, layer: CpuLayer, node: ir.Node) -> None:
 
 
 def _pool(net: Assembly, layer: CpuLayer, node: ir.Node) -> None:
-    source, window, is_max = _source(net, node), _window(node), layer.kind == "max_pool"
+    source, window = _source(net, node), window_of(geometry_of(node))
+    is_max = layer.kind == "max_pool"
     while is_max and max(window.kernel) > LARGEST_POOL and len(source.shape) == 4:
         source, window = _first_link(net, layer.name, source, window)
     if max(*window.kernel) > LARGEST_POOL or max(window.dilation) > 1:

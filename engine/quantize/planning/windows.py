@@ -12,7 +12,8 @@ from engine.quantize.planning.common import Planner, float_constant, float_tenso
 from engine.targets.operations import Operation
 
 
-def _window(geometry: Geometry) -> Window:
+def window_of(geometry: Geometry) -> Window:
+    """With no more padding behind than the last window reaches."""
     bottom, right = np.maximum(geometry.pads_used_after, 0).tolist()
     pads = (*geometry.pads_before, bottom, right)
     return Window(geometry.kernel, geometry.stride, geometry.dilation, pads)
@@ -31,7 +32,7 @@ def convolution(operation: Operation) -> list[AnyLayer]:
     return [
         layers.Convolution(
             **header(operation),
-            window=_window(geometry),
+            window=window_of(geometry),
             groups=attribute(node, "group", 1),
             weights=float_constant(
                 weights.reshape(*weights.shape[:2], *geometry.kernel), operation
@@ -108,7 +109,7 @@ def scale(operation: Operation) -> list[AnyLayer]:
 def pool(operation: Operation) -> list[AnyLayer]:
     (node,) = operation.nodes
     geometry = geometry_of(node)
-    window = _window(geometry)
+    window = window_of(geometry)
     bottom, right = np.minimum(geometry.pads_after, window.pads[2:]).tolist()
     counts_pads = attribute(node, "count_include_pad", 0)
     return [
