@@ -18,7 +18,6 @@ __all__ = ["Simulator", "Step", "cpu_step", "fed", "npu_step", "real_outputs"]
 
 class Simulator:
     def __init__(self, network: Network) -> None:
-        kernels.warm_up()
         self.network = network
         self._kernels = {
             id(layer): kernels.prepare(layer)

@@ -66,7 +66,6 @@ class ChipSimulator:
     """A program's addresses do not depend on its data, so only the first run checks each byte."""
 
     def __init__(self, program: isa.Program) -> None:
-        kernels.warm_up()
         self.program = program
         self.network = with_constants(program)
         self.dram_bytes = 0  # moved in the last run

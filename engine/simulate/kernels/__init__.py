@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.events import log
 from engine.net.layers import Layer
-from engine.simulate.kernels.paths import INSTRUCTION_SETS, PATHS, choose_path, path
+from engine.simulate.kernels.paths import INSTRUCTION_SETS, PATHS, path
 
-__all__ = ["PATHS", "Kernel", "choose_path", "path", "prepare", "warm_up"]
+__all__ = ["PATHS", "Kernel", "path", "prepare", "warm_up"]
 
 # From a layer's input codes and a number of threads, to fresh output codes in channels-last memory.
 Kernel = Callable[[Sequence[np.ndarray], int], np.ndarray]
@@ -22,14 +22,18 @@ def prepare(layer: Layer, widest: int | None = None) -> Kernel:
     """
     from engine.simulate.kernels.selection import select
 
+    _announce()
     return select(layer, widest)
 
 
 @cache
-def warm_up() -> None:
-    """Load or compile what most 8-bit networks need. The rest follows when first needed."""
-    from engine.simulate.kernels.warming import common_layers
-
+def _announce() -> None:
     log.info(f"Kernels: {path()} ({INSTRUCTION_SETS[path()].title})")
-    for layer in common_layers():
-        prepare(layer)([np.zeros(t.shape, t.coding.dtype) for t in layer.inputs], 1)
+
+
+@cache
+def warm_up() -> None:
+    """Load or compile what most 8-bit networks need, ahead of their first run."""
+    from engine.simulate.kernels.warming import load_common_routines
+
+    load_common_routines()

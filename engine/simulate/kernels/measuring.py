@@ -1,4 +1,4 @@
-"""Compiled loops that measure real values. Importing this settles the kernels' path."""
+"""Compiled loops that measure real values."""
 
 import ctypes
 from collections.abc import Callable

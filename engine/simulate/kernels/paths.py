@@ -31,9 +31,6 @@ INSTRUCTION_SETS = {
 }
 PATHS = tuple(INSTRUCTION_SETS)  # the fastest first
 
-_chosen: str | None = None
-_settled = False
-
 
 @cache
 def _cpu_has(feature: str) -> bool:
@@ -52,7 +49,7 @@ def features_of(name: str) -> tuple[str, ...]:
     return (*INSTRUCTION_SETS[name].needs, *filter(_cpu_has, INSTRUCTION_SETS[name].extras))
 
 
-def _resolve(name: str) -> str:
+def resolve(name: str) -> str:
     name = name.strip().lower() or "auto"
     if name == "auto":
         return available_paths()[0]
@@ -66,22 +63,7 @@ def _resolve(name: str) -> str:
     return name
 
 
+@cache
 def path() -> str:
-    """The path in use: the one chosen, else the one in NPU_STUDIO_KERNELS, else the fastest."""
-    return _chosen or _resolve(os.environ.get(VARIABLE, "auto"))
-
-
-def choose_path(name: str) -> None:
-    """Use "auto" or one of PATHS. Once the kernels are loaded, the path cannot change."""
-    global _chosen
-    wanted = _resolve(name)
-    if _settled and wanted != _chosen:
-        raise InputError(f"the '{_chosen}' kernels are already loaded; restart to use '{wanted}'")
-    _chosen = wanted
-
-
-def settle_path() -> str:
-    """Fix the path for the rest of the process."""
-    global _chosen, _settled
-    _chosen, _settled = path(), True
-    return _chosen
+    """The one in NPU_STUDIO_KERNELS, else the fastest. It is fixed for the rest of the process."""
+    return resolve(os.environ.get(VARIABLE, "auto"))

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from engine.simulate.kernels.paths import INSTRUCTION_SETS, features_of, settle_path
+from engine.simulate.kernels.paths import INSTRUCTION_SETS, features_of, path
 
-PATH = settle_path()
+PATH = path()
 INSTRUCTIONS = INSTRUCTION_SETS[PATH]
 REGISTER = INSTRUCTIONS.lanes  # the sums in a vector register
 FEATURES = features_of(PATH)

@@ -12,23 +12,9 @@ from engine.simulate.functional import Simulator
 from engine.targets.target import find_target
 from tests.onnx_files import random_array
 from tests.quantized import load_graph, network_of, noise, sqnr
-from tests.random_networks import random_network
+from tests.random_networks import random_network, tiny_hardware
 
 TARGETS = ["int8", "tda4vm", "hi3559a", "nvdla-small", "am68a"]
-
-
-def tiny_hardware(seed):
-    rng = np.random.default_rng(seed)
-    return Hardware(
-        layout=["planar", "channels_last"][seed % 2],
-        alignment=int(rng.choice([1, 8, 16])),
-        input_lanes=int(rng.choice([2, 8])),
-        output_lanes=int(rng.choice([2, 8])),
-        local_bytes=int(rng.choice([768, 1536, 4096])),
-        bank_bytes=64,
-        shared_bytes=int(rng.choice([0, 4000])),
-        instruction_cycles=1,
-    )
 
 
 @pytest.mark.parametrize("seed", range(40))

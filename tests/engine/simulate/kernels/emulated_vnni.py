@@ -3,6 +3,7 @@
 Everything else on that path is the real code: staging as bytes, packing by fours, the bias.
 """
 
+import os
 import sys
 
 import numpy as np
@@ -26,7 +27,7 @@ def emulating_call(code, name, dtype, lanes, *operands):
 
 def main():
     paths.INSTRUCTION_SETS["vnni"] = paths.INSTRUCTION_SETS["avx512"]
-    paths.choose_path("vnni")
+    os.environ[paths.VARIABLE] = "vnni"
     from engine.simulate.kernels.native import arguments
 
     arguments.HAS_VNNI, Code.call = True, emulating_call

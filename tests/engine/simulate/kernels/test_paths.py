@@ -25,16 +25,17 @@ EQUALITY = [
     "-p",
     "no:pytest-qt",
 ]
-INTEGERS = ["-k", "not float and not logarithmic and not tie"]
-LOOK_UP = """
-import logging, pathlib, sys, platformdirs
+# VNNI changes only the code for products of integers and for tables, which these do not reach.
+ALIKE = "float or logarithmic or tie or pool or mean or elementwise or recode or resize or planes"
+WITH_VNNI = ["-k", f"not ({ALIKE})"]
+COPY = """
+import logging, pathlib, sys, numpy, platformdirs
 platformdirs.user_cache_path = lambda *_, **__: pathlib.Path(sys.argv[1])
 logging.basicConfig(level=logging.DEBUG)
-from engine.simulate import kernels, specification
-from tests.random_layers import random_inputs, random_layer
-layer = random_layer("lookup", "8-bit", int(sys.argv[2]))
-inputs = random_inputs(layer)
-assert (kernels.prepare(layer)(inputs, 1) == specification.compute(layer, inputs)).all()
+from engine.simulate.kernels import copying, tape
+source, target = numpy.arange(5), numpy.zeros(5, int)
+tape.Tape([[copying.copy(target, source)]])()
+assert (target == source).all()
 """
 
 
@@ -54,14 +55,13 @@ def output_of(process):
 def test_the_other_paths_equal_the_specification(name):
     if name not in paths.available_paths():
         pytest.skip(f"this CPU lacks {paths.INSTRUCTION_SETS[name].title}")
-    # VNNI changes nothing in the code for floats.
     is_covered = name == "avxvnni" or (name, kernels.path()) == ("avx512", "vnni")
-    output_of(start("-m", "pytest", *EQUALITY, *(INTEGERS if is_covered else ()), path=name))
+    output_of(start("-m", "pytest", *EQUALITY, *(WITH_VNNI if is_covered else ()), path=name))
 
 
 @pytest.mark.skipif(paths.available_paths()[0] != "avx512", reason="for AVX-512 without VNNI")
 def test_the_vnni_path_with_its_instruction_emulated():
-    output_of(start(HERE / "emulated_vnni.py", *EQUALITY, *INTEGERS))
+    output_of(start(HERE / "emulated_vnni.py", *EQUALITY, *WITH_VNNI))
 
 
 def test_kernels_load_on_first_use_and_the_path_is_logged_once():
@@ -72,15 +72,14 @@ from engine.simulate import kernels
 kernels.path()
 assert "engine.simulate.kernels.native" not in sys.modules
 kernels.warm_up()
-kernels.warm_up()
 """
-    assert output_of(start("-c", script, path="portable")).count("Kernels: portable (") == 1
+    assert output_of(start("-c", script)).count(f"Kernels: {paths.available_paths()[0]} (") == 1
 
 
 def test_two_processes_compile_at_once_and_a_third_has_no_need_to(tmp_path):
-    first = [start("-c", LOOK_UP, tmp_path, seed) for seed in (0, 0)]
+    first = [start("-c", COPY, tmp_path) for _ in range(2)]
     assert "Compiling" in "".join(map(output_of, first))
-    assert "Compiling" not in output_of(start("-c", LOOK_UP, tmp_path, 0))
+    assert "Compiling" not in output_of(start("-c", COPY, tmp_path))
 
 
 def test_a_damaged_cache_file_is_compiled_again(tmp_path, monkeypatch):
@@ -94,17 +93,12 @@ def test_a_damaged_cache_file_is_compiled_again(tmp_path, monkeypatch):
 
 def test_kernels_work_where_no_cache_can_be_written(tmp_path):
     (tmp_path / "file").touch()
-    assert "cannot be written" in output_of(start("-c", LOOK_UP, tmp_path / "file", 0))
+    assert "cannot be written" in output_of(start("-c", COPY, tmp_path / "file"))
 
 
 def test_bad_choices_are_refused(monkeypatch):
     with pytest.raises(InputError, match="'neon' is not a kernel path"):
-        kernels.choose_path("neon")
-    kernels.warm_up()
-    kernels.choose_path(kernels.path())
-    monkeypatch.setattr(paths, "available_paths", lambda: kernels.PATHS)
-    with pytest.raises(InputError, match="already loaded"):
-        kernels.choose_path(next(name for name in kernels.PATHS if name != kernels.path()))
+        paths.resolve("neon")
     monkeypatch.setattr(paths, "available_paths", lambda: ("portable",))
     with pytest.raises(InputError, match="lacks AVX2"):
-        kernels.choose_path("avx2")
+        paths.resolve("avx2")
