@@ -918,6 +918,10 @@ SQNR 最低：找出分到码值过少的弱通道。</translation>
         <translation>已应用修复。保存即可保留，撤销即可还原。</translation>
     </message>
     <message>
+        <source>✓ No longer found: {}</source>
+        <translation>✓ 已消除：{}</translation>
+    </message>
+    <message>
         <source>This result is out of date. Press F5 to run again.</source>
         <translation>此结果已过期。按 F5 重新运行。</translation>
     </message>

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from engine.analysis.diagnosis.finding import Finding, Fix, Gain, fixes_of
 from engine.analysis.diagnosis.fixing import fixed_values
-from engine.history.difference import Headline, headline
+from engine.analysis.report import Report
+from engine.history.difference import headline
 from studio import text, theme
 from studio.state.document import Document, Place
 from studio.state.runner import Runner
@@ -86,7 +87,7 @@ class DiagnosisPanel(QWidget):
         self.pages = Pages("diagnosis", content)
         self.outcome = label(wrap=True)
         self._outcome_bar = frame(row(self.outcome, margins=(12, 8, 12, 8)), "bar")
-        self._before_fix: Headline | None = None  # while the run that a fix started goes on
+        self._before_fix: Report | None = None  # while the run that a fix started goes on
         layout = column(self._outcome_bar, self.pages, gap=0)
         layout.setStretchFactor(self.pages, 1)
         self.setLayout(layout)
@@ -114,7 +115,7 @@ class DiagnosisPanel(QWidget):
         report = self._document.report
         self._outcome_bar.hide()
         if report and self._before_fix:
-            self._tell_outcome(self._before_fix, headline(report))
+            self._tell_outcome(self._before_fix, report)
         if self.cards:
             self.pages.show_content()
         elif report is None:
@@ -130,7 +131,10 @@ class DiagnosisPanel(QWidget):
             )
             self.pages.show_advice(self.tr("No findings"), advice)
 
-    def _tell_outcome(self, before: Headline, after: Headline) -> None:
+    def _tell_outcome(self, earlier: Report, report: Report) -> None:
+        before, after = headline(earlier), headline(report)
+        left = {finding.message for finding in report.findings}
+        gone = [finding.message for finding in earlier.findings if finding.message not in left]
         changes = [
             f"{title} {written(old)} → {written(new)}"
             for title, old, new, written in (
@@ -140,7 +144,8 @@ class DiagnosisPanel(QWidget):
             if old is not None and new is not None
         ]
         applied = self.tr("The fix is applied. Save keeps it, and Undo takes it back.")
-        self.outcome.setText(f"{applied}\n{text.dotted(*changes)}".strip())
+        lines = applied, *map(self.tr("✓ No longer found: {}").format, gone), text.dotted(*changes)
+        self.outcome.setText("\n".join(lines).strip())
         self._outcome_bar.show()
 
     def _forget_fix(self) -> None:
@@ -171,4 +176,4 @@ class DiagnosisPanel(QWidget):
             document.set_values(fixed_values(document.job(), fixes), self.tr("a fix"))
             self._run.trigger()
             if self._runner.running and document.report:
-                self._before_fix = headline(document.report)
+                self._before_fix = document.report

@@ -3,13 +3,14 @@
 from importlib.resources import files
 
 from PySide6.QtCore import QLibraryInfo, QLocale, QTranslator, Signal
-from PySide6.QtGui import QActionGroup
+from PySide6.QtGui import QActionGroup, QFontInfo
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from studio import theme
 from studio.window.preferences import Preferences
 
 TRANSLATIONS = files("resources") / "translations"
+CHINESE_FONTS = "Microsoft YaHei UI", "PingFang SC", "Noto Sans CJK SC"
 
 
 def apply(application: QApplication, preferences: Preferences) -> None:
@@ -19,6 +20,10 @@ def apply(application: QApplication, preferences: Preferences) -> None:
         old.setParent(None)
     # Only the system's first language: English has no file, so Qt would go on to the second.
     language = preferences.choice("language") or QLocale.system().name()
+    # Left to itself, a system that is set to English may draw Chinese in Japanese shapes.
+    font = application.font()
+    font.setFamilies([QFontInfo(font).family(), *(CHINESE_FONTS if language == "zh_CN" else ())])
+    application.setFont(font)
     qt_folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
     for name, folder in (("npu_studio", str(TRANSLATIONS)), ("qtbase", qt_folder)):
         translator = QTranslator(application)

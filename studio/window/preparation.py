@@ -28,8 +28,8 @@ def prepare(workspace: Workspace) -> None:
 
 def _steps(workspace: Workspace) -> Iterator[None]:
     tabs = workspace.tabs
-    for view, module in ((tabs.graph, "graph.panel"), (tabs.results, "results.summary")):
-        importlib.import_module(f"studio.panels.{module}")
+    for view, path in ((tabs.graph, "graph.panel"), (tabs.results, "results.summary")):
+        importlib.import_module(f"studio.panels.{path}")
         yield
         view.build()
         yield

@@ -22,6 +22,7 @@ def test_the_fix_button_edits_the_job_runs_it_and_can_be_undone(user, tmp_path):
     assert document.job().cpu_layers == ("join",)
     assert panel.pages.heading.text() == "No findings"
     assert panel.outcome.isVisible() and f"{before} → {worst_output()}" in panel.outcome.text()
+    assert "No longer found: 'join'" in panel.outcome.text()
     document.edits.undo_stack.undo()
     assert not panel.outcome.isVisible()
     assert document.job().cpu_layers == () and document.is_stale
