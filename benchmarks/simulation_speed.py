@@ -50,6 +50,7 @@ class Row(NamedTuple):
 ROWS = [
     Row("int8", "ONNX Runtime int8", 0.9 if HAS_VNNI else 1.2),
     Row("int8, 2 threads", "ONNX Runtime int8, 2 threads", 0.9 if HAS_VNNI else 1.2),
+    Row("int8, 2 threads", "int8"),
     Row("int8", "OpenVINO, same instructions", 0.95 if HAS_VNNI else 1.2),
     Row("int8", "OpenVINO, unrestricted"),
     Row("int8 with AVX2", "OpenVINO with AVX2", 1.2),

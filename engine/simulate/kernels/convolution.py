@@ -259,9 +259,10 @@ class ConvolutionKernel(CompiledKernel):
 
     def windows(self, target: np.ndarray, count: int) -> list[tuple[slice, slice]]:
         """Each thread reads all the weights or all the input: whichever is smaller."""
-        if self._weight_count < target.size:
-            return super().windows(target, count)
-        return [(slice(0, None), part) for part in shares(target.shape[3], count, WIDEST_TILE)]
+        by_rows, parts = super().windows(target, count), shares(target.shape[3], count, WIDEST_TILE)
+        if self._weight_count < target.size or len(parts) < len(by_rows):
+            return by_rows
+        return [(slice(0, None), part) for part in parts]
 
     def calls(self, sources: Sequence[np.ndarray], target: np.ndarray, corner: Corner) -> Task:
         calls = []
