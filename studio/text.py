@@ -40,7 +40,7 @@ def shape(sizes: Iterable[int]) -> str:
 def decibels(value: float, decimals: int = 1) -> str:
     if value >= SQNR_LIMIT_DB:
         return QCoreApplication.translate("text", "exact")
-    return f"{value:.{decimals}f} dB"
+    return f"{value:z.{decimals}f} dB"
 
 
 def cosine(value: float) -> str:

@@ -55,9 +55,14 @@ def run(window: MainWindow) -> None:
 def wait(until: Callable[[], bool]) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline:
-        loop = QEventLoop()
-        QTimer.singleShot(200, loop.quit)
-        loop.exec()
+        _pause()
         if until():
+            _pause()  # what has just arrived is not laid out yet
             return
     sys.exit("the window did not come to rest")
+
+
+def _pause() -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(200, loop.quit)
+    loop.exec()

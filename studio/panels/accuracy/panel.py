@@ -72,7 +72,7 @@ class AccuracyPanel(QWidget):
     def _arrange_errors(self) -> QWidget:
         self.worst.setAlternatingRowColors(False)
         self.worst.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.worst.setFixedWidth(236)
+        self.worst.setFixedWidth(250)
         header = self.worst.horizontalHeader()
         header.setMinimumSectionSize(20)
         header.resizeSection(0, 20)

@@ -75,7 +75,7 @@ class TuningPanel(QWidget):
             inked(self.tr("Step"), lambda trial: text.translated(trial.step), numeric=False),
             inked(self.tr("Before"), lambda trial: trial.before_db, text.decibels),
             inked(self.tr("After"), lambda trial: trial.after_db, text.decibels),
-            inked(self.tr("Gain"), lambda trial: trial.gain_db, "{:+.1f} dB".format),
+            inked(self.tr("Gain"), lambda trial: trial.gain_db, "{:+z.1f} dB".format),
             inked(self.tr("Verdict"), lambda trial: verdicts[trial.kept]),
         ]
 
