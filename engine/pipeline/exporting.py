@@ -6,6 +6,7 @@ from pathlib import Path
 
 from engine.config.job import Job
 from engine.errors import InputError
+from engine.events import log
 from engine.exporters.formats import (
     FORMATS,
     Format,
@@ -68,7 +69,8 @@ def source_of(job: Job) -> Source:
         target = builtin_targets().get(compiled.network.target)
         return Source(name, compiled, target, job=job, evaluation=_test_samples(job, compiled))
     model = load_model(job)
-    check_model(job, model)
+    if not check_model(job, model).verdicts.vendor_accepts:
+        log.info("That verdict is on the source model. What is exported may fit: check it too")
     compiled = compile_model(without_dumps(job), model)
     return Source(
         name,
