@@ -61,6 +61,8 @@ def on_target(model: engine.Model, target: str) -> tuple[bool, float, float]:
     is_right = chip.dram_bytes == profile.dram_bytes and all(
         np.array_equal(codes, actual[tensor], equal_nan=True) for tensor, codes in expected.items()
     )
+    later = chip.run(inputs)  # from the tape
+    is_right &= all(np.array_equal(later[t.name], expected[t], True) for t in network.outputs)
     ours, theirs = (seconds(lambda s=s: s.run(inputs), rounds=3) for s in (chip, functional))
     return is_right, ours / theirs, max(profile.arena_bytes, 1) / max(profile.peak_live_bytes, 1)
 
