@@ -22,6 +22,7 @@ class Arithmetic(ABC):
     default_calibrator: Calibrator = "mse"
     # Whether an activation stays a layer of its own after a tensor whose coding is stated.
     keeps_stated_layers = False
+    has_byte_biases = False  # of 8 bits, under one scale for the layer
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = replace(recipe, calibrator=recipe.calibrator or self.default_calibrator)

@@ -74,6 +74,7 @@ class Tidl(LinearArithmetic):
         is_wide = (recipe.weight_bits or 8) > 8
         super().__init__(dataclasses.replace(recipe, bits=16) if is_wide else recipe)
         self._symmetric = recipe.scheme != "per_channel"
+        self.has_byte_biases = self._symmetric and self.recipe.bits == 8
 
     def coding(self, span: Span, bits: int) -> Linear:
         signed = span.low < 0

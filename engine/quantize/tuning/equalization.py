@@ -13,6 +13,7 @@ import numpy as np
 
 from engine.net import layers
 from engine.net.layers import AnyLayer
+from engine.quantize.arithmetics.base import Arithmetic
 from engine.quantize.channels import Channels
 from engine.quantize.demands import Demands
 from engine.quantize.tuning.gains import Gains, by_channel, carried_channels, channel_count, clip_of
@@ -24,13 +25,14 @@ _STEPS = 120
 _WIDEST_GAIN = 2.0**10
 _ROOM_BELOW_A_CLIP = 1.1
 _FAINTEST = 1 / 8  # of the usual channel's range: samples understate a rarely active one's
+_BIAS = 3  # times the cost of other noise: its error is the same at every place, so none cancels
 
 # Adds the slopes of one rounding's noise, by the log of each gain, to what pushes it up and down.
 Term = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
 
 
 def equalizing_gains(
-    demands: Demands, measured: Mapping[str, Channels], shares_weight_scale: bool
+    demands: Demands, measured: Mapping[str, Channels], arithmetic: Arithmetic
 ) -> Gains:
     classes, lowest, highest = _classes(demands, measured)
     felt = importance(demands, measured)
@@ -39,11 +41,12 @@ def equalizing_gains(
         for name, writer in demands.writers.items()
         if name in measured and not isinstance(writer, layers.Reshape | layers.Transpose)
     ]
-    terms += [
-        _weight_term(layer, classes, measured, felt[layer.output.name], shares_weight_scale)
-        for layer in demands.layers
-        if isinstance(layer, layers.Weighted)
-    ]
+    shares_scale = arithmetic.recipe.scheme != "per_channel"
+    for layer in (each for each in demands.layers if isinstance(each, layers.Weighted)):
+        name = layer.output.name
+        terms.append(_weight_term(layer, classes, measured, felt[name], shares_scale))
+        if arithmetic.has_byte_biases and layer.bias.any():
+            terms.append(_rounding_term(classes[name], abs(layer.bias), 127, felt[name] * _BIAS))
     gains = np.ones(len(lowest))
     for _ in range(_STEPS):
         up, down = np.zeros((2, len(gains)))
@@ -113,7 +116,11 @@ def _activation_term(members: np.ndarray, channels: Channels, felt: np.ndarray) 
         # A channel whose peaks these samples missed is expected to have them like the others.
         sizes = np.maximum(sizes, usual * np.median(sizes[active] / usual[active]))
     sizes = np.maximum(sizes, np.median(sizes[active]) * _FAINTEST if active.any() else 1)
-    codes = 127 if channels.low.min() < 0 else 255
+    return _rounding_term(members, sizes, 127 if channels.low.min() < 0 else 255, felt)
+
+
+def _rounding_term(members: np.ndarray, sizes: np.ndarray, codes: int, felt: np.ndarray) -> Term:
+    """Of one value for each channel, under a scale that the largest sets."""
 
     def term(gains: np.ndarray, up: np.ndarray, down: np.ndarray) -> None:
         gain = gains[members]

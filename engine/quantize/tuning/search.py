@@ -97,9 +97,9 @@ class Search:
     def equalize(self) -> None:
         steps = self.best.steps
         draft = steps.conditioned(self._draft)
-        measured = channels_of(steps.histograms)
-        shares_scale = draft.arithmetic.recipe.scheme != "per_channel"
-        if found := equalizing_gains(draft.demands, measured, shares_scale):
+        if found := equalizing_gains(
+            draft.demands, channels_of(steps.histograms), draft.arithmetic
+        ):
             gains = {
                 **steps.gains,
                 **{n: g * steps.gains.get(n, np.float32(1)) for n, g in found.items()},

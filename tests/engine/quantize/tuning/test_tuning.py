@@ -136,15 +136,24 @@ def test_tighter_ranges_are_kept_where_the_peaks_do_not_matter(tmp_path):
 
 def test_gains_and_removed_channels_leave_the_float_result_alone(model):
     target = find_target("tda4vm")
-    simplified, plan, _, demands = draft(model, target, Recipe(), target.hardware)
+    simplified, plan, arithmetic, demands = draft(model, target, Recipe(), target.hardware)
     measured = channels_of(measure(simplified, measured_tensors(demands), CALIBRATION))
     constants = constant_channels(demands, measured)
     assert np.flatnonzero(constants["s"].removed).tolist() == [3]
-    gains = dict(equalizing_gains(demands, measured, shares_weight_scale=True))
+    gains = dict(equalizing_gains(demands, measured, arithmetic))
     assert gains["r"].max() / gains["r"].min() > 20
     assert np.array_equal(gains["c"], np.concatenate([gains["t"], gains["n"]]))
     gains["s"] = gains["s"] * ~constants["s"].removed
     assert sqnr(model, in_float(with_gains(with_constants_folded(plan, constants), gains))) > 100
+
+
+def test_equalization_shrinks_a_bias_that_would_set_a_coarse_scale(tmp_path):
+    text = "(float[1,3,12,10] x) => (y) { a = Conv(x, w, b) r = Relu(a) y = Conv(r, u) }"
+    weights = {"w": random_array(8, 3, 1, 1), "b": random_array(8), "u": random_array(4, 8, 1, 1)}
+    weights["b"][0] = -200
+    biased = engine.load(write_onnx(tmp_path / "m.onnx", text, 13, weights))
+    network = converted(biased, "tda4vm", effort="best", calibrator="mse")
+    assert network.gains["r"][0] < np.median(network.gains["r"]) / 8
 
 
 def test_the_comparison_allows_for_the_gains(model):
