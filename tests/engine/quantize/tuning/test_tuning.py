@@ -147,13 +147,21 @@ def test_gains_and_removed_channels_leave_the_float_result_alone(model):
     assert sqnr(model, in_float(with_gains(with_constants_folded(plan, constants), gains))) > 100
 
 
-def test_equalization_shrinks_a_bias_that_would_set_a_coarse_scale(tmp_path):
-    text = "(float[1,3,12,10] x) => (y) { a = Conv(x, w, b) r = Relu(a) y = Conv(r, u) }"
-    weights = {"w": random_array(8, 3, 1, 1), "b": random_array(8), "u": random_array(4, 8, 1, 1)}
-    weights["b"][0] = -200
+def test_equalization_shrinks_a_large_bias_where_biases_have_8_bits(tmp_path):
+    text = "(float[1,3,12,10] x) => (y) { a = Conv(x, w, b) y = Conv(a, u) }"
+    weights = {"w": random_array(8, 3, 1, 1), "u": random_array(4, 8, 1, 1)}
+    weights["w"][1:] -= weights["w"][1:].mean(axis=1, keepdims=True)
+    weights["b"] = -50 * weights["w"].sum(axis=(1, 2, 3))  # only the first is large
     biased = engine.load(write_onnx(tmp_path / "m.onnx", text, 13, weights))
-    network = converted(biased, "tda4vm", effort="best", calibrator="mse")
-    assert network.gains["r"][0] < np.median(network.gains["r"]) / 8
+    samples = [{"x": sample["x"] + 50} for sample in CALIBRATION]
+
+    def relative_gain(target):
+        simplified, _, arithmetic, demands = draft(biased, target, Recipe(), target.hardware)
+        measured = channels_of(measure(simplified, measured_tensors(demands), samples))
+        gains = equalizing_gains(demands, measured, arithmetic)["a"]
+        return gains[0] / np.median(gains)
+
+    assert relative_gain(find_target("tda4vm")) < 0.7 * relative_gain(find_target("nvdla-small"))
 
 
 def test_the_comparison_allows_for_the_gains(model):
