@@ -192,7 +192,7 @@ class MainWindow(QMainWindow):
         self.run_action.setEnabled(project is not None and not running)
         self.run_all_action.setEnabled(len(self.document.job_names) > 1 and not running)
         self.cancel_action.setEnabled(running)
-        self.menus.follow_state(project is not None, running)
+        self.menus.follow_state(project is not None)
 
     def open_project(self, path: Path) -> bool:
         """A project, a vendor config, a RuyiStudio folder or a model. False if it did not open."""

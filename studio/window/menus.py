@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMessageBox
 from engine.project import PROJECT_FILE
 from studio import text
 from studio.dialogs.utilities.menu import ToolsMenu
+from studio.panels.task_bar import TaskBar
 from studio.widgets.basics import ask, command
 from studio.window.appearance import ChoiceMenu
 from studio.window.command_bar import COMMAND_LINE
@@ -68,12 +69,19 @@ class Menus(QObject):
         for menu in (self.theme, self.language):
             view.addMenu(menu)
             menu.changed.connect(window.rebuild)
+        view.aboutToShow.connect(self._follow_work)
 
-    def follow_state(self, has_project: bool, running: bool) -> None:
+    def follow_state(self, has_project: bool) -> None:
         for action in self.of_a_project:
             action.setEnabled(has_project)
-        for menu in (self.theme, self.language):  # a new window would end the run
-            menu.menuAction().setEnabled(not running)
+        self._follow_work()
+
+    def _follow_work(self) -> None:
+        """Another theme or language takes a new window, which would end a run or a task."""
+        bars = self._window.findChildren(TaskBar)
+        is_busy = self._window.runner.running or any(bar.worker.busy for bar in bars)
+        for menu in (self.theme, self.language):
+            menu.menuAction().setEnabled(not is_busy)
 
     def list_recent(self, paths: list[Path]) -> None:
         for action in self.recent.actions():

@@ -12,6 +12,7 @@ from engine.examples import copy_example
 from engine.history import runs_of
 from engine.project import Project
 from studio import theme
+from studio.panels.task_bar import TaskBar
 from studio.state.document import Stage
 from studio.state.recovery import Recovery
 from studio.worker.layout import Drawing
@@ -233,6 +234,17 @@ def test_another_theme_keeps_the_edits_the_results_and_the_docks(user):
     assert not user.panels.tensors.isVisible()
     user.window.undo_action.trigger()
     assert not user.window.isWindowModified() and user.document.is_stale
+
+
+def test_no_theme_can_be_chosen_while_it_would_end_an_evaluation(user):
+    user.open_example()
+    views = {view.objectName(): view for view in user.panels.tabs.all}
+    user.panels.show_panel(views["evaluate"])
+    menus, bar = user.window.menus, user.window.findChild(TaskBar)
+    for button, is_offered in ((bar.start_button, False), (bar.cancel_button, True)):
+        button.click()
+        menus.view.aboutToShow.emit()
+        assert menus.theme.menuAction().isEnabled() == is_offered
 
 
 def test_every_view_is_in_the_menu_and_the_window_fits_a_small_screen(user):
