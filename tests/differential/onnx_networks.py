@@ -201,6 +201,7 @@ class VariedBuilder(Builder):
         axes = sorted({self.axis(x), self.axis(x)})
         starts = [self.between(0, self.shapes[x][axis] // 2) for axis in axes]
         ends = [self.pick(99, -1) if self.shapes[x][axis] > 2 else 99 for axis in axes]
+        ends = [end if end < 0 else max(end, at + 1) for at, end in zip(starts, ends, strict=True)]
         steps = {"steps": [self.pick(1, 1, 2)] * len(axes)} if self.opset >= 10 else {}
         if steps and self.chance(0.1):
             starts, ends, steps = [-1] * len(axes), [-99] * len(axes), {"steps": [-1] * len(axes)}

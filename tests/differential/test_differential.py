@@ -10,8 +10,10 @@ from engine.targets.target import builtin_targets
 from tests.differential.__main__ import check_seed
 from tests.differential.checks import Mismatch
 
+LATE_SLICE = 4744  # its slice starts far into a long axis
 
-@pytest.mark.parametrize("seed", range(2 * len(builtin_targets())))
+
+@pytest.mark.parametrize("seed", [*range(2 * len(builtin_targets())), LATE_SLICE])
 def test_a_random_network_matches_at_every_stage(tmp_path, seed):
     counts = Counter()
     check_seed(tmp_path, seed, 1, counts)
