@@ -5,11 +5,16 @@ from typing import Literal
 
 import msgspec
 
+from engine.errors import InputError
 from engine.evaluation.result import Agreement, Metric, Task
 from engine.files import read_versioned_json
 
 STEM = "bench"  # of the files that hold the table
 VERSION = 1
+_ESTIMATES = (
+    "npu_mac_share", "latency_ms", "latency_range_ms", "arena_bytes",
+    "constants_bytes", "dram_bytes",
+)  # fmt: skip
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -54,4 +59,9 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def read_rows(path: Path) -> list[Row]:
-    return read_versioned_json(path, Sweep, "sweep", VERSION).rows
+    rows = read_versioned_json(path, Sweep, "sweep", VERSION).rows
+    for number, row in enumerate(rows, 1):
+        lacking = [key for key in _ESTIMATES if getattr(row, key) is None]
+        if row.status == "done" and lacking:
+            raise InputError(f"row {number} is done, but has no {lacking[0]}", path)
+    return rows

@@ -1,10 +1,12 @@
 import csv
 from html.parser import HTMLParser
 
+import pytest
 from msgspec.structs import replace
 
 from engine.bench.row import Row, read_rows
 from engine.bench.tables import write_tables
+from engine.errors import InputError
 from tests.engine.test_stored_formats import STORED
 
 NAME = "=CMD() </table><script>alert(1)</script> {{ 7 * 7 }}"
@@ -26,3 +28,10 @@ def test_names_stay_text_in_a_sweep_s_tables(tmp_path):
     assert tags.count("script") == 1  # its own, which sorts the table
     text = "".join(texts)
     assert text.count(NAME) == text.count("=CMD()") > 3
+
+
+def test_a_finished_row_without_its_figures_is_refused(tmp_path):
+    text = (STORED / "sweep_v1.json").read_text("utf-8")
+    (tmp_path / "bench.json").write_text(text.replace('"arena_bytes"', '"other"'), "utf-8")
+    with pytest.raises(InputError, match="is done, but has no arena_bytes"):
+        read_rows(tmp_path / "bench.json")
