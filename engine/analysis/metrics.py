@@ -10,7 +10,7 @@ from engine.analysis.report import Error
 from engine.net.coding import Coding
 
 SQNR_LIMIT_DB = 200.0
-_LARGEST = np.float32(1e30)
+LARGEST = np.float32(1e30)  # an infinity counts as this
 
 
 class ErrorMeter:
@@ -45,8 +45,8 @@ class ErrorMeter:
 def bounded(values: np.ndarray) -> np.ndarray:
     """In float64. Infinities that both sides share, such as an attention mask's, are no error."""
     wide = values.astype(np.float64)
-    is_bounded = np.abs(wide).max(initial=0) <= _LARGEST
-    return wide if is_bounded else np.clip(np.nan_to_num(wide), -_LARGEST, _LARGEST)
+    is_bounded = np.abs(wide).max(initial=0) <= LARGEST
+    return wide if is_bounded else np.clip(np.nan_to_num(wide), -LARGEST, LARGEST)
 
 
 def sums_of_codes(reference: np.ndarray, codes: np.ndarray, coding: Coding) -> Sequence[float]:

@@ -12,6 +12,7 @@ import msgspec
 from engine.analysis.classification import label_of, summarize
 from engine.analysis.comparison import Comparison
 from engine.analysis.inspection import Inspection
+from engine.analysis.metrics import LARGEST
 from engine.analysis.outline import outline_network
 from engine.analysis.report import Prediction, Report
 from engine.compiler import program_of
@@ -142,12 +143,24 @@ def _compared(
     diagnosing = None if measured is None else Diagnosing(job, model, compiled, measured)
     add = partial(comparison.add_each, observe=diagnosing.observe if diagnosing else None)
     predictions = _compare(add, samples, answering, decoding, compiled.labels, job.top_k)
+    _warn_of_infinities(comparison)
     findings = diagnosing.findings(samples, decoding) if diagnosing else ()
     run = _estimated(_run_of(job, network, comparison, samples, decoding.task), compiled)
     classification = summarize(predictions) if predictions else None
     return _amended(
         run, classification=classification, answers=answering.result(), findings=findings
     )
+
+
+def _warn_of_infinities(comparison: Comparison) -> None:
+    """The diagnosis judges what leaves the NPU, and these arise after it."""
+    for name, error in comparison.outputs().items():
+        if error.largest_error >= LARGEST / 2:
+            log.warning(
+                "Output '%s' is infinite in places where float's is not. If a divisor is rounded "
+                "to zero, put the layers that make it in cpu_layers",
+                name,
+            )
 
 
 def _simulated(job: Job, compiled: Compiled, pictures: Path | None) -> Run:

@@ -90,7 +90,7 @@ def check_on_target(subject, setting, folder, counts):
     with stage("quantized against float"):
         clips_by_design = recipe.calibrator == "kl"
         if not clips_by_design and _counted_pads(network) <= _counted_pads(drafted.plan):
-            _assert_not_grossly_off(subject, drafted.plan, functional, outputs, setting)
+            _assert_not_grossly_off(subject, drafted.plan, functional, outputs, setting, counts)
         else:
             counts["accuracy not checked"] += 1
 
@@ -140,7 +140,7 @@ def _finest_step(setting, kind):
     return EXIT_STEP if arithmetic == "nnie" else 0
 
 
-def _assert_not_grossly_off(subject, plan, functional, first, setting):
+def _assert_not_grossly_off(subject, plan, functional, first, setting, counts):
     """Some networks amplify any error. Noise of one 8-bit step on every tensor tells which."""
     least, most_lost = GROSS_DB[setting.recipe.bits]
     steady = subject.expected.keys() - subject.jumpy
@@ -160,7 +160,9 @@ def _assert_not_grossly_off(subject, plan, functional, first, setting):
         exact, actual, plain = (
             np.stack([run[name] for run in kind]) for kind in zip(*runs, strict=True)
         )
-        if exact.any():
+        if not np.isfinite(plain).all():  # any rounding takes a divisor to zero, or below
+            counts["accuracy not checked"] += 1
+        elif exact.any():
             ours, possible = sqnr(exact, actual), sqnr(exact, plain)
             message = f"{name} has {ours:.0f} dB, where plain rounding leaves {possible:.0f} dB"
             assert ours >= min(least, possible - most_lost), message

@@ -174,3 +174,11 @@ def test_the_command_line_tells_and_fixes(tmp_path):
     fixed = CliRunner().invoke(run_command, [*words, "--fix", "--json"])
     assert json.loads(fixed.stdout)["findings"] == []
     assert "--set cpu_layers=join" in fixed.stderr
+
+
+@pytest.mark.parametrize(("on_cpu", "warns"), [(("divide",), True), (("mix", "divide"), False)])
+def test_a_divisor_that_is_rounded_to_zero_draws_a_warning(tmp_path, on_cpu, warns):
+    graph = "(float[1,8,6,6] x) => (y) { [mix] d = Conv(x, w, b) [divide] y = Div(x, d) }"
+    job = job_for(tmp_path, graph, PLAIN, CALIBRATION, SAMPLES, cpu_layers=on_cpu)
+    warnings = run_job(job, save=False).report.warnings
+    assert any("'y' is infinite" in warning for warning in warnings) == warns
