@@ -19,6 +19,7 @@ from engine.quantize.tuning.evidence import Evidence
 from engine.quantize.tuning.patches import groups_of, patches_at, positions
 from engine.quantize.tuning.replay import Replay
 from engine.quantize.tuning.rounding import LEFT_BY_FITTING, Regression, Snap
+from engine.quantize.tuning.sharing import product
 
 # The shares of the largest weight at which a layer with one scale may be clipped.
 _CLIPS = (0.85, 0.72, 0.6, 0.5, 0.35)
@@ -68,7 +69,7 @@ class _Fit:
     def error(self, lowered: layers.Weighted) -> float:
         """On the samples that are not fitted, with the noise of rounding the output."""
         held = slice(self._fitted, None)
-        sums = self._inputs[:, held] @ self._matrix(lowered.weights.decode())
+        sums = product(self._inputs[:, held], self._matrix(lowered.weights.decode()))
         errors = sums + self._row(stored_bias(lowered).decode()) - self._wanted[:, held]
         return float(np.mean(np.square(errors))) + _rounding_noise(lowered)
 
@@ -89,7 +90,7 @@ class _Fit:
                 if np.mean((stored - bias) ** 2) <= self.error(result) / 20:
                     continue
             # The bias is too coarse to take the mean error, so the weights must.
-            lack = self._wanted - self._inputs @ ideal - self._row(stored)
+            lack = self._wanted - product(self._inputs, ideal) - self._row(stored)
             yield self._with_weights(
                 lowered, whole.rounded(ideal, self._snap(lowered.weights), lack)
             )

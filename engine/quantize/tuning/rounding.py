@@ -12,6 +12,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from engine.quantize.tuning.sharing import product
+
 # From one term's weights, as (groups, outputs), and its number, to the nearest that can be coded.
 Snap = Callable[[np.ndarray, int], np.ndarray]
 
@@ -31,7 +33,7 @@ class Regression:
 
     def corrected(self, weights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         """Real weights that give more nearly the wanted sums, from inputs that carry noise."""
-        weights, lack = weights.copy(), wanted - self._inputs @ weights
+        weights, lack = weights.copy(), wanted - product(self._inputs, weights)
         for index, block in enumerate(self._blocks):
             weights[:, block] += self._make_up(index, lack)
         return weights
@@ -45,16 +47,16 @@ class Regression:
             aim = weights[:, block] + (0 if lack is None else self._make_up(index, lack))
             rounded[:, block] = _with_feedback(aim, self._grams[index], snap, block.start)
             if index + 1 < len(self._blocks):
-                left = self._inputs[:, :, block] @ (aim - rounded[:, block])
+                left = product(self._inputs[:, :, block], aim - rounded[:, block])
                 lack = left if lack is None else lack + left
         return rounded
 
     def _make_up(self, index: int, lack: np.ndarray) -> np.ndarray:
         """The change of one block's weights that lessens `lack`, which is updated."""
         inputs, fitted = self._inputs[:, :, self._blocks[index]], self._fitted
-        pull = inputs[:, :fitted].swapaxes(1, 2) @ lack[:, :fitted]
+        pull = product(inputs[:, :fitted].swapaxes(1, 2), lack[:, :fitted])
         change = np.linalg.solve(self._grams[index], pull).astype(np.float32)
-        effect = inputs @ change
+        effect = product(inputs, change)
         held, held_lack = effect[:, fitted:], lack[:, fitted:]
         gain, size = (np.einsum("gpo,gpo->", held, other) for other in (held_lack, held))
         trust = np.float32(np.clip(gain / size, 0, 1) if size > 0 else 0)

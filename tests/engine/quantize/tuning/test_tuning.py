@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_limits
 
 import engine
 from engine.analysis.comparison import Comparison
+from engine.graph import parallel
 from engine.quantize.calibration import measure
 from engine.quantize.conversion import convert_model
 from engine.quantize.drafting import draft
@@ -17,6 +18,7 @@ from engine.quantize.tuning.gains import with_gains
 from engine.quantize.tuning.importance import channels_of
 from engine.quantize.tuning.patches import outputs_at, patches_at, positions
 from engine.quantize.tuning.rounding import Regression
+from engine.quantize.tuning.sharing import product
 from engine.simulate.functional import Simulator
 from engine.simulate.specification import compute
 from engine.targets.target import find_target
@@ -252,3 +254,14 @@ def test_one_sample_is_enough_and_none_is_an_error(model, caplog):
     assert "none can be held out" in caplog.text
     with pytest.raises(engine.InputError, match="no calibration samples"):
         engine.convert(model, "int8", [], effort="best")
+
+
+def test_a_shared_product_is_the_same_on_any_number_of_threads(monkeypatch):
+    left, right = random_array(2, 1001, 300), random_array(2, 300, 250, seed=1)
+    results = []
+    for threads in (1, 3):
+        monkeypatch.setattr(parallel, "THREADS", threads)
+        with threadpool_limits(1):
+            results.append(product(left, right))
+    assert np.array_equal(*results)
+    np.testing.assert_allclose(results[0], left @ right, atol=1e-3)
